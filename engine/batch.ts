@@ -1,0 +1,162 @@
+import {
+  allocateValues,
+  bytesColumn,
+  type Column,
+  columnLength,
+  columnOf,
+  dictionaryColumn,
+  flatColumn,
+  flatten,
+  type FlatValues,
+  type Nulls,
+  valueAt,
+} from "./column.ts";
+import type { Field, Value } from "./types.ts";
+
+/** Rows, held as columns of equal length. Field names travel with the plan or step, not with each batch. */
+export interface Batch {
+  readonly length: number;
+  readonly columns: readonly Column[];
+}
+
+export type Batches = Iterable<Batch> | AsyncIterable<Batch>;
+
+/** Sources and operators cut their output to about this many rows, which bounds the work between two yields. */
+export const BATCH_ROWS = 16_384;
+
+export function batchOf(fields: readonly Field[], rows: readonly (readonly Value[])[]): Batch {
+  return { length: rows.length, columns: fields.map(({ type }, i) => columnOf(type, rows.map((row) => row[i]))) };
+}
+
+export function rowAt(batch: Batch, row: number): Value[] {
+  return batch.columns.map((column) => valueAt(column, row));
+}
+
+export function rowsOf(batch: Batch): Value[][] {
+  return Array.from({ length: batch.length }, (_, row) => rowAt(batch, row));
+}
+
+export function pickColumns(batch: Batch, indexes: readonly number[]): Batch {
+  return { length: batch.length, columns: indexes.map((index) => batch.columns[index]) };
+}
+
+/** Rows `start` to `end`, sharing memory with the batch. */
+export function sliceBatch(batch: Batch, start: number, end: number = batch.length): Batch {
+  if (start === 0 && end === batch.length) return batch;
+  return { length: end - start, columns: batch.columns.map((column) => sliceColumn(column, start, end)) };
+}
+
+function sliceColumn(column: Column, start: number, end: number): Column {
+  const nulls = column.nulls?.subarray(start, end);
+  switch (column.encoding) {
+    case "flat": {
+      const { type, values } = column;
+      return flatColumn(type, Array.isArray(values) ? values.slice(start, end) : values.subarray(start, end), nulls);
+    }
+    case "dictionary":
+      return dictionaryColumn(column.codes.subarray(start, end), column.dictionary, nulls);
+    case "bytes":
+      return bytesColumn(column.type, column.bytes, column.offsets.subarray(start, end + 1), nulls);
+  }
+}
+
+/** The batch in pieces of at most `rows` rows; none if it is empty. */
+export function* splitBatch(batch: Batch, rows: number = BATCH_ROWS): Generator<Batch> {
+  for (let start = 0; start < batch.length; start += rows) {
+    yield sliceBatch(batch, start, Math.min(start + rows, batch.length));
+  }
+}
+
+/** The given rows, in the given order. */
+export function takeRows(batch: Batch, rows: Int32Array): Batch {
+  return { length: rows.length, columns: batch.columns.map((column) => takeColumn(column, rows)) };
+}
+
+// One loop for each kind of array, so that each stays monomorphic.
+export function takeColumn(column: Column, rows: Int32Array): Column {
+  const count = rows.length;
+  const nulls = column.nulls && takeBytes(column.nulls, rows);
+  if (column.encoding === "dictionary") {
+    const from = column.codes, codes = new Int32Array(count);
+    for (let i = 0; i < count; i++) codes[i] = from[rows[i]];
+    return dictionaryColumn(codes, column.dictionary, nulls);
+  }
+  if (column.encoding === "bytes") {
+    const from = column.offsets, offsets = new Uint32Array(count + 1);
+    for (let i = 0; i < count; i++) offsets[i + 1] = offsets[i] + from[rows[i] + 1] - from[rows[i]];
+    const bytes = new Uint8Array(offsets[count]);
+    for (let i = 0; i < count; i++) bytes.set(column.bytes.subarray(from[rows[i]], from[rows[i] + 1]), offsets[i]);
+    return bytesColumn(column.type, bytes, offsets, nulls);
+  }
+  const from = column.values;
+  if (from instanceof Uint8Array) return flatColumn(column.type, takeBytes(from, rows), nulls);
+  if (from instanceof Float64Array) {
+    const values = new Float64Array(count);
+    for (let i = 0; i < count; i++) values[i] = from[rows[i]];
+    return flatColumn(column.type, values, nulls);
+  }
+  const values = new Array<Value>(count);
+  for (let i = 0; i < count; i++) values[i] = from[rows[i]];
+  return flatColumn(column.type, values, nulls);
+}
+
+function takeBytes(from: Uint8Array, rows: Int32Array): Uint8Array {
+  const bytes = new Uint8Array(rows.length);
+  for (let i = 0; i < rows.length; i++) bytes[i] = from[rows[i]];
+  return bytes;
+}
+
+/** All the batches' rows as one batch. */
+export function concatBatches(fields: readonly Field[], batches: readonly Batch[]): Batch {
+  if (batches.length <= 1) return batches[0] ?? batchOf(fields, []);
+  const length = batches.reduce((sum, batch) => sum + batch.length, 0);
+  return { length, columns: fields.map((_, i) => concatColumns(batches.map((batch) => batch.columns[i]), length)) };
+}
+
+function concatColumns(parts: readonly Column[], length: number): Column {
+  const [first] = parts;
+  let nulls: Nulls = null;
+  let at = 0;
+  for (const part of parts) {
+    if (part.nulls) (nulls ??= new Uint8Array(length)).set(part.nulls, at);
+    at += columnLength(part);
+  }
+  if (first.encoding === "dictionary") {
+    const shared = parts.flatMap((part) =>
+      part.encoding === "dictionary" && part.dictionary === first.dictionary ? [part.codes] : []
+    );
+    if (shared.length === parts.length) {
+      return dictionaryColumn(copyInto(new Int32Array(length), shared), first.dictionary, nulls);
+    }
+  }
+  const arrays = parts.map((part) => flatten(part).values);
+  const target = arrays.some(Array.isArray) ? new Array<Value>(length) : allocateValues(first.type, length);
+  return flatColumn(first.type, copyInto(target, arrays), nulls);
+}
+
+function copyInto<Target extends FlatValues | Int32Array>(target: Target, parts: (FlatValues | Int32Array)[]): Target {
+  let at = 0;
+  for (const part of parts) {
+    if (Array.isArray(target)) { for (let i = 0; i < part.length; i++) target[at + i] = part[i]; }
+    else target.set(part as Float64Array, at);
+    at += part.length;
+  }
+  return target;
+}
+
+/** About how much memory the rows take, for budgets. A dictionary is shared, so it is not counted. */
+export function batchBytes(batch: Batch): number {
+  let bytes = 64;
+  for (const column of batch.columns) {
+    bytes += 128 + (column.nulls ? batch.length : 0);
+    if (column.encoding === "dictionary") bytes += column.codes.byteLength;
+    else if (column.encoding === "bytes") bytes += column.offsets[batch.length] - column.offsets[0] + 4 * batch.length;
+    else if (!Array.isArray(column.values)) bytes += column.values.byteLength;
+    else {
+      for (const value of column.values) {
+        bytes += typeof value === "string" || value instanceof Uint8Array ? 24 + value.length : 48;
+      }
+    }
+  }
+  return bytes;
+}

@@ -1,0 +1,50 @@
+import type { Place } from "./errors.ts";
+
+export type OptionPath = readonly (string | number)[];
+
+/**
+ * Where an option stands in its file, or the nearest enclosing thing that does. `key` asks for the option's name
+ * instead of its value; `offset` for that character of a text value.
+ */
+export type Locate = (path?: OptionPath, part?: { key?: boolean; offset?: number }) => Place;
+
+/** A transformation as read from a file of any format, before variables are expanded and options are checked. */
+export interface TransformationDefinition {
+  readonly name: string;
+  readonly description?: string;
+  /** An absolute path. */
+  readonly file: string;
+  /** A hash of the file's text. */
+  readonly revision: string;
+  readonly parameters: Readonly<Record<string, ParameterDefinition>>;
+  readonly steps: readonly StepDefinition[];
+  readonly services: readonly ServiceDefinition[];
+  readonly locate: Locate;
+}
+
+export interface ParameterDefinition {
+  readonly default?: string;
+  readonly description?: string;
+}
+
+export interface Hop {
+  readonly step: string;
+  /** The step's main output when absent. */
+  readonly port?: string;
+}
+
+export interface StepDefinition {
+  readonly name: string;
+  readonly type: string;
+  /** Absent means the step above, unless this one is a source. */
+  readonly from?: readonly Hop[];
+  readonly options: Readonly<Record<string, unknown>>;
+  readonly locate: Locate;
+}
+
+export interface ServiceDefinition {
+  readonly name: string;
+  readonly step: string;
+  readonly options: Readonly<Record<string, unknown>>;
+  readonly locate: Locate;
+}

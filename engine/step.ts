@@ -1,0 +1,163 @@
+import type * as z from "zod";
+import type { Batch } from "./batch.ts";
+import type { Clock } from "./clock.ts";
+import type { OptionPath, TransformationDefinition } from "./definition.ts";
+import type { SamovarError } from "./errors.ts";
+import type { Counters } from "./events.ts";
+import type { Evaluation } from "./expression.ts";
+import type { Log } from "./log.ts";
+import type { Field } from "./types.ts";
+
+/** A kind of step, declared once. Validation, reference pages and forms derive from this. */
+export interface StepType<Options = unknown> {
+  readonly type: string;
+  /** What the step does and what it puts out, in a few sentences. */
+  readonly description: string;
+  /** The step's entry in a YAML file. */
+  readonly example: string;
+  /** A strict object whose options each have a `.describe()`. */
+  readonly options: z.ZodType<Options>;
+  /** A source reads no other step. */
+  readonly input: "none" | "required" | "optional";
+  /**
+   * Options that hold SQL. `${VAR}` is not pasted into their text: the step hands `context.variable` to the SQL
+   * binder, which keeps each value a value.
+   */
+  readonly sqlOptions?: readonly string[];
+  /** Checks the options against the input and compiles. It opens nothing, and runs once however many runs follow. */
+  prepare(options: Options, context: PrepareContext): PreparedStep | Promise<PreparedStep>;
+}
+
+export function defineStep<Options>(type: StepType<Options>): StepType<Options> {
+  return type;
+}
+
+export interface PrepareContext {
+  readonly stepName: string;
+  /** The fields of the rows that the step reads. */
+  readonly input: readonly Field[];
+  /** The fields that the parent hands to a child transformation; absent when it runs alone. */
+  readonly parentFields?: readonly Field[];
+  readonly timeZone: string;
+  /** A variable's value: `null` for a declared parameter without one, `undefined` for an unknown name. */
+  variable(name: string): string | null | undefined;
+  /** An absolute path from one that is relative to the step's file. */
+  resolvePath(path: string): string;
+  /** The settings of the project's connection that the option at `path` names, which must be of one of these types. */
+  connection(name: string, types: readonly string[], path: OptionPath): Connection;
+  /** Compiles the file that the option at `path` names, as a child that is handed rows of these fields. */
+  compileChild(file: string, fields: readonly Field[], path: OptionPath): Promise<CompiledTransformation>;
+  /** An error placed at one of the step's options. */
+  problem(path: OptionPath, message: string): SamovarError;
+  /** Calls `bind`, and moves any error that it places within the option's text to that place in the file. */
+  within<T>(path: OptionPath, bind: () => T): T;
+}
+
+/** An entry under `connections`, already checked against its {@link ConnectionType}. */
+export interface Connection {
+  readonly type: string;
+  readonly [setting: string]: unknown;
+}
+
+/** A kind of named connection, declared once like a step. */
+export interface ConnectionType {
+  readonly type: string;
+  readonly description: string;
+  /** Everything but `type`. */
+  readonly options: z.ZodType<Record<string, unknown>>;
+}
+
+export type PreparedStep = FiniteStep | EndlessStep;
+
+interface StepOutputs {
+  readonly fields: readonly Field[];
+  /** Outputs besides the main one and `rejected`, which every step has. */
+  readonly ports?: Readonly<Record<string, readonly Field[]>>;
+}
+
+export interface FiniteStep extends StepOutputs {
+  /** It puts out nothing until its input ends, so it cannot follow an endless step. */
+  readonly blocking?: boolean;
+  /** Called once for each run, and perhaps for several runs at a time. */
+  run(io: StepIo): Promise<void>;
+}
+
+export interface StepIo {
+  /** Never gives an empty batch. */
+  readonly input: AsyncIterable<Batch>;
+  /** The rows that the parent handed to this run. */
+  readonly parentRows: readonly Batch[];
+  readonly evaluation: Evaluation;
+  readonly clock: Clock;
+  /** Aborts when the run is cancelled or fails, or when nothing needs this step's rows any more. */
+  readonly signal: AbortSignal;
+  /** A step counts its own `input` and `output`; the runner counts the rest. */
+  readonly counters: Counters;
+  readonly log: Log;
+  /** Waits while a reader's buffer is full. */
+  emit(batch: Batch, port?: string): Promise<void>;
+  /** Whether anything reads this port, so that a step can skip making its rows. */
+  isRead(port: string): boolean;
+  /** Sets aside input rows that the step cannot handle, with a reason for each. */
+  reject(rows: Batch, reasons: readonly string[]): Promise<void>;
+  /** Something, such as a connection, that is opened once for this key and kept from one batch's run to the next. */
+  resource<T extends AsyncDisposable>(key: unknown, open: () => Promise<T>): Promise<T>;
+}
+
+/** A source that never ends. The steps after it run once for each of its batches. */
+export interface EndlessStep extends StepOutputs {
+  readonly endless: {
+    /** The fields of the batches that `open` delivers: the step's own, unless it has a child. */
+    readonly fields: readonly Field[];
+    /** Runs on each batch; the rows of its `step` are this step's output. */
+    readonly child?: { readonly transformation: CompiledTransformation; readonly step: string };
+    /** How many batches may be in the child at once. */
+    readonly concurrent: number;
+    open(intake: Intake): Promise<OpenSource>;
+  };
+}
+
+/** Where an endless source puts its batches. */
+export interface Intake {
+  /** Its time never decreases. */
+  readonly clock: Clock;
+  readonly log: Log;
+  /** Names this step to its broker. A `lasting` one is the same after a restart; any other must leave nothing behind. */
+  readonly identity: { readonly id: string; readonly lasting: boolean };
+  /** Takes a closed batch, whose rows arrive at that time in milliseconds. */
+  deliver(batch: Batch, arrivedAt: number): void;
+  /** A promise while the stream is full. The source must then read no more until it resolves. */
+  room(): Promise<void> | undefined;
+  /** Lists a message that cannot become a row. */
+  reject(message: Uint8Array, reason: string): void;
+  report(status: "running" | "degraded", reason?: string): void;
+}
+
+export interface OpenSource {
+  /** Delivers any batch that is due, so that none still to come arrives before `now`. */
+  catchUp(now: number): void;
+  /** Stops reading and delivers what it holds. */
+  close(): Promise<void>;
+}
+
+/** A transformation that is checked and compiled for one set of variables, and can run any number of times. */
+export interface CompiledTransformation {
+  readonly definition: TransformationDefinition;
+  /** Each step comes after those that it reads. */
+  readonly steps: readonly CompiledStep[];
+  readonly timeZone: string;
+  /** The revision of every definition that went into it, its own included, by absolute path. */
+  readonly revisions: ReadonlyMap<string, string>;
+  variable(name: string): string | null | undefined;
+}
+
+export interface CompiledStep {
+  readonly name: string;
+  readonly type: string;
+  readonly from: readonly { readonly step: CompiledStep; readonly port?: string }[];
+  /** The fields of the rows that it reads. */
+  readonly input: readonly Field[];
+  readonly prepared: PreparedStep;
+  /** It is an endless step, or reads from one. */
+  readonly streaming: boolean;
+}

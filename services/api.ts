@@ -1,0 +1,37 @@
+import type { Batch } from "../engine/batch.ts";
+import type { SamovarError } from "../engine/errors.ts";
+import type { Field } from "../engine/types.ts";
+import type { QueryStats, ServiceJson, SqlRequest } from "../wire/http.ts";
+import type { SubscribeFrame } from "../wire/live.ts";
+import type { Viewer } from "../streaming/viewer.ts";
+
+/** Who is asking. The role `admin` may read everything. */
+export interface Caller {
+  readonly name: string;
+  readonly roles: readonly string[];
+}
+
+export interface QueryResult {
+  readonly fields: readonly Field[];
+  /** The query runs as these are read, so reading can throw. Leaving the loop early stops it. */
+  readonly batches: AsyncIterable<Batch>;
+  /** Final once `batches` has ended. */
+  stats(): QueryStats;
+}
+
+export type SubscribeRequest = Pick<SubscribeFrame, "sql" | "window" | "parameters" | "after">;
+
+export interface Subscription {
+  /** The same for all equal subscriptions. */
+  readonly feed: string;
+  readonly fields: readonly Field[];
+  /** Begins sending, with the latest closed window if there is one. The returned function ends the subscription. */
+  watch(viewer: Viewer): () => void;
+}
+
+/** What every door calls. Access is checked here and nowhere else. Faults are thrown as {@link SamovarError}. */
+export interface Services {
+  list(caller: Caller): ServiceJson[];
+  query(request: SqlRequest, caller: Caller, signal?: AbortSignal): Promise<QueryResult>;
+  subscribe(request: SubscribeRequest, caller: Caller): Promise<Subscription>;
+}

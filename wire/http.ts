@@ -1,0 +1,41 @@
+import type { WindowJson } from "./live.ts";
+import type { ColumnJson, ErrorJson, JsonCell, ResultJson } from "./values.ts";
+
+/** The body of `POST /api/sql`. */
+export interface SqlRequest {
+  sql: string;
+  parameters?: Record<string, JsonCell>;
+  /** Answer with the latest closed window. */
+  window?: WindowJson;
+  maxRows?: number;
+}
+
+export interface QueryStats {
+  cache: "hit" | "miss" | "off";
+  /** Rows that input steps read for this query. */
+  sourceRows: number;
+  ms: number;
+}
+
+export interface SqlResponse extends ResultJson {
+  stats: QueryStats;
+}
+
+export interface ErrorResponse {
+  error: ErrorJson;
+}
+
+export type ServiceStatus = "ready" | "starting" | "running" | "degraded" | "stopped" | "failed";
+
+export interface ServiceJson {
+  name: string;
+  kind: "regular" | "streaming";
+  status: ServiceStatus;
+  reason?: string;
+  columns: ColumnJson[];
+}
+
+/** The body of `GET /api/services`. */
+export interface ServicesResponse {
+  services: ServiceJson[];
+}

@@ -1,0 +1,54 @@
+import type { ColumnJson, ErrorJson, JsonCell } from "./values.ts";
+
+/** Lengths are row counts, or durations such as `"10s"` or a number of milliseconds. */
+export interface WindowJson {
+  mode: "rows" | "time";
+  size: number | string;
+  every?: number | string;
+  /** In the other unit: rows for a `time` window, a duration for a `rows` window. */
+  limit?: number | string;
+}
+
+export type SubscriptionId = string | number;
+
+export interface SubscribeFrame {
+  type: "subscribe";
+  id: SubscriptionId;
+  sql: string;
+  window: WindowJson;
+  parameters?: Record<string, JsonCell>;
+  /** The cursor of the last window that the client saw. */
+  after?: string;
+}
+
+export type ClientFrame =
+  | { type: "auth"; token: string }
+  | SubscribeFrame
+  | { type: "unsubscribe"; id: SubscriptionId };
+
+/** A row number or a timestamp. */
+export type WindowBound = number | string;
+
+export interface WindowFrame {
+  type: "window";
+  feed: string;
+  start: WindowBound;
+  end: WindowBound;
+  complete: boolean;
+  cursor: string;
+  rows: JsonCell[][];
+}
+
+/** Windows that this client will not get. */
+export interface GapFrame {
+  type: "gap";
+  feed: string;
+  start: WindowBound;
+  end: WindowBound;
+}
+
+export type ServerFrame =
+  | { type: "subscribed"; id: SubscriptionId; feed: string; columns: ColumnJson[] }
+  | WindowFrame
+  | GapFrame
+  | { type: "error"; id?: SubscriptionId; error: ErrorJson };
