@@ -1,5 +1,6 @@
 import {
   allocateValues,
+  type BytesColumn,
   bytesColumn,
   type Column,
   columnLength,
@@ -129,9 +130,21 @@ function concatColumns(parts: readonly Column[], length: number): Column {
       return dictionaryColumn(copyInto(new Int32Array(length), shared), first.dictionary, nulls);
     }
   }
+  if (parts.every((part) => part.encoding === "bytes")) return concatBytes(parts, length, nulls);
   const arrays = parts.map((part) => flatten(part).values);
   const target = arrays.some(Array.isArray) ? new Array<Value>(length) : allocateValues(first.type, length);
   return flatColumn(first.type, copyInto(target, arrays), nulls);
+}
+
+function concatBytes(parts: readonly BytesColumn[], length: number, nulls: Nulls): Column {
+  const offsets = new Uint32Array(length + 1);
+  let row = 0;
+  for (const { offsets: from } of parts) {
+    const shift = offsets[row] - from[0];
+    for (let i = 1; i < from.length; i++) offsets[++row] = from[i] + shift;
+  }
+  const used = parts.map(({ bytes, offsets }) => bytes.subarray(offsets[0], offsets[offsets.length - 1]));
+  return bytesColumn(parts[0].type, copyInto(new Uint8Array(offsets[length]), used), offsets, nulls);
 }
 
 function copyInto<Target extends FlatValues | Int32Array>(target: Target, parts: (FlatValues | Int32Array)[]): Target {

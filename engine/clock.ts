@@ -2,6 +2,8 @@
 export interface Clock {
   /** Whole milliseconds since the epoch. */
   now(): number;
+  /** Milliseconds from some fixed moment, whatever is done to the wall clock. */
+  elapsed(): number;
   /** Calls back once, after `ms`. Returns a function that cancels the call. */
   after(ms: number, callback: () => void): () => void;
 }
@@ -11,6 +13,7 @@ const LONGEST_TIMEOUT = 2 ** 31 - 1;
 
 export const systemClock: Clock = {
   now: () => Date.now(),
+  elapsed: () => performance.now(),
   after(ms, callback) {
     let timer: ReturnType<typeof setTimeout>;
     const wait = (left: number): void => {

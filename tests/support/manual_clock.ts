@@ -6,10 +6,15 @@ export const settle = () => new Promise((resolve) => setImmediate(resolve));
 /** A clock that moves only when told to. */
 export class ManualClock implements Clock {
   #timers = new Set<{ at: number; callback: () => void }>();
+  #offset = 0;
 
   constructor(private time = 0) {}
 
   now() {
+    return this.time + this.#offset;
+  }
+
+  elapsed() {
     return this.time;
   }
 
@@ -36,7 +41,6 @@ export class ManualClock implements Clock {
 
   /** Sets the wall clock, as an operator or NTP would. Timers keep their distance. */
   jump(ms: number) {
-    this.time += ms;
-    for (const timer of this.#timers) timer.at += ms;
+    this.#offset += ms;
   }
 }
