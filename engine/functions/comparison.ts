@@ -1,0 +1,41 @@
+import { TYPE_NAMES } from "../../wire/values.ts";
+import type { Type } from "../types.ts";
+import { comparator } from "../values/compare.ts";
+import { type FunctionDeclaration, type FunctionFamily, inline, type Use } from "./declaration.ts";
+
+type Comparison = "===" | "!==" | "<" | "<=" | ">" | ">=";
+
+/** NaN equals itself and is greater than any other number. The test that is easy to predict comes first. */
+const ON_NUMBERS: Record<Comparison, (a: string, b: string) => string> = {
+  "===": (a, b) => `${b} === ${b} ? ${a} === ${b} : ${a} !== ${a}`,
+  "!==": (a, b) => `${b} === ${b} ? ${a} !== ${b} : ${a} === ${a}`,
+  "<": (a, b) => `${a} === ${a} && !(${a} >= ${b})`,
+  "<=": (a, b) => `${b} !== ${b} || ${a} <= ${b}`,
+  ">": (a, b) => `${b} === ${b} && !(${a} <= ${b})`,
+  ">=": (a, b) => `${a} !== ${a} || ${a} >= ${b}`,
+};
+
+/** Code that compares two values of a type, neither of them NULL. */
+export function compareCode(type: Type, a: string, comparison: Comparison, b: string, use: Use): string {
+  if (type === "number") return `(${ON_NUMBERS[comparison](a, b)})`;
+  const isEquality = comparison === "===" || comparison === "!==";
+  const isNative = type === "string" ? isEquality : type !== "decimal" && type !== "binary";
+  return isNative ? `(${a} ${comparison} ${b})` : `(${use(comparator(type))}(${a}, ${b}) ${comparison} 0)`;
+}
+
+function comparing(comparison: Comparison, description: string): FunctionDeclaration {
+  const overloads = TYPE_NAMES.map((type) =>
+    inline([type, type], "boolean", ([a, b], use) => compareCode(type, a, comparison, b, use))
+  );
+  return { description, overloads };
+}
+
+export const COMPARISON: FunctionFamily = {
+  "=": comparing("===", "Equal."),
+  "<>": comparing("!==", "Not equal."),
+  "<": comparing("<", "Less than."),
+  "<=": comparing("<=", "Less than or equal."),
+  ">": comparing(">", "Greater than."),
+  ">=": comparing(">=", "Greater than or equal."),
+  not: { description: "The opposite of a condition.", overloads: [inline(["boolean"], "boolean", ([a]) => `!${a}`)] },
+};
