@@ -1,0 +1,39 @@
+export const SECONDS_PER_DAY = 86_400;
+
+const MONTH_LENGTHS = [31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31];
+const DAYS_PER_400_YEARS = 146_097;
+const DAYS_FROM_MARCH_0000_TO_1970 = 719_468;
+
+/** A day of the Gregorian calendar. Months and days count from 1. */
+export interface CalendarDay {
+  readonly year: number;
+  readonly month: number;
+  readonly day: number;
+}
+
+export function isCalendarDay(year: number, month: number, day: number): boolean {
+  const leapDay = month === 2 && year % 4 === 0 && (year % 100 !== 0 || year % 400 === 0) ? 1 : 0;
+  return year >= 1 && month >= 1 && month <= 12 && day >= 1 && day <= MONTH_LENGTHS[month - 1] + leapDay;
+}
+
+/** Days since 1970-01-01. */
+export function epochDay(year: number, month: number, day: number): number {
+  // Years that begin in March have their leap day last.
+  const years = month > 2 ? year : year - 1;
+  const leapDays = Math.floor(years / 4) - Math.floor(years / 100) + Math.floor(years / 400);
+  return 365 * years + leapDays + daysSinceMarch((month + 9) % 12) + day - 1 - DAYS_FROM_MARCH_0000_TO_1970;
+}
+
+export function calendarDay(days: number): CalendarDay {
+  // The estimate is at most one year too high.
+  let year = Math.floor((days + DAYS_FROM_MARCH_0000_TO_1970 + 2) * 400 / DAYS_PER_400_YEARS);
+  if (epochDay(year, 3, 1) > days) year--;
+  const dayOfYear = days - epochDay(year, 3, 1);
+  const months = Math.floor((5 * dayOfYear + 2) / 153);
+  const day = dayOfYear - daysSinceMarch(months) + 1;
+  return { year: months < 10 ? year : year + 1, month: (months + 2) % 12 + 1, day };
+}
+
+function daysSinceMarch(months: number): number {
+  return Math.floor((153 * months + 2) / 5);
+}

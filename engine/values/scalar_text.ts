@@ -1,0 +1,49 @@
+import { quoted, SamovarError } from "../errors.ts";
+import { NUMERAL } from "./decimal.ts";
+
+/** Reads decimal notation, NaN and Infinity. A value too large or too small for a float is an error. */
+export function parseNumber(text: string): number {
+  const trimmed = text.trim();
+  if (NUMERAL.test(trimmed)) {
+    const value = Number(trimmed);
+    if (Number.isFinite(value) && (value !== 0 || !/^[^eE1-9]*[1-9]/.test(trimmed))) return value;
+    throw new SamovarError("out_of_range", `${quoted(text)} is out of range for a number`);
+  }
+  if (/^[+-]?nan$/i.test(trimmed)) return NaN;
+  if (/^[+-]?inf(inity)?$/i.test(trimmed)) return trimmed[0] === "-" ? -Infinity : Infinity;
+  throw new SamovarError("invalid_value", `Cannot read ${quoted(text)} as a number`);
+}
+
+/** The shortest text that reads back as the same float, laid out as PostgreSQL does: 0.0001, 1e-05, 1e+15. */
+export function formatNumber(value: number): string {
+  if (Object.is(value, -0)) return "-0";
+  const size = Math.abs(value);
+  if (size === 0 || (size >= 1e-4 && size < 1e15)) return String(value);
+  return value.toExponential().replace(/e-(\d)$/, "e-0$1");
+}
+
+/** Reads PostgreSQL's spellings: true, yes, on, 1, their opposites, and any start of one that is not ambiguous. */
+export function parseBoolean(text: string): boolean {
+  const word = text.trim();
+  if (/^(?:t|tr|tru|true|y|ye|yes|on|1)$/i.test(word)) return true;
+  if (/^(?:f|fa|fal|fals|false|n|no|of|off|0)$/i.test(word)) return false;
+  throw new SamovarError("invalid_value", `Cannot read ${quoted(text)} as a boolean`);
+}
+
+/** Reads `\x` and hexadecimal digits; any other text stands for its UTF-8 bytes. */
+export function parseBinary(text: string): Uint8Array {
+  if (!text.startsWith("\\x")) return new TextEncoder().encode(text);
+  return decoded(text, "hexadecimal", () => Uint8Array.fromHex(text.slice(2)));
+}
+
+export function parseBase64(text: string): Uint8Array {
+  return decoded(text, "base64", () => Uint8Array.fromBase64(text));
+}
+
+function decoded(text: string, notation: string, decode: () => Uint8Array): Uint8Array {
+  try {
+    return decode();
+  } catch (cause) {
+    throw new SamovarError("invalid_value", `Cannot read ${quoted(text)} as ${notation}`, { cause });
+  }
+}
