@@ -39,3 +39,19 @@ export interface ServiceJson {
 export interface ServicesResponse {
   services: ServiceJson[];
 }
+
+/** The body of `POST /api/session`. `link` is the secret of a sign-in link. */
+export type SignInRequest = { username: string; password: string } | { link: string };
+
+/** The body of `GET /api/session`. */
+export interface UserJson {
+  name: string;
+  roles: readonly string[];
+}
+
+export interface SignInResponse {
+  user: UserJson;
+  /** For `Authorization: Bearer` and the WebSocket's `auth` frame. */
+  token: string;
+  expiresAt: string;
+}

@@ -1,0 +1,88 @@
+import { type Context, Hono } from "hono";
+import { bodyLimit } from "hono/body-limit";
+import { deleteCookie, setCookie } from "hono/cookie";
+import { quoted, SamovarError } from "../engine/errors.ts";
+import type { ServicesResponse, SignInResponse, UserJson } from "../wire/http.ts";
+import type { SignInLinks } from "./accounts/sign_in_links.ts";
+import { cookieName, identify, identifyByPassword, identifyByToken, requireSameOrigin } from "./authentication.ts";
+import { consoleRoutes } from "./console_files.ts";
+import type { HonoEnvironment, ServerContext } from "./context.ts";
+import { failureOf } from "./errors.ts";
+import { LIMITS } from "./limits.ts";
+import { parseJson, signInRequest, validate } from "./requests.ts";
+import { answerSql } from "./sql_route.ts";
+
+export function createApp(context: ServerContext, links: SignInLinks): Hono<HonoEnvironment> {
+  const { services, accounts, log } = context;
+  const app = new Hono<HonoEnvironment>();
+  const limitBody = bodyLimit({
+    maxSize: LIMITS.requestBytes,
+    onError(c): Response {
+      const error = new SamovarError("limit_exceeded", `A request may be at most ${LIMITS.requestBytes} bytes`);
+      return c.json(failureOf(error, log).body, 413);
+    },
+  });
+
+  app.get("/healthz", (c) => c.json({ status: "ok" }));
+  app.route("/", consoleRoutes());
+  app.post("/api/session", limitBody, (c) => signIn(c, context, links));
+
+  // Every route from here on needs credentials, and so does an unknown one.
+  app.use(async (c, next) => {
+    const identity = await identify(c.env.incoming, context);
+    if (!identity) throw new SamovarError("unauthenticated", "Sign in, or send Basic credentials or a Bearer token");
+    c.set("identity", identity);
+    await next();
+  }, limitBody);
+
+  app.get("/api/session", (c) => c.json(c.var.identity.caller satisfies UserJson));
+  app.delete("/api/session", (c) => {
+    const { token } = c.var.identity;
+    if (token) accounts.endSession(token);
+    deleteCookie(c, cookieName(c.env.incoming));
+    return c.body(null, 204);
+  });
+  app.get(
+    "/api/services",
+    (c) => c.json({ services: services.list(c.var.identity.caller) } satisfies ServicesResponse),
+  );
+  app.post("/api/sql", (c) => answerSql(c, context));
+  app.get("/api/live", () => {
+    throw new SamovarError("invalid_request", "/api/live is a WebSocket; connect with a WebSocket client");
+  });
+  app.all("*", ({ req }) => {
+    throw new SamovarError("not_found", `There is no route ${req.method} ${quoted(req.path)}`);
+  });
+
+  app.onError((error, c) => {
+    // A client that leaves in the middle of its request is no fault of ours.
+    if (!c.env.incoming.complete && c.env.incoming.destroyed) return c.body(null, 400);
+    const { status, body } = failureOf(error, log);
+    // A challenge would make the browser lay its own dialog over the console's form.
+    if (status === 401 && !c.req.header("x-requested-with")) {
+      c.header("www-authenticate", 'Basic realm="Samovar", charset="UTF-8"');
+    }
+    return c.json(body, status);
+  });
+  return app;
+}
+
+async function signIn(c: Context<HonoEnvironment>, context: ServerContext, links: SignInLinks): Promise<Response> {
+  requireSameOrigin(c.env.incoming);
+  const request = validate(signInRequest, parseJson(await c.req.arrayBuffer()));
+  const name = "link" in request
+    ? links.redeem(request.link)
+    : (await identifyByPassword(request.username, request.password, context)).caller.name;
+  if (name === undefined) throw new SamovarError("unauthenticated", "This sign-in link has been used or has expired");
+
+  const { token, expiresAt } = context.accounts.startSession(name, context.clock.now());
+  setCookie(c, cookieName(c.env.incoming), token, {
+    httpOnly: true,
+    sameSite: "Strict",
+    // Behind a proxy that adds TLS, only the page's origin tells of it.
+    secure: c.req.header("origin")?.startsWith("https:"),
+    maxAge: LIMITS.sessionMs / 1000,
+  });
+  const user = identifyByToken(token, context).caller;
+  return c.json({ user, token, expiresAt: new Date(expiresAt).toISOString() } satisfies SignInResponse);
+}

@@ -1,0 +1,24 @@
+const MIB = 1024 * 1024;
+
+/** docs/api.md states each of these. */
+export const LIMITS = {
+  /** A request's body, or a client's WebSocket frame. */
+  requestBytes: MIB,
+  /** A result up to this long is sent whole; a longer one streams. */
+  wholeResultCharacters: MIB,
+  /** How long a streamed result waits for a client that has stopped reading. */
+  stalledResponseMs: 60_000,
+  sockets: 5000,
+  /** Counted apart, so that strangers cannot take every socket. */
+  anonymousSockets: 500,
+  subscriptionsPerSocket: 100,
+  /** A socket with more than this unsent is offered no windows. */
+  bufferedBytes: MIB,
+  authenticateMs: 10_000,
+  /** A ping must be answered before the next is due, so a dead socket lasts at most twice this. */
+  pingMs: 25_000,
+  drainMs: 5000,
+  sessionMs: 7 * 86_400_000,
+  sessionsPerUser: 1000,
+  signInLinkMs: 15 * 60_000,
+} as const;

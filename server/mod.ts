@@ -1,0 +1,2 @@
+export { type Accounts, type AccountsOptions, openAccounts } from "./accounts/accounts.ts";
+export { type RunningServer, type ServerOptions, startServer } from "./server.ts";

@@ -1,0 +1,85 @@
+import * as z from "zod";
+import { didYouMean, quoted, SamovarError } from "../engine/errors.ts";
+import type { SignInRequest, SqlRequest } from "../wire/http.ts";
+import type { ClientFrame, WindowJson } from "../wire/live.ts";
+import type { JsonCell } from "../wire/values.ts";
+
+function isObject(value: unknown): value is object {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** Refuses unknown keys, suggesting the near one. */
+function exactly<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
+  return z.strictObject(shape, {
+    error: (issue) =>
+      issue.code === "unrecognized_keys"
+        ? `unknown key ${quoted(issue.keys[0])}${didYouMean(issue.keys[0], Object.keys(shape))}`
+        : undefined,
+  });
+}
+
+/** The services check a window's options. */
+const window = z.custom<WindowJson>(isObject, 'expected an object such as {"mode": "time", "size": "10s"}');
+
+// Not z.record, which would drop a parameter named __proto__ without a word.
+const parameters = z.custom<Record<string, JsonCell>>(
+  (value) => isObject(value) && Object.values(value).every((cell) => cell === null || typeof cell !== "object"),
+  "expected an object of strings, numbers, booleans or nulls",
+);
+
+const id = z.union([z.string().max(200), z.number()], "expected a number, or a string of at most 200 characters");
+
+export const identified = z.object({ id });
+
+export const sqlRequest: z.ZodType<SqlRequest> = exactly({
+  sql: z.string(),
+  parameters: parameters.optional(),
+  window: window.optional(),
+  maxRows: z.int().nonnegative().optional(),
+});
+
+export const signInRequest: z.ZodType<SignInRequest> = z.union(
+  [exactly({ username: z.string(), password: z.string() }), exactly({ link: z.string() })],
+  'expected {"username", "password"} or {"link"}',
+);
+
+export const clientFrame: z.ZodType<ClientFrame> = z.discriminatedUnion("type", [
+  exactly({ type: z.literal("auth"), token: z.string() }),
+  exactly({
+    type: z.literal("subscribe"),
+    id,
+    sql: z.string(),
+    window,
+    parameters: parameters.optional(),
+    after: z.string().optional(),
+  }),
+  exactly({ type: z.literal("unsubscribe"), id }),
+]);
+
+const utf8 = new TextDecoder("utf-8", { fatal: true });
+
+/** An integer too large for a double is kept as its digits, which is how the API writes one. */
+export function parseJson(bytes: Uint8Array | ArrayBuffer): unknown {
+  try {
+    return JSON.parse(
+      utf8.decode(bytes),
+      (_key, value, { source = "" }: { source?: string } = {}) =>
+        /^-?\d+$/.test(source) && !Number.isSafeInteger(value) ? source : value,
+    );
+  } catch (cause) {
+    // The parser's own message quotes the text, which may hold a password.
+    throw new SamovarError("invalid_request", "The request is not JSON in UTF-8", { cause });
+  }
+}
+
+export function validate<T>(schema: z.ZodType<T>, json: unknown): T {
+  const result = schema.safeParse(json);
+  if (result.success) return result.data;
+  const { issues } = result.error;
+  // A misspelt key is the cause of the missing one.
+  const { path, message } = issues.find(({ code }) => code === "unrecognized_keys") ?? issues[0];
+  throw new SamovarError(
+    "invalid_request",
+    `Invalid request${path.length ? ` at "${path.join(".")}"` : ""}: ${message}`,
+  );
+}

@@ -1,0 +1,99 @@
+import { once } from "node:events";
+import { createServer, type ServerResponse } from "node:http";
+import { type AddressInfo, isIPv6 } from "node:net";
+import { getRequestListener } from "@hono/node-server";
+import { type Clock, systemClock } from "../engine/clock.ts";
+import { messageOf, SamovarError } from "../engine/errors.ts";
+import { ADMIN } from "./accounts/accounts.ts";
+import { SignInLinks } from "./accounts/sign_in_links.ts";
+import { createApp } from "./app.ts";
+import type { ServerContext } from "./context.ts";
+import { failureOf, shuttingDown } from "./errors.ts";
+import { LIMITS } from "./limits.ts";
+import { isLiveUpgrade, LiveSockets } from "./live/live_sockets.ts";
+
+export interface ServerOptions extends Omit<ServerContext, "clock"> {
+  host: string;
+  /** 0 takes any free port. */
+  port: number;
+  clock?: Clock;
+}
+
+export interface RunningServer {
+  readonly url: string;
+  /** A fresh link that signs `admin` in to the console, once. */
+  signInLink(): string;
+  /** Refuses new work, closes sockets, and gives running requests a few seconds to finish. */
+  close(): Promise<void>;
+}
+
+/** Set on the Node response, so that streamed results have them too. */
+const SECURITY_HEADERS = Object.entries({
+  "content-security-policy": "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; " +
+    "connect-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
+  "cache-control": "no-store",
+  "cross-origin-opener-policy": "same-origin",
+  "cross-origin-resource-policy": "same-origin",
+  "referrer-policy": "same-origin",
+  "x-content-type-options": "nosniff",
+  "x-frame-options": "DENY",
+});
+
+/** An address that stands for every interface is not one that a browser can open. */
+const LOOPBACK_FOR = new Map([["0.0.0.0", "127.0.0.1"], ["::", "::1"]]);
+
+export async function startServer(options: ServerOptions): Promise<RunningServer> {
+  const { services, accounts, host, port, log, clock = systemClock } = options;
+  const context = { services, accounts, log, clock };
+  const links = new SignInLinks(clock);
+  const sockets = new LiveSockets(context);
+  const route = getRequestListener(createApp(context, links).fetch, { overrideGlobalObjects: false });
+  const running = new Set<Promise<unknown>>();
+  let closing: Promise<void> | undefined;
+
+  // Clients offer other upgrades unasked, as Java's does with h2c; those requests are ordinary ones.
+  const server = createServer({ shouldUpgradeCallback: isLiveUpgrade }, (request, response) => {
+    for (const [name, value] of SECURITY_HEADERS) response.setHeader(name, value);
+    if (closing) return turnAway(response);
+    const sent = new Promise((resolve) => response.once("close", resolve));
+    running.add(sent);
+    sent.then(() => running.delete(sent));
+    void route(request, response);
+  });
+  server.on("upgrade", (request, socket, head) => void sockets.upgrade(request, socket, head));
+
+  function turnAway(response: ServerResponse): void {
+    const { status, body } = failureOf(shuttingDown(), log);
+    response.writeHead(status, { "content-type": "application/json", connection: "close" }).end(JSON.stringify(body));
+  }
+
+  async function drain(): Promise<void> {
+    const stopped = new Promise((resolve) => server.close(resolve));
+    const cancel = clock.after(LIMITS.drainMs, () => server.closeAllConnections());
+    await Promise.all([sockets.close(), ...running]);
+    cancel();
+    server.closeAllConnections();
+    await stopped;
+  }
+
+  try {
+    await once(server.listen(port, host), "listening");
+  } catch (cause) {
+    const isTaken = (cause as NodeJS.ErrnoException).code === "EADDRINUSE";
+    const reason = isTaken ? "the port is in use; choose another with --port" : messageOf(cause);
+    throw new SamovarError("unavailable", `Cannot listen on ${host}:${port}: ${reason}`, { cause });
+  }
+  server.on("error", (error) => log("error", `Cannot accept a connection: ${error.message}`));
+  if (accounts.passwordWasReset) {
+    log("warn", `The password of ${ADMIN} was changed to SAMOVAR_ADMIN_PASSWORD, and its sessions were ended`);
+  }
+
+  const address = LOOPBACK_FOR.get(host) ?? host;
+  const url = `http://${isIPv6(address) ? `[${address}]` : address}:${(server.address() as AddressInfo).port}`;
+  return {
+    url,
+    // A fragment reaches no log, and a prefetcher that follows the link does not use it up.
+    signInLink: () => `${url}/#link=${links.issue(ADMIN)}`,
+    close: () => closing ??= drain(),
+  };
+}
