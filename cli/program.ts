@@ -1,0 +1,151 @@
+import { Command, CommanderError, Option } from "commander";
+import { LOG_LEVELS, type LogLevel } from "../engine/log.ts";
+import { assignment, FORMATS, port, rowCount, serverUrl, UsageError, windowLength } from "./arguments.ts";
+import { failureLines } from "./failure.ts";
+import { OutputClosed, stderrLog, tell } from "./terminal.ts";
+
+/** Runs one command line and gives its exit code. */
+export async function main(args: readonly string[]): Promise<number> {
+  let code = 0;
+  const program = new Command("samovar")
+    .description("Live SQL over message streams, files and databases.")
+    .addOption(new Option("--log-level <level>", "how much to log on stderr").choices(LOG_LEVELS).default("info"))
+    .configureHelp({ showGlobalOptions: true })
+    .configureOutput({ outputError: (text) => tell(...text.trimEnd().split("\n")) })
+    .showHelpAfterError("Add --help for usage.")
+    .exitOverride()
+    .addHelpText("after", "\nResults go to stdout, logs to stderr. Exit status: 0 success, 1 failure, 2 bad usage.");
+  const log = stderrLog(() => program.opts<{ logLevel: LogLevel }>().logLevel);
+
+  // Each command's code loads only when it runs, which keeps start-up quick.
+  declareServe(program).action(async (directory, options) => {
+    code = await (await import("./serve.ts")).serve(directory, options, log);
+  });
+  declareRun(program).action(async (file, options) => {
+    code = await (await import("./run.ts")).run(file, options, log);
+  });
+  declareSql(program).action(async (query, options) => {
+    code = await (await import("./sql.ts")).sql(query, options, log);
+  });
+  declareCheck(program).action(async (paths, options) => {
+    code = await (await import("./check.ts")).check(paths, options, log);
+  });
+
+  try {
+    await program.parseAsync(args, { from: "user" });
+    return code;
+  } catch (error) {
+    if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
+    if (error instanceof OutputClosed) return 0;
+    tell(...failureLines(error));
+    return error instanceof UsageError ? 2 : 1;
+  }
+}
+
+function declareServe(program: Command): Command {
+  return program.command("serve")
+    .summary("serve a project over HTTP and WebSocket")
+    .description("Serve a project: run its streams, answer queries, and reload its files as they change.")
+    .argument("[dir]", "the project folder (default: the bundled examples)")
+    .option("--host <address>", "the address to listen on", "127.0.0.1")
+    .option("--port <port>", "the HTTP port; 0 picks a free one", port, 8080)
+    .option("--pg-port <port>", "reserved for the PostgreSQL protocol; nothing listens on it", port, 15432)
+    .addOption(dataOption())
+    .addOption(variableOption())
+    .addHelpText(
+      "after",
+      `
+The first start creates the user admin, with the password in SAMOVAR_ADMIN_PASSWORD
+or else a random one that is printed once.
+
+Examples:
+  samovar serve
+  samovar serve plant --port 9000 --var SITE=north`,
+    );
+}
+
+function declareRun(program: Command): Command {
+  return program.command("run")
+    .summary("run a transformation once")
+    .description("Run a transformation once. One that reads a stream runs until Ctrl-C.")
+    .argument("<file>", "its project is the nearest folder at or above it with a samovar.yaml, else its own folder")
+    .addOption(parameterOption())
+    .addOption(variableOption())
+    .option("--print <step>", "write this step's rows to stdout")
+    .addOption(formatOption())
+    .addOption(new Option("--engine <engine>", "where to run").choices(["local"]).default("local"))
+    .addOption(dataOption())
+    .addHelpText(
+      "after",
+      `
+Examples:
+  samovar run sales.yaml --param REGION=north
+  samovar run sales.yaml --print totals --format csv > totals.csv`,
+    );
+}
+
+function declareSql(program: Command): Command {
+  return program.command("sql")
+    .summary("query a project folder or a server")
+    .description("Query the services of a project folder, or of a running server.")
+    .argument("<query>", "a SELECT statement")
+    .option("--dir <dir>", "the project folder (default: the current folder)")
+    .addOption(
+      new Option("--url <url>", "a running server, in place of a folder")
+        .argParser(serverUrl).conflicts(["dir", "data", "var"]),
+    )
+    .option("--user <name>", "with --url, who to sign in as (default: admin)")
+    .addOption(parameterOption())
+    .addOption(variableOption())
+    .addOption(formatOption())
+    .addOption(new Option("--max-rows <count>", "stop after this many rows").argParser(rowCount).conflicts("follow"))
+    .addOption(dataOption())
+    .optionsGroup("Window options:")
+    .option("--size <length>", "a row count, or a duration such as 10s", windowLength)
+    .option("--every <length>", "how far apart windows start (default: the size)", windowLength)
+    .option("--limit <length>", "a cap in the other unit: rows for time windows, a duration for rows", windowLength)
+    .addOption(new Option("--mode <mode>", "by default, time if the size has a unit").choices(["rows", "time"]))
+    .option("--follow", "print each window as it closes, until Ctrl-C")
+    .addHelpText(
+      "after",
+      `
+With --url, credentials come from the environment: SAMOVAR_TOKEN, or SAMOVAR_PASSWORD
+for --user. The user admin may use SAMOVAR_ADMIN_PASSWORD.
+
+Examples:
+  samovar sql "SELECT region, SUM(qty) FROM sales GROUP BY region" --dir shop
+  samovar sql "SELECT * FROM readings" --url http://127.0.0.1:8080 --format csv
+  samovar sql "SELECT AVG(temp) FROM readings" --size 1m --every 1s --follow`,
+    );
+}
+
+function declareCheck(program: Command): Command {
+  return program.command("check")
+    .summary("validate files without running them")
+    .description("Validate files without running or connecting. Problems print as file:line:column: message.")
+    .argument("[paths...]", "files or folders (default: the current folder)")
+    .addOption(variableOption())
+    .addHelpText(
+      "after",
+      `
+Examples:
+  samovar check
+  samovar check plant/readings.yaml --var SITE=north`,
+    );
+}
+
+function parameterOption(): Option {
+  return new Option("--param <name=value>", "set a parameter; may be repeated").argParser(assignment);
+}
+
+function variableOption(): Option {
+  return new Option("--var <name=value>", "set a project variable; may be repeated").argParser(assignment);
+}
+
+function formatOption(): Option {
+  return new Option("--format <format>", "how to write rows").choices(FORMATS).default("table");
+}
+
+function dataOption(): Option {
+  return new Option("--data <dir>", "the data folder (default: .samovar in the project folder)");
+}

@@ -1,0 +1,85 @@
+import { once } from "node:events";
+import { resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { SamovarError } from "../engine/errors.ts";
+import type { Log } from "../engine/log.ts";
+import { openAccounts, startServer } from "../server/mod.ts";
+import { Host } from "../services/host.ts";
+import { isLoopback } from "../services/project/loopback.ts";
+import { Project } from "../services/project/project.ts";
+import type { Assignments } from "./arguments.ts";
+import { createDataFolder, dataFolderOf, openMartOrWarn } from "./data_folder.ts";
+import { stopSignal } from "./signals.ts";
+import { OutputClosed, print } from "./terminal.ts";
+
+export interface ServeOptions {
+  host: string;
+  port: number;
+  data?: string;
+  var?: Assignments;
+}
+
+const EXAMPLES = fileURLToPath(new URL("../examples", import.meta.url));
+
+export async function serve(folder: string | undefined, options: ServeOptions, log: Log): Promise<number> {
+  const stopped = stopSignal();
+  const directory = resolve(folder ?? EXAMPLES);
+  const variables = options.var;
+  const { timeZone } = (await Project.open(directory, { variables })).settings;
+  const dataDirectory = dataFolderOf(directory, options.data);
+  await createDataFolder(dataDirectory);
+
+  // Parts close in the reverse of this order: the server first, the mart last.
+  await using parts = new AsyncDisposableStack();
+  const mart = await openMartOrWarn(dataDirectory, timeZone, log);
+  parts.defer(() => mart.close());
+  const adminPassword = Deno.env.get("SAMOVAR_ADMIN_PASSWORD") || undefined;
+  const accounts = await openAccounts({ dataDirectory, adminPassword });
+  parts.defer(() => accounts.close());
+  // Shown before anything else can fail, because no later start can show it.
+  if (accounts.generatedPassword) {
+    await announce(`Created the user admin. Its password, shown only this once: ${accounts.generatedPassword}`);
+  }
+
+  const host = await Host.open({ directory, dataDirectory, variables, log, listener: mart.listener });
+  parts.defer(() => host.stop());
+  await host.serve();
+  if (stopped.aborted) return 0;
+
+  let server;
+  try {
+    server = await startServer({ services: host, accounts, host: options.host, port: options.port, log });
+  } catch (error) {
+    throw explainListenFailure(error, options);
+  }
+  parts.defer(() => server.close());
+  if (!isLoopback(options.host)) {
+    log("warn", `Listening on ${options.host} without TLS: passwords and data cross the network unencrypted`);
+  }
+  await announce(`Serving ${directory} at ${server.url}`);
+  // The link signs its holder in, so it stays out of files and journals.
+  if (Deno.stdout.isTerminal()) await announce(`Sign in with this single-use link: ${await server.signInLink()}`);
+
+  if (!stopped.aborted) await once(stopped, "abort");
+  log("info", "Stopping; a second signal exits at once");
+  return 0;
+}
+
+/** A server outlives the reader of its stdout. */
+async function announce(line: string): Promise<void> {
+  try {
+    await print(`${line}\n`);
+  } catch (error) {
+    if (!(error instanceof OutputClosed)) throw error;
+  }
+}
+
+function explainListenFailure(cause: unknown, { host, port }: ServeOptions): unknown {
+  const reasons = new Map<unknown, string>([
+    ["EADDRINUSE", "the port is in use; stop the program that has it, or choose another with --port"],
+    ["EACCES", "this user may not open the port; choose one above 1023 with --port"],
+    ["EADDRNOTAVAIL", "this machine has no such address; check --host"],
+  ]);
+  const reason = cause instanceof Error && "code" in cause && reasons.get(cause.code);
+  return reason ? new SamovarError("unavailable", `Cannot listen on ${host}:${port}: ${reason}`, { cause }) : cause;
+}

@@ -1,0 +1,49 @@
+import { type Log, LOG_LEVELS, type LogLevel } from "../engine/log.ts";
+
+/** Whoever was reading stdout has gone, as `head` does. */
+export class OutputClosed extends Error {}
+
+/** Control characters, and those that reorder the text around them. */
+const CONTROLS = /[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
+const SHORT_ESCAPES: Record<string, string> = { "\n": "\\n", "\r": "\\r", "\t": "\\t" };
+
+const encoder = new TextEncoder();
+
+/** The text as one line that cannot drive a terminal. The escapes are those of JSON. */
+export function printable(text: string): string {
+  return text.replace(
+    CONTROLS,
+    (char) => SHORT_ESCAPES[char] ?? `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
+
+/** Writes a result to stdout, at the reader's pace. Files and pipes get the exact text. */
+export async function print(text: string): Promise<void> {
+  let bytes = encoder.encode(Deno.stdout.isTerminal() ? text.split(/\r?\n/).map(printable).join("\n") : text);
+  try {
+    while (bytes.length > 0) bytes = bytes.subarray(await Deno.stdout.write(bytes));
+  } catch (error) {
+    throw error instanceof Deno.errors.BrokenPipe ? new OutputClosed() : error;
+  }
+}
+
+/** Writes lines to stderr. */
+export function tell(...lines: string[]): void {
+  let bytes = encoder.encode(lines.map((line) => `${printable(line)}\n`).join(""));
+  try {
+    while (bytes.length > 0) bytes = bytes.subarray(Deno.stderr.writeSync(bytes));
+  } catch {
+    // A log that cannot be written must not stop the work, and there is nowhere left to say so.
+  }
+}
+
+export function stderrLog(threshold: () => LogLevel): Log {
+  return (level, message) => {
+    if (LOG_LEVELS.indexOf(level) > LOG_LEVELS.indexOf(threshold())) return;
+    tell(`${new Date().toISOString()} ${level.padEnd(5)} ${message}`);
+  };
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}

@@ -1,0 +1,3 @@
+import { main } from "./cli/program.ts";
+
+Deno.exit(await main(Deno.args));
