@@ -35,7 +35,9 @@ export interface FunctionDeclaration {
 
 export type FunctionFamily = Readonly<Record<string, FunctionDeclaration>>;
 
-type ValuesOf<Types extends readonly Type[]> = { -readonly [I in keyof Types]: ValueOf[Types[I]] };
+type Arguments<Types> = Types extends readonly [infer First extends Type, ...infer Rest]
+  ? [ValueOf[First], ...Arguments<Rest>]
+  : [evaluation: Evaluation];
 
 /** An overload written straight into the loop. */
 export function inline(parameters: readonly Type[], returns: Type, code: Template): Overload {
@@ -46,7 +48,7 @@ export function inline(parameters: readonly Type[], returns: Type, code: Templat
 export function plain<const Types extends readonly Type[], Returns extends Type>(
   parameters: Types,
   returns: Returns,
-  apply: (...values: [...ValuesOf<Types>, Evaluation]) => ValueOf[Returns],
+  apply: (...values: NoInfer<Arguments<Types>>) => ValueOf[Returns],
 ): Overload {
   return inline(parameters, returns, (operands, use) => `${use(apply)}(${[...operands, "evaluation"].join(", ")})`);
 }

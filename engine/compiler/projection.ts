@@ -1,0 +1,41 @@
+import { type Batch, pickColumns } from "../batch.ts";
+import { allocateValues, type Column, constantColumn, flatColumn } from "../column.ts";
+import type { Evaluation, Expression } from "../expression.ts";
+import { writeExpression } from "./expression_writer.ts";
+import { compileLoop } from "./loop.ts";
+import { gather, type Selection } from "./selection.ts";
+
+type Projection<Result> = (selection: Selection, evaluation: Evaluation) => Result;
+
+/** The expressions' values for the selected rows only. */
+export function compileColumns(expressions: readonly Expression[]): Projection<Batch> {
+  const columns = expressions.map(compileColumn);
+  return (selection, evaluation) => ({
+    length: selection.count,
+    columns: columns.map((column) => column(selection, evaluation)),
+  });
+}
+
+function compileColumn(expression: Expression): Projection<Column> {
+  const { type } = expression;
+  if (expression.kind === "literal") return ({ count }) => constantColumn(type, expression.value, count);
+  if (expression.kind === "column") {
+    const { index } = expression;
+    return ({ batch, rows, count }) =>
+      count === batch.length
+        ? batch.columns[index]
+        : gather({ batch: pickColumns(batch, [index]), rows, count }).columns[0];
+  }
+  const loop = compileLoop<undefined, Column>([expression], (writer) => {
+    writer.before(`let values = ${writer.use(allocateValues)}(${writer.use(type)}, count), nulls = null;`);
+    const { value, isNull } = writeExpression(writer, expression);
+    writer.line(`if (${isNull}) { (nulls ??= new Uint8Array(count))[position] = 1; continue; }`);
+    const result = writer.bind(type === "boolean" ? `+${value}` : value);
+    if (type === "integer" || type === "timestamp") {
+      writer.line(`if (typeof ${result} === "bigint" && !Array.isArray(values)) values = Array.from(values);`);
+    }
+    writer.line(`values[position] = ${result};`);
+    writer.after(`return ${writer.use(flatColumn)}(${writer.use(type)}, values, nulls);`);
+  });
+  return (selection, evaluation) => loop(selection, evaluation, undefined);
+}

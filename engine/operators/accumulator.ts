@@ -1,0 +1,87 @@
+import { type Column, columnOf, flatColumn } from "../column.ts";
+import { writeExpression } from "../compiler/expression_writer.ts";
+import { compileLoop, type Loop } from "../compiler/loop.ts";
+import { anyNull, type LoopWriter } from "../compiler/loop_writer.ts";
+import type { Expression } from "../expression.ts";
+import { exactOverload } from "../functions/declaration.ts";
+import type { AggregateCall } from "../plan.ts";
+import type { Type, Value } from "../types.ts";
+import { type AggregateOverload, aggregateOverloadsOf, type Fold } from "./aggregates.ts";
+
+/** One item of an aggregate's state, by group id. */
+export type Slot = Float64Array | Value[];
+
+export interface FoldTarget {
+  /** The group of each selected row. */
+  readonly groups: Int32Array;
+  /** Every aggregate's slots. */
+  readonly slots: readonly Slot[];
+}
+
+/** An aggregate call, and where its state lies among all the slots. */
+export class Accumulator {
+  readonly overload: AggregateOverload;
+  /** The count comes first. */
+  readonly slotTypes: readonly Type[];
+
+  constructor(readonly call: AggregateCall, readonly firstSlot: number) {
+    this.overload = exactOverload(call.name, aggregateOverloadsOf(call.name), call.operands.map(({ type }) => type));
+    this.slotTypes = ["number", ...this.overload.state];
+  }
+
+  /** Writes the statements that add the current row to its group. */
+  writeAdd(writer: LoopWriter, expressions: readonly Expression[]): void {
+    const operands = expressions.map((operand) => writeExpression(writer, operand));
+    this.#writeFold(writer, this.overload.add, `!${anyNull(operands)}`, "1", operands.map(({ value }) => value));
+  }
+
+  /** Writes the statements that merge the current row of a partial, whose slots start at column `offset`. */
+  writeMerge(writer: LoopWriter, merge: Fold, offset: number): void {
+    const [count, ...state] = this.slotTypes.map((_, i) => writer.column(offset + this.firstSlot + i).value);
+    this.#writeFold(writer, merge, `${count} !== 0`, count, state);
+  }
+
+  #writeFold(writer: LoopWriter, fold: Fold, condition: string, rows: string, inputs: readonly string[]): void {
+    const state = this.slotTypes.map((_, i) => `${writer.once(`target.slots[${this.firstSlot + i}]`)}[group]`);
+    writer.line(`if (${condition}) {`);
+    const values = inputs.map((input) => writer.bind(input));
+    writer.line(`${fold(state, values, writer.use)}\n${state[0]} += ${rows}; }`);
+  }
+
+  /** The results of groups `start` to `end`. */
+  finish(slots: readonly ArrayLike<Value>[], start: number, end: number): Column {
+    const { finish, empty = null, state: { length } } = this.overload;
+    const counts = slots[this.firstSlot] as Float64Array;
+    const state = new Array<Value>(length).fill(null), results: Value[] = [];
+    for (let group = start; group < end; group++) {
+      for (let i = 0; i < length; i++) state[i] = slots[this.firstSlot + 1 + i][group];
+      results.push(counts[group] === 0 ? empty : finish(counts[group], ...state));
+    }
+    return columnOf(this.call.type, results);
+  }
+}
+
+/** A loop in which `group` is the current row's group. */
+export function compileFold(reads: readonly Expression[], write: (writer: LoopWriter) => void): Loop<FoldTarget, void> {
+  return compileLoop(reads, (writer) => {
+    writer.line(`const group = ${writer.once("target.groups")}[position];`);
+    write(writer);
+  });
+}
+
+/** A slot with room for `capacity` groups, holding what `old` held. */
+export function growSlot(type: Type, capacity: number, old?: Slot): Slot {
+  if (type !== "number") {
+    const values = (old ?? []) as Value[];
+    while (values.length < capacity) values.push(null);
+    return values;
+  }
+  const values = new Float64Array(capacity);
+  if (old) values.set(old as Float64Array);
+  return values;
+}
+
+/** A copy of the slot's first `length` groups. */
+export function slotColumn(type: Type, slot: Slot, length: number): Column {
+  return Array.isArray(slot) ? columnOf(type, slot.slice(0, length)) : flatColumn(type, slot.slice(0, length));
+}

@@ -1,0 +1,146 @@
+import { type Batch, concatBatches, pickColumns } from "../batch.ts";
+import { flatColumn } from "../column.ts";
+import { compileColumns } from "../compiler/projection.ts";
+import { gather, scratchSpace, selectAll, type Selection } from "../compiler/selection.ts";
+import type { Evaluation, Expression } from "../expression.ts";
+import type { AggregatePlan } from "../plan.ts";
+import type { Field, Type, Value } from "../types.ts";
+import { Accumulator, compileFold, type FoldTarget, growSlot, type Slot, slotColumn } from "./accumulator.ts";
+import { KeyTable } from "./key_table.ts";
+
+/** Few enough that the loop stays small and is optimised. */
+const AGGREGATES_PER_LOOP = 8;
+
+const groupIds = scratchSpace(), distinctIds = scratchSpace();
+
+/** Folds selected rows into their groups' slots. */
+export type Folder = (selection: Selection, evaluation: Evaluation, target: FoldTarget) => void;
+
+export function inLoops(accumulators: readonly Accumulator[]): Accumulator[][] {
+  return Array.from(
+    { length: Math.ceil(accumulators.length / AGGREGATES_PER_LOOP) },
+    (_, i) => accumulators.slice(i * AGGREGATES_PER_LOOP, (i + 1) * AGGREGATES_PER_LOOP),
+  );
+}
+
+export function columnReferences(types: readonly Type[]): Expression[] {
+  return types.map((type, index) => ({ kind: "column", type, index }));
+}
+
+/** The groups met so far, with their keys and state. */
+export class Groups {
+  readonly #table: KeyTable;
+  readonly #slots: Slot[] = [];
+  #keys: Batch[] = [];
+  #capacity = 0;
+
+  constructor(readonly keyFields: readonly Field[], readonly slotTypes: readonly Type[]) {
+    this.#table = new KeyTable(keyFields.map(({ type }) => type));
+    // Without keys there is one group, even of no rows.
+    if (keyFields.length === 0) this.place(selectAll({ length: 1, columns: [] }));
+  }
+
+  /** Finds or makes the group of each selected key. The result is valid until any groups are next placed. */
+  place(keys: Selection): FoldTarget {
+    const groups = groupIds(keys.count);
+    const added = this.#table.assign(keys, groups);
+    if (added.count > 0) this.#keys.push(gather(added));
+    if (this.#table.size > this.#capacity) this.#reserve(Math.max(this.#table.size, this.#capacity * 2));
+    return { groups, slots: this.#slots };
+  }
+
+  #reserve(capacity: number): void {
+    this.#capacity = capacity;
+    this.slotTypes.forEach((type, i) => this.#slots[i] = growSlot(type, capacity, this.#slots[i]));
+  }
+
+  /** The keys, then a copy of every slot. */
+  snapshot(): Batch {
+    if (this.#capacity === 0) this.#reserve(0);
+    const keys = concatBatches(this.keyFields, this.#keys), { length } = keys;
+    if (length > 0) this.#keys = [keys];
+    return {
+      length,
+      columns: [...keys.columns, ...this.slotTypes.map((type, i) => slotColumn(type, this.#slots[i], length))],
+    };
+  }
+
+  /** Each group's keys and results, in batches no larger than those that came in. */
+  *results(aggregation: Aggregation): Generator<Batch> {
+    let start = 0;
+    for (const keys of this.#keys) {
+      yield aggregation.finish(keys, this.#slots, start);
+      start += keys.length;
+    }
+  }
+}
+
+/** An aggregate node, compiled. Its input's filters and projections are not part of it. */
+export class Aggregation {
+  readonly keyFields: readonly Field[];
+  readonly accumulators: Accumulator[] = [];
+  readonly slotTypes: Type[] = [];
+  readonly #keysOf: (selection: Selection, evaluation: Evaluation) => Selection;
+  readonly #folders: readonly Folder[];
+  readonly #distinctFolders: readonly (() => Folder)[];
+
+  constructor({ fields, keys, aggregates }: AggregatePlan) {
+    this.keyFields = fields.slice(0, keys.length);
+    this.#keysOf = compileKeys(keys);
+    for (const call of aggregates) {
+      const accumulator = new Accumulator(call, this.slotTypes.length);
+      this.accumulators.push(accumulator);
+      this.slotTypes.push(...accumulator.slotTypes);
+    }
+    this.#distinctFolders = this.accumulators.filter(({ call }) => call.distinct).map(compileDistinct);
+    this.#folders = inLoops(this.accumulators.filter(({ call }) => !call.distinct)).map((accumulators) =>
+      compileFold(accumulators.flatMap(({ call }) => call.operands), (writer) => {
+        for (const accumulator of accumulators) accumulator.writeAdd(writer, accumulator.call.operands);
+      })
+    );
+  }
+
+  /** New groups, and the way to add rows to them. */
+  start(): { groups: Groups; add(selection: Selection, evaluation: Evaluation): void } {
+    const groups = new Groups(this.keyFields, this.slotTypes);
+    const folders = [...this.#folders, ...this.#distinctFolders.map((start) => start())];
+    const add = (selection: Selection, evaluation: Evaluation): void => {
+      if (selection.count === 0) return;
+      const target = groups.place(this.#keysOf(selection, evaluation));
+      for (const fold of folders) fold(selection, evaluation, target);
+    };
+    return { groups, add };
+  }
+
+  /** The keys beside the results of their groups, whose ids run from `start`. */
+  finish({ length, columns }: Batch, slots: readonly ArrayLike<Value>[], start: number): Batch {
+    const results = this.accumulators.map((accumulator) => accumulator.finish(slots, start, start + length));
+    return { length, columns: [...columns, ...results] };
+  }
+}
+
+/** Keys that are plain columns are read where they lie. */
+function compileKeys(keys: readonly Expression[]): (selection: Selection, evaluation: Evaluation) => Selection {
+  const indexes = keys.flatMap((key) => key.kind === "column" ? [key.index] : []);
+  if (indexes.length === keys.length) {
+    return ({ batch, rows, count }) => ({ batch: pickColumns(batch, indexes), rows, count });
+  }
+  const project = compileColumns(keys);
+  return (selection, evaluation) => selectAll(project(selection, evaluation));
+}
+
+/** Folds in only the rows whose operands are new to their group. */
+function compileDistinct(accumulator: Accumulator): () => Folder {
+  const { operands } = accumulator.call, types = operands.map(({ type }) => type);
+  const project = compileColumns(operands), projected = columnReferences(types);
+  const fold = compileFold(projected, (writer) => accumulator.writeAdd(writer, projected));
+  return () => {
+    const seen = new KeyTable([...types, "integer"]);
+    return (selection, evaluation, { groups, slots }) => {
+      const { length, columns } = project(selection, evaluation);
+      const groupColumn = flatColumn("integer", new Float64Array(groups.subarray(0, length)));
+      const added = seen.assign(selectAll({ length, columns: [...columns, groupColumn] }), distinctIds(length));
+      fold(added, evaluation, { groups: added.rows.map((row) => groups[row]), slots });
+    };
+  };
+}

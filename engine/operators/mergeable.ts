@@ -1,0 +1,81 @@
+import { type Batch, pickColumns, splitBatch } from "../batch.ts";
+import { flatten } from "../column.ts";
+import { selectAll } from "../compiler/selection.ts";
+import { traitsOf } from "../compiler/traits.ts";
+import type { Evaluation, Expression } from "../expression.ts";
+import { type AggregatePlan, nodesOf, type Plan, type ScanPlan } from "../plan.ts";
+import { compileFold } from "./accumulator.ts";
+import { Aggregation, columnReferences, Groups, inLoops } from "./aggregation.ts";
+import { compilePipeline } from "./pipeline.ts";
+
+export interface PartialAggregate {
+  /** Takes the scan's columns. After it throws, the state is not to be used. */
+  add(batch: Batch, evaluation: Evaluation): void;
+  /** The keys and state so far. Later rows do not change it. */
+  partial(): Batch;
+}
+
+/** An aggregate that can be computed over slices of its input, and the slices merged. */
+export interface MergeableAggregate {
+  readonly scan: ScanPlan;
+  start(): PartialAggregate;
+  /** Takes partials oldest first, perhaps none. */
+  merge(partials: readonly Batch[]): Batch;
+  /** The plan's `fields`. */
+  finish(partial: Batch): Batch;
+}
+
+function expressionsOf(plan: Plan): readonly Expression[] {
+  if (plan.kind === "aggregate") return [...plan.keys, ...plan.aggregates.flatMap(({ operands }) => operands)];
+  return plan.kind === "filter" ? [plan.predicate] : plan.kind === "project" ? plan.expressions : [];
+}
+
+/** Undefined unless merging slices gives what the plan would give over all their rows. */
+export function mergeableAggregate(plan: AggregatePlan): MergeableAggregate | undefined {
+  const { source: scan, apply } = compilePipeline(plan.input);
+  const varies = nodesOf(plan).flatMap(expressionsOf).map(traitsOf).some((traits) =>
+    traits.readsNow || traits.volatile
+  );
+  if (scan.kind !== "scan" || varies) return undefined;
+  const aggregation = new Aggregation(plan), { keyFields, slotTypes, accumulators } = aggregation;
+  if (accumulators.some(({ call, overload }) => call.distinct || !overload.merge)) return undefined;
+
+  const keyIndexes = keyFields.map((_, index) => index);
+  const slotColumns = columnReferences([...keyFields.map(({ type }) => type), ...slotTypes]).slice(keyFields.length);
+  const mergers = inLoops(accumulators).map((some) =>
+    compileFold(
+      some.flatMap((one) => slotColumns.slice(one.firstSlot, one.firstSlot + one.slotTypes.length)),
+      (writer) => {
+        for (const accumulator of some) accumulator.writeMerge(writer, accumulator.overload.merge!, keyFields.length);
+      },
+    )
+  );
+  return {
+    scan,
+    start(): PartialAggregate {
+      const { groups, add } = aggregation.start();
+      return {
+        add(batch, evaluation): void {
+          for (const piece of splitBatch(batch)) add(apply(piece, evaluation), evaluation);
+        },
+        partial: () => groups.snapshot(),
+      };
+    },
+    merge(partials): Batch {
+      const filled = partials.filter(({ length }) => length > 0);
+      if (filled.length === 1) return filled[0];
+      const groups = new Groups(keyFields, slotTypes);
+      for (const partial of filled) {
+        for (const piece of splitBatch(partial)) {
+          const target = groups.place(selectAll(pickColumns(piece, keyIndexes)));
+          for (const merge of mergers) merge(selectAll(piece), undefined, target);
+        }
+      }
+      return groups.snapshot();
+    },
+    finish(partial): Batch {
+      const slots = partial.columns.slice(keyFields.length).map((column) => flatten(column).values);
+      return aggregation.finish(pickColumns(partial, keyIndexes), slots, 0);
+    },
+  };
+}
