@@ -47,6 +47,8 @@ export interface PrepareContext {
   connection(name: string, types: readonly string[], path: OptionPath): Connection;
   /** Compiles the file that the option at `path` names, as a child that is handed rows of these fields. */
   compileChild(file: string, fields: readonly Field[], path: OptionPath): Promise<CompiledTransformation>;
+  /** The option at `path` as it was written: see `raw_options.ts`. */
+  written(path: OptionPath): unknown;
   /** An error placed at one of the step's options. */
   problem(path: OptionPath, message: string): SamovarError;
   /** Calls `bind`, and moves any error that it places within the option's text to that place in the file. */

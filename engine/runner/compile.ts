@@ -1,0 +1,240 @@
+import { basename, dirname, resolve } from "node:path";
+import type { Hop, OptionPath, StepDefinition, TransformationDefinition } from "../definition.ts";
+import { didYouMean, type ErrorCode, type Place, quoted, SamovarError } from "../errors.ts";
+import { checkOptions, concealed, hasVariables } from "../options.ts";
+import { DefinitionProblems, mapChecked, problemsOf } from "../problems.ts";
+import { optionAt } from "../raw_options.ts";
+import type { CompiledStep, CompiledTransformation, Connection, PrepareContext, StepType } from "../step.ts";
+import type { Field } from "../types.ts";
+import { expandVariables, type Variables, withTemplates, withValues } from "../variables.ts";
+import { orderSteps, type StepNode } from "./graph.ts";
+import { REJECTED_PORT, rejectedFields } from "./rejected.ts";
+
+export { DefinitionProblems };
+
+/** What a transformation needs from its project. */
+export interface Environment {
+  readonly stepTypes: readonly StepType[];
+  readonly timeZone: string;
+  readonly variable: Variables;
+  /** By name. Each throws if its settings are wrong. */
+  readonly connections: ReadonlyMap<string, () => Connection>;
+  load(file: string): Promise<TransformationDefinition>;
+}
+
+export interface CompileOptions {
+  /** A caller's values, which are never expanded. */
+  readonly parameters?: Readonly<Record<string, string | null>>;
+  readonly parentFields?: readonly Field[];
+}
+
+/**
+ * Checks a definition and prepares its steps. It opens nothing but child files.
+ * @throws DefinitionProblems with every problem that does not follow from another.
+ */
+export function compileTransformation(
+  definition: TransformationDefinition,
+  environment: Environment,
+  options: CompileOptions = {},
+): Promise<CompiledTransformation> {
+  return new Compilation(definition, environment, options).compile();
+}
+
+class Compilation {
+  readonly #steps = new Map<string, CompiledStep>();
+  readonly #revisions = new Map<string, string>();
+  readonly #variable: Variables;
+
+  constructor(
+    readonly definition: TransformationDefinition,
+    readonly environment: Environment,
+    readonly options: CompileOptions,
+    readonly parent?: Compilation,
+  ) {
+    const declared = Object.entries(definition.parameters);
+    const defaults = declared.flatMap(([name, { default: value }]) => value === undefined ? [] : [[name, value]]);
+    const unset = declared.flatMap(([name, { default: value }]) => value === undefined ? [[name, null]] : []);
+    const inherited = withValues(Object.fromEntries(unset), parent ? parent.#variable : environment.variable);
+    this.#variable = withTemplates(Object.fromEntries(defaults), inherited, options.parameters);
+    this.#revisions.set(definition.file, definition.revision);
+  }
+
+  async compile(): Promise<CompiledTransformation> {
+    const { definition, environment } = this;
+    const problems = [...this.#undeclaredParameters(), ...this.#serviceProblems()];
+    for (const node of orderSteps(definition.steps, environment.stepTypes, problems)) {
+      try {
+        const step = await this.#compileStep(node);
+        if (step) this.#steps.set(step.name, step);
+      } catch (error) {
+        const place = node.definition.locate();
+        problems.push(...problemsOf(error).map((problem) => problem.place ? problem : moved(problem, place)));
+      }
+    }
+    if (problems.length > 0) {
+      const lineOf = ({ place }: SamovarError): number => place?.file === definition.file ? place.line : 2 ** 31;
+      throw new DefinitionProblems(problems.sort((a, b) => lineOf(a) - lineOf(b)));
+    }
+    const steps = [...this.#steps.values()];
+    return { definition, steps, timeZone: environment.timeZone, revisions: this.#revisions, variable: this.#variable };
+  }
+
+  #undeclaredParameters(): SamovarError[] {
+    const { name: owner, parameters, locate } = this.definition;
+    return Object.keys(this.options.parameters ?? {}).filter((name) => !Object.hasOwn(parameters, name)).map((name) => {
+      const message = `${quoted(owner)} has no parameter ${quoted(name)}${didYouMean(name, Object.keys(parameters))}`;
+      return new SamovarError("undefined_parameter", message, { place: locate(["parameters"], { key: true }) });
+    });
+  }
+
+  #serviceProblems(): SamovarError[] {
+    const names = this.definition.steps.map(({ name }) => name);
+    return this.definition.services.filter(({ step }) => !names.includes(step)).map(({ step, locate }) =>
+      invalid(`Unknown step ${quoted(step)}${didYouMean(step, names)}`, locate(["step"]))
+    );
+  }
+
+  /** Gives nothing when a problem elsewhere leaves the step's input unknown; its options are still checked. */
+  async #compileStep({ definition, type, hops }: StepNode): Promise<CompiledStep | undefined> {
+    if (!type) return undefined;
+    const { name, locate } = definition;
+    const options = checkOptions(type.options, definition.options, locate, this.#variable, type.sqlOptions);
+    if (!hops?.every((hop) => this.#steps.has(hop.step))) return undefined;
+    const from = hops.map((hop) => ({ step: this.#steps.get(hop.step)!, port: hop.port }));
+    const input = this.#inputOf(definition, hops);
+    const prepared = await type.prepare(options, this.#contextOf(definition, input));
+
+    const fed = from.some(({ step }) => step.streaming);
+    const finite = from.findIndex(({ step }) => !step.streaming);
+    if (fed && finite >= 0) {
+      const message = `Step ${quoted(hops[finite].step)} ends, so it cannot be merged into a stream that does not`;
+      throw invalid(message, locate(["from", finite]), "not_supported");
+    }
+    if (fed && "run" in prepared && prepared.blocking) {
+      const message = `A ${type.type} step waits for its input to end, but ${quoted(name)} reads an endless stream; ` +
+        "move it to the consumer's child transformation, which runs once for each batch";
+      throw invalid(message, locate(["type"]));
+    }
+    if (this.parent && "endless" in prepared) {
+      throw invalid(`Step ${quoted(name)} never ends, so it cannot be in a child transformation`, locate(["type"]));
+    }
+    return { name, type: type.type, from, input, prepared, streaming: fed || "endless" in prepared };
+  }
+
+  #inputOf({ locate }: StepDefinition, hops: readonly Hop[]): readonly Field[] {
+    const inputs = mapChecked(hops, ({ step, port }, i) => {
+      const { prepared, input } = this.#steps.get(step)!;
+      if (port === undefined) return prepared.fields;
+      const ports = new Map(Object.entries({ ...prepared.ports, [REJECTED_PORT]: rejectedFields(input) }));
+      if (ports.has(port)) return ports.get(port)!;
+      const hint = didYouMean(port, ports.keys()) || `; it has ${[...ports.keys()].join(", ")}`;
+      throw invalid(`Step ${quoted(step)} has no port ${quoted(port)}${hint}`, locate(["from", i, "port"]));
+    });
+    mapChecked(inputs, (fields, i) => {
+      for (let at = 0; at < Math.max(fields.length, inputs[0].length); at++) {
+        const [one, other] = [inputs[0][at], fields[at]];
+        if (one?.name === other?.name && one?.type === other?.type) continue;
+        const message = `Merged steps must have the same fields in the same order, but field ${at + 1} is ` +
+          `${describeField(one)} in ${quoted(hops[0].step)} and ${describeField(other)} in ${quoted(hops[i].step)}`;
+        throw invalid(message, locate(["from", i]), "type_mismatch");
+      }
+    });
+    return inputs[0] ?? [];
+  }
+
+  #contextOf({ name: stepName, options, locate }: StepDefinition, input: readonly Field[]): PrepareContext {
+    const { environment } = this;
+    const resolvePath = (path: string): string => resolve(dirname(this.definition.file), path);
+    const conceal = (path: OptionPath, message: string): string => {
+      const raw = optionAt(options, path);
+      if (!hasVariables(raw)) return message;
+      try {
+        return concealed(message, expandVariables(raw, this.#variable));
+      } catch {
+        // Only SQL gets this far with an unknown variable, and then there is no value to hide.
+        return message;
+      }
+    };
+    const problem = (path: OptionPath, message: string): SamovarError => invalid(conceal(path, message), locate(path));
+    return {
+      stepName,
+      input,
+      parentFields: this.options.parentFields,
+      timeZone: environment.timeZone,
+      variable: this.#variable,
+      resolvePath,
+      problem,
+      written: (path) => optionAt(options, path),
+      within(path, bind) {
+        try {
+          return bind();
+        } catch (error) {
+          if (!(error instanceof SamovarError) || error.place?.file) throw error;
+          const text = optionAt(options, path);
+          const offset = error.place && typeof text === "string" ? offsetOf(error.place, text) : undefined;
+          throw new SamovarError(error.code, conceal(path, error.message), { place: locate(path, { offset }) });
+        }
+      },
+      connection(name, types, path) {
+        const connection = environment.connections.get(name)?.();
+        if (connection && types.includes(connection.type)) return connection;
+        const hint = didYouMean(name, environment.connections.keys()) || "; connections are named in samovar.yaml";
+        throw problem(
+          path,
+          connection
+            ? `The connection ${quoted(name)} is of type ${connection.type}, but this step needs ${types.join(" or ")}`
+            : `Unknown connection ${quoted(name)}${hint}`,
+        );
+      },
+      compileChild: async (file, fields, path) => {
+        const absolute = resolvePath(file);
+        const lineage = this.#lineage().map(({ definition }) => definition.file);
+        if (lineage.includes(absolute)) {
+          const loop = [...lineage.slice(lineage.indexOf(absolute)), absolute].map((file) => basename(file));
+          throw problem(path, `A transformation cannot be its own child: ${loop.join(" runs ")}`);
+        }
+        const child = await environment.load(absolute).catch((error) => {
+          const missing = error instanceof SamovarError && error.code === "not_found";
+          throw missing ? problem(path, `There is no file ${quoted(file)}; the path is relative to this file`) : error;
+        });
+        return await this.#compileChild(child, fields);
+      },
+    };
+  }
+
+  /** A child's parameter takes the value of a parameter of that name above it, so that its default serves it alone. */
+  async #compileChild(
+    child: TransformationDefinition,
+    parentFields: readonly Field[],
+  ): Promise<CompiledTransformation> {
+    const handedDown = Object.keys(child.parameters)
+      .filter((name) => this.#lineage().some(({ definition }) => Object.hasOwn(definition.parameters, name)))
+      .map((name) => [name, this.#variable(name) ?? null])
+      .filter(([, value]) => value !== null);
+    const options = { parameters: Object.fromEntries(handedDown), parentFields };
+    const compiled = await new Compilation(child, this.environment, options, this).compile();
+    for (const [file, revision] of compiled.revisions) this.#revisions.set(file, revision);
+    return compiled;
+  }
+
+  /** From the root down to this one. */
+  #lineage(): Compilation[] {
+    return [...this.parent ? this.parent.#lineage() : [], this];
+  }
+}
+
+function invalid(message: string, place: Place, code: ErrorCode = "invalid_definition"): SamovarError {
+  return new SamovarError(code, message, { place });
+}
+
+function moved({ code, message }: SamovarError, place: Place): SamovarError {
+  return invalid(message, place, code);
+}
+
+function describeField(field?: Field): string {
+  return field ? `${quoted(field.name)} (${field.type})` : "missing";
+}
+
+function offsetOf({ line, column }: Place, text: string): number {
+  return text.split("\n", line - 1).reduce((offset, earlier) => offset + earlier.length + 1, column - 1);
+}

@@ -1,0 +1,119 @@
+import type { Batch } from "../batch.ts";
+import type { Clock } from "../clock.ts";
+import { messageOf, type Place, quoted, SamovarError } from "../errors.ts";
+import type { StepReport } from "../events.ts";
+import type { Log } from "../log.ts";
+import type { CompiledStep, CompiledTransformation, StepIo } from "../step.ts";
+import type { Field } from "../types.ts";
+import { timestampFromMillis } from "../values/time.ts";
+import type { Resources } from "./resources.ts";
+import { type SharedRun, StepRun } from "./step_run.ts";
+
+export { ENOUGH } from "./step_run.ts";
+
+/** Takes a step's rows. The step waits for a promise; returning or resolving to `ENOUGH` asks for no more. */
+export type Sink = (batch: Batch) => unknown;
+
+export interface RejectedRows {
+  readonly step: string;
+  readonly fields: readonly Field[];
+  readonly rows: Batch;
+  readonly reasons: readonly string[];
+}
+
+export interface RunOptions {
+  readonly clock: Clock;
+  readonly log: Log;
+  readonly resources: Resources;
+  readonly signal?: AbortSignal;
+  /** What `stream-input` puts out. */
+  readonly parentRows?: readonly Batch[];
+  /** By step name: gets that step's main output. */
+  readonly sinks?: ReadonlyMap<string, Sink>;
+  /** These steps do not run; the batches are their output. Endless steps must be supplied, if only with none. */
+  readonly supplied?: ReadonlyMap<string, readonly Batch[]>;
+  /** Runs just these steps, beside the supplied ones. */
+  readonly only?: ReadonlySet<string>;
+  /** Takes the rows whose `rejected` port nothing reads. Without it, the run fails naming the first. */
+  readonly onRejected?: (rejected: RejectedRows) => void;
+}
+
+/** The first failure of a run, with what every step had done by then. */
+export class StepFailure extends SamovarError {
+  override readonly name: string = "StepFailure";
+
+  constructor(readonly step: string, cause: unknown, readonly steps: readonly StepReport[], place?: Place) {
+    super("run_failed", `Step ${quoted(step)} failed: ${messageOf(cause)}`, { cause, place });
+  }
+}
+
+/** The longest that steps work before timers and sockets get a turn. */
+const TURN_MS = 10;
+
+/**
+ * Runs every step at once, each reading a bounded channel, and settles when all have ended.
+ * @throws StepFailure, or the signal's reason.
+ */
+export async function runTransformation(
+  compiled: CompiledTransformation,
+  options: RunOptions,
+): Promise<readonly StepReport[]> {
+  const { signal, supplied, only } = options;
+  signal?.throwIfAborted();
+  const runs = new Map<CompiledStep, StepRun>();
+  const stopAll = (): void => runs.forEach((run) => run.stop());
+  let failure: { step: string; cause: unknown } | undefined;
+  let turnStartedAt = performance.now();
+  let pause: Promise<void> | undefined;
+  const shared: SharedRun = {
+    options,
+    steps: compiled.steps,
+    evaluation: { timeZone: compiled.timeZone, now: timestampFromMillis(options.clock.now()) },
+    startedAt: turnStartedAt,
+    pause(): Promise<void> | undefined {
+      if (performance.now() - turnStartedAt < TURN_MS) return undefined;
+      return pause ??= new Promise((resolve) =>
+        setImmediate(() => {
+          pause = undefined;
+          turnStartedAt = performance.now();
+          resolve();
+        })
+      );
+    },
+    fail(step, cause): void {
+      if (!signal?.aborted) failure ??= { step, cause };
+      stopAll();
+    },
+  };
+
+  for (const step of compiled.steps) {
+    const isSupplied = supplied?.has(step.name);
+    if (!isSupplied && only && !only.has(step.name)) continue;
+    const run = new StepRun(step, shared);
+    runs.set(step, run);
+    for (const hop of isSupplied ? [] : step.from) {
+      const writer = runs.get(hop.step);
+      if (writer) run.readFrom(writer, hop.port);
+    }
+  }
+
+  signal?.addEventListener("abort", stopAll);
+  const running: Promise<void>[] = [];
+  for (const [step, run] of runs) running.push(run.execute((io) => runStep(step, io, supplied?.get(step.name))));
+  for (const ended of running) await ended;
+  signal?.removeEventListener("abort", stopAll);
+
+  const reports = Array.from(runs.values(), (run) => run.report());
+  if (failure) {
+    const { step, cause } = failure;
+    throw new StepFailure(step, cause, reports, compiled.definition.steps.find(({ name }) => name === step)?.locate());
+  }
+  signal?.throwIfAborted();
+  return reports;
+}
+
+async function runStep({ prepared }: CompiledStep, io: StepIo, supplied?: readonly Batch[]): Promise<void> {
+  if (supplied) { for (const batch of supplied) await io.emit(batch); }
+  else if ("run" in prepared) await prepared.run(io);
+  else throw new SamovarError("not_supported", "it never ends, so it can only run as a stream");
+}

@@ -1,0 +1,213 @@
+import type { Batch } from "../batch.ts";
+import type { Clock } from "../clock.ts";
+import { SamovarError } from "../errors.ts";
+import { type Counters, type StepReport, zeroCounters } from "../events.ts";
+import type { Evaluation } from "../expression.ts";
+import type { Log } from "../log.ts";
+import type { CompiledStep, StepIo } from "../step.ts";
+import { Channel } from "./channel.ts";
+import { REJECTED_PORT, unhandledRow, withReasons } from "./rejected.ts";
+import type { RunOptions, Sink } from "./run.ts";
+
+/** What a sink returns when it wants no more rows. */
+export const ENOUGH: unique symbol = Symbol("enough");
+
+/** Thrown into a step to end it. Made once, because a stack trace costs more than a whole small run. */
+const STOPPED = new SamovarError("cancelled", "The step was stopped");
+
+/** What the steps of one run share. */
+export interface SharedRun {
+  readonly options: RunOptions;
+  readonly steps: readonly CompiledStep[];
+  readonly evaluation: Evaluation;
+  /** By `performance.now()`. */
+  readonly startedAt: number;
+  /** A promise when it is time to let the event loop turn. */
+  pause(): Promise<void> | undefined;
+  fail(step: string, cause: unknown): void;
+}
+
+/** One step during one run: its input, its readers and its accounts. */
+export class StepRun implements StepIo {
+  readonly counters: Counters = zeroCounters();
+  readonly #step: CompiledStep;
+  readonly #run: SharedRun;
+  readonly #inbox = new Channel();
+  readonly #writers: StepRun[] = [];
+  readonly #readers: { readonly port?: string; readonly inbox: Channel }[] = [];
+  #sink?: Sink;
+  #controller?: AbortController;
+  #stopped = false;
+  #ended = false;
+  #startedAt = 0;
+  #endedAt = 0;
+  #resumedAt = 0;
+  #busyMs = 0;
+
+  constructor(step: CompiledStep, run: SharedRun) {
+    this.#step = step;
+    this.#run = run;
+    this.#sink = run.options.sinks?.get(step.name);
+  }
+
+  readFrom(writer: StepRun, port?: string): void {
+    writer.#readers.push({ port, inbox: this.#inbox });
+    this.#writers.push(writer);
+    this.#inbox.addWriter();
+  }
+
+  /** Never rejects: a failure goes to the run. */
+  async execute(body: (io: StepIo) => Promise<void>): Promise<void> {
+    this.#startedAt = this.#resumedAt = performance.now();
+    try {
+      if (!this.#stopped) await body(this);
+    } catch (error) {
+      const wasStopped = this.#stopped &&
+        (error === STOPPED || (error instanceof Error && error.name === "AbortError"));
+      if (!wasStopped) {
+        this.counters.errors++;
+        this.#run.fail(this.#step.name, error);
+      }
+    }
+    this.#endedAt = performance.now();
+    this.#busyMs += this.#endedAt - this.#resumedAt;
+    this.#ended = true;
+    this.#leaveInput();
+    for (const { inbox } of this.#readers) inbox.removeWriter();
+  }
+
+  /** Makes the step's next or pending read or write throw, and aborts its signal. */
+  stop(): void {
+    if (this.#stopped || this.#ended) return;
+    this.#stopped = true;
+    this.#controller?.abort(STOPPED);
+    this.#inbox.wake();
+    for (const { inbox } of this.#readers) inbox.wake();
+  }
+
+  report(): StepReport {
+    const { name, type } = this.#step;
+    const { startedAt } = this.#run;
+    const [startMs, endMs] = [this.#startedAt - startedAt, this.#endedAt - startedAt];
+    return { name, type, counters: this.counters, startMs, endMs, busyMs: this.#busyMs };
+  }
+
+  get input(): AsyncIterable<Batch> {
+    const iterator: AsyncIterator<Batch> = {
+      next: () => this.#waitFor(this.#read()),
+      return: () => {
+        this.#leaveInput();
+        return Promise.resolve({ done: true, value: undefined });
+      },
+    };
+    return { [Symbol.asyncIterator]: () => iterator };
+  }
+
+  get parentRows(): readonly Batch[] {
+    return this.#run.options.parentRows ?? [];
+  }
+
+  get evaluation(): Evaluation {
+    return this.#run.evaluation;
+  }
+
+  get clock(): Clock {
+    return this.#run.options.clock;
+  }
+
+  get log(): Log {
+    return this.#run.options.log;
+  }
+
+  /** Made on demand, since most steps never ask. */
+  get signal(): AbortSignal {
+    this.#controller ??= new AbortController();
+    if (this.#stopped) this.#controller.abort(STOPPED);
+    return this.#controller.signal;
+  }
+
+  emit(batch: Batch, port?: string): Promise<void> {
+    if (port === undefined || this.isRead(port)) this.counters.written += batch.length;
+    return this.#waitFor(this.#write(batch, port));
+  }
+
+  isRead(port: string): boolean {
+    return this.#readers.some((reader) => reader.port === port && !reader.inbox.closed);
+  }
+
+  reject(rows: Batch, reasons: readonly string[]): Promise<void> {
+    if (rows.length === 0) return Promise.resolve();
+    const { name, input } = this.#step;
+    const { onRejected } = this.#run.options;
+    this.counters.rejected += rows.length;
+    if (this.isRead(REJECTED_PORT)) return this.#waitFor(this.#write(withReasons(input, rows, reasons), REJECTED_PORT));
+    if (onRejected) onRejected({ step: name, fields: input, rows, reasons });
+    else if (!this.#hasRejectedHop()) return Promise.reject(unhandledRow(input, rows, reasons[0]));
+    return Promise.resolve();
+  }
+
+  resource<T extends AsyncDisposable>(key: unknown, open: () => Promise<T>): Promise<T> {
+    return this.#run.options.resources.get(key, open);
+  }
+
+  /** The author has dealt with rejected rows, even if this run leaves out the step that takes them. */
+  #hasRejectedHop(): boolean {
+    return this.#run.steps.some(({ from }) =>
+      from.some((hop) => hop.step === this.#step && hop.port === REJECTED_PORT)
+    );
+  }
+
+  async #read(): Promise<IteratorResult<Batch>> {
+    const pause = this.#run.pause();
+    if (pause) await pause;
+    while (true) {
+      if (this.#stopped) throw STOPPED;
+      const value = this.#inbox.take();
+      if (value) {
+        this.counters.read += value.length;
+        return { done: false, value };
+      }
+      if (this.#inbox.ended) return { done: true, value: undefined };
+      await this.#inbox.changed();
+    }
+  }
+
+  async #write(batch: Batch, port?: string): Promise<void> {
+    // Always awaited, so that the time of the sink below is not the step's own.
+    await this.#run.pause();
+    if (batch.length > 0) {
+      for (const reader of this.#readers) {
+        if (reader.port !== port) continue;
+        while (reader.inbox.full && !this.#stopped) await reader.inbox.changed();
+        if (!this.#stopped) reader.inbox.put(batch);
+      }
+      if (port === undefined && this.#sink && !this.#stopped && await this.#sink(batch) === ENOUGH) {
+        this.#sink = undefined;
+        this.#stopIfUnneeded();
+      }
+    }
+    if (this.#stopped) throw STOPPED;
+  }
+
+  /** Stops the step's clock until the promise settles. `#resume` is queued just ahead of the step's own `await`. */
+  #waitFor<T>(promise: Promise<T>): Promise<T> {
+    const now = performance.now();
+    this.#busyMs += now - this.#resumedAt;
+    this.#resumedAt = now;
+    promise.then(this.#resume, this.#resume);
+    return promise;
+  }
+
+  readonly #resume = (): void => {
+    this.#resumedAt = performance.now();
+  };
+
+  #leaveInput(): void {
+    this.#inbox.close();
+    for (const writer of this.#writers) writer.#stopIfUnneeded();
+  }
+
+  #stopIfUnneeded(): void {
+    if (!this.#sink && this.#readers.every(({ inbox }) => inbox.closed)) this.stop();
+  }
+}

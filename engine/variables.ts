@@ -1,0 +1,75 @@
+import { quoted, SamovarError } from "./errors.ts";
+
+/** A variable's value: `null` for a declared parameter without one, `undefined` for an unknown name. */
+export type Variables = (name: string) => string | null | undefined;
+
+const ENVIRONMENT_PREFIX = "env:";
+const REFERENCE = /\$\$\{|\$\{([^${}]*)(\}?)/g;
+
+/**
+ * Replaces each `${NAME}` by its value, in one pass, so a value is never expanded again. `$${` is a literal `${`.
+ * @throws SamovarError naming an unknown variable.
+ */
+export function expandVariables(text: string, variable: Variables): string {
+  return text.replace(REFERENCE, (_, name: string | undefined, closed: string) => {
+    if (name === undefined) return "${";
+    if (!closed) {
+      throw new SamovarError("invalid_definition", 'A "${" has no closing "}"; write "$${" for a literal one');
+    }
+    const value = variable(name);
+    if (value !== undefined) return value ?? "";
+    throw new SamovarError(
+      "undefined_parameter",
+      name.startsWith(ENVIRONMENT_PREFIX)
+        ? `The environment variable ${quoted(name.slice(ENVIRONMENT_PREFIX.length))} is not set`
+        : `Unknown variable ${quoted(name)}; declare it under parameters or in samovar.yaml, or pass it with --var`,
+    );
+  });
+}
+
+/** `env:NAME` is the process's environment variable. */
+export const environmentVariables: Variables = (name) =>
+  /^env:[^=\0]+$/.test(name) ? Deno.env.get(name.slice(ENVIRONMENT_PREFIX.length)) : undefined;
+
+/** These values, exactly as they are, over the variables below. */
+export function withValues(values: Readonly<Record<string, string | null>>, below: Variables): Variables {
+  return (name) => Object.hasOwn(values, name) ? values[name] : below(name);
+}
+
+/**
+ * Values from a file, which may refer to each other and to the variables below. Each is expanded when it is asked for,
+ * so one that cannot be breaks only what uses it. `above` are a caller's values, which win.
+ */
+export function withTemplates(
+  templates: Readonly<Record<string, string>>,
+  below: Variables,
+  above: Readonly<Record<string, string | null>> = {},
+): Variables {
+  const expanding = new Set<string>();
+  const expanded = new Map<string, string>();
+  const variable = withValues(above, (name) => {
+    if (!Object.hasOwn(templates, name)) return below(name);
+    if (expanding.has(name)) {
+      const shadowed = below(name);
+      if (shadowed !== undefined) return shadowed;
+      throw new SamovarError("invalid_definition", `The variable ${quoted(name)} is defined in terms of itself`);
+    }
+    if (!expanded.has(name)) {
+      expanding.add(name);
+      try {
+        expanded.set(name, withinLimit(name, expandVariables(templates[name], variable)));
+      } finally {
+        expanding.delete(name);
+      }
+    }
+    return expanded.get(name);
+  });
+  return variable;
+}
+
+const MAX_VALUE_LENGTH = 1_000_000;
+
+function withinLimit(name: string, value: string): string {
+  if (value.length <= MAX_VALUE_LENGTH) return value;
+  throw new SamovarError("limit_exceeded", `The variable ${quoted(name)} is over ${MAX_VALUE_LENGTH} characters long`);
+}

@@ -1,0 +1,100 @@
+import { createHash } from "node:crypto";
+import * as z from "zod";
+import type { Locate, TransformationDefinition } from "../../engine/definition.ts";
+import { didYouMean, quoted, SamovarError } from "../../engine/errors.ts";
+import { checkOptions, locateBelow, namedValues } from "../../engine/options.ts";
+import { isRecord, optionAt, orderedRecord } from "../../engine/raw_options.ts";
+import { readText } from "./files.ts";
+import { parseYaml } from "./yaml_file.ts";
+
+const KINDS = ["transformation", "job", "dashboard"];
+/** Tells a broken file of ours from some other tool's template or stream of documents. */
+const LOOKS_LIKE_OURS = /(^|^\s*\{)\s*["']?(transformation|job|dashboard)["']?\s*:/m;
+const MAX_STEPS = 1000;
+
+const name = z.string().min(1);
+const hop = z.union([name.transform((step) => ({ step })), z.strictObject({ step: name, port: name.optional() })]);
+const parameter = z.union([
+  z.null().transform(() => ({ default: undefined, description: undefined })),
+  z.strictObject({ default: z.string().nullish(), description: z.string().optional() }),
+]);
+
+const transformationFile = z.strictObject({
+  transformation: name,
+  description: z.string().optional(),
+  parameters: namedValues(parameter).nullish(),
+  steps: z.array(z.looseObject({ name, type: name, from: z.union([hop, z.array(hop)]).optional() })).min(1).max(
+    MAX_STEPS,
+  ),
+  services: z.array(z.looseObject({ name, step: name })).nullish(),
+});
+
+/**
+ * The transformation in a YAML file, or nothing if the file belongs to some other tool.
+ * @throws SamovarError
+ */
+export async function readDefinition(file: string): Promise<TransformationDefinition | undefined> {
+  const text = await readText(file);
+  let yaml;
+  try {
+    yaml = parseYaml(file, text);
+  } catch (error) {
+    if (LOOKS_LIKE_OURS.test(text)) throw error;
+    return undefined;
+  }
+  const { value, locate } = yaml;
+  if (!isRecord(value)) return undefined;
+  if (!Object.hasOwn(value, "transformation")) return refuseOtherKinds(value, locate);
+
+  const checked = checkOptions(transformationFile, value, locate);
+  const entry = (list: string, i: number, own: string[]): { options: Record<string, unknown>; locate: Locate } => ({
+    options: orderedRecord(Object.entries(optionAt(value, [list, i]) as object).filter(([key]) => !own.includes(key))),
+    locate: locateBelow(locate, [list, i]),
+  });
+  return {
+    name: checked.transformation,
+    description: checked.description,
+    file,
+    revision: createHash("sha256").update(text).digest("hex").slice(0, 16),
+    parameters: Object.fromEntries(
+      [...checked.parameters ?? []].map((
+        [name, declared],
+      ) => [name, { ...declared, default: declared.default ?? undefined }]),
+    ),
+    steps: checked.steps.map(({ name, type, from }, i) => {
+      const { options, locate } = entry("steps", i, ["name", "type", "from"]);
+      return {
+        name,
+        type,
+        from: from && [from].flat(),
+        options,
+        locate: Array.isArray(from) ? locate : asOneHop(locate),
+      };
+    }),
+    services: (checked.services ?? []).map(({ name, step }, i) => ({
+      name,
+      step,
+      ...entry("services", i, ["name", "step"]),
+    })),
+    locate,
+  };
+}
+
+/** `from` is a list in a definition, but may be written as its only item. */
+function asOneHop(locate: Locate): Locate {
+  return (path = [], part) => locate(path[0] === "from" ? path.toSpliced(1, 1) : path, part);
+}
+
+function refuseOtherKinds(top: Record<string, unknown>, locate: Locate): undefined {
+  const keys = Object.keys(top);
+  const placeOf = (key: string): ReturnType<Locate> => locate([key], { key: true });
+  const kind = keys.find((key) => KINDS.includes(key));
+  if (kind) throw new SamovarError("not_supported", `A ${kind} file is not supported yet`, { place: placeOf(kind) });
+  if (!keys.includes("steps")) return undefined;
+  for (const key of keys) {
+    const hint = didYouMean(key, ["transformation"]);
+    if (hint) {
+      throw new SamovarError("invalid_definition", `Unknown key ${quoted(key)}${hint}`, { place: placeOf(key) });
+    }
+  }
+}

@@ -1,0 +1,136 @@
+import { existsSync } from "node:fs";
+import { dirname, join, resolve } from "node:path";
+import type { TransformationDefinition } from "../../engine/definition.ts";
+import { quoted, SamovarError } from "../../engine/errors.ts";
+import { DefinitionProblems, problemsOf } from "../../engine/problems.ts";
+import { compileTransformation } from "../../engine/runner/compile.ts";
+import type { CompiledTransformation } from "../../engine/step.ts";
+import { STEP_TYPES } from "../../steps/mod.ts";
+import { STREAMING_CONNECTION_TYPES, STREAMING_STEP_TYPES } from "../../streaming/mod.ts";
+import { readDefinition } from "./definition_file.ts";
+import { fileProblem, findYamlFiles, readText, SETTINGS_FILE } from "./files.ts";
+import { defaultSettings, readSettings, type Settings } from "./settings.ts";
+import { parseYaml } from "./yaml_file.ts";
+
+export { needsParent } from "../../steps/mod.ts";
+export type { BrokerSettings, Settings } from "./settings.ts";
+
+export const ALL_STEP_TYPES = [...STEP_TYPES, ...STREAMING_STEP_TYPES];
+
+export interface ProjectOptions {
+  /** From `--var`. They win over the project's own, and are never expanded. */
+  readonly variables?: Readonly<Record<string, string>>;
+}
+
+/** A folder of definitions, as it was when opened. Reloading opens a new one. */
+export class Project {
+  readonly #transformations: TransformationDefinition[] = [];
+  readonly #problems: SamovarError[] = [];
+  readonly #files = new Map<string, Promise<TransformationDefinition | undefined>>();
+  #settings: Settings;
+  #settingsProblems: SamovarError[] = [];
+
+  private constructor(readonly directory: string, settings: Settings) {
+    this.#settings = settings;
+  }
+
+  /**
+   * Reads every definition in and below a folder. A bad file is listed in `problems`.
+   * @throws SamovarError if there is no such folder.
+   */
+  static async open(directory: string, { variables = {} }: ProjectOptions = {}): Promise<Project> {
+    const info = await Deno.stat(directory).catch(() => undefined);
+    if (!info?.isDirectory) throw new SamovarError("not_found", `There is no folder ${quoted(directory, 1000)}`);
+    const project = new Project(resolve(directory), defaultSettings(variables));
+    await project.#readSettings(variables);
+    await project.#readDefinitions();
+    return project;
+  }
+
+  /** The project of a file: the nearest folder at or above it with a `samovar.yaml`, else the file's own. */
+  static around(file: string, options?: ProjectOptions): Promise<Project> {
+    const own = dirname(resolve(file));
+    for (let folder = own;; folder = dirname(folder)) {
+      if (existsSync(join(folder, SETTINGS_FILE))) return Project.open(folder, options);
+      if (folder === dirname(folder)) return Project.open(own, options);
+    }
+  }
+
+  /** The defaults, if `settingsBroken`. */
+  get settings(): Settings {
+    return this.#settings;
+  }
+
+  /** `samovar.yaml` cannot be used, so nothing compiles: its time zone or variables might change any result. */
+  get settingsBroken(): boolean {
+    return this.#settingsProblems.length > 0;
+  }
+
+  get transformations(): readonly TransformationDefinition[] {
+    return this.#transformations;
+  }
+
+  /** What is wrong with the files that could not be read. Problems within a step appear on compiling. */
+  get problems(): readonly SamovarError[] {
+    return this.#problems;
+  }
+
+  /**
+   * The transformation in a file, which may lie outside the folder.
+   * @throws SamovarError
+   */
+  async load(file: string): Promise<TransformationDefinition> {
+    const path = resolve(file);
+    const definition = await this.#read(path);
+    if (definition) return definition;
+    // A syntax error, which is passed over in another tool's file, is the better explanation.
+    parseYaml(path, await readText(path));
+    throw fileProblem(path, 'This is not a transformation: it has no "transformation: NAME" at its top level');
+  }
+
+  /** @throws DefinitionProblems */
+  async compile(
+    definition: TransformationDefinition,
+    parameters?: Readonly<Record<string, string | null>>,
+  ): Promise<CompiledTransformation> {
+    if (this.settingsBroken) throw new DefinitionProblems(this.#settingsProblems);
+    const { timeZone, variables: variable, connections } = this.#settings;
+    const load = (file: string): Promise<TransformationDefinition> => this.load(file);
+    const environment = { stepTypes: ALL_STEP_TYPES, timeZone, variable, connections, load };
+    return await compileTransformation(definition, environment, { parameters });
+  }
+
+  #read(file: string): Promise<TransformationDefinition | undefined> {
+    if (!this.#files.has(file)) this.#files.set(file, readDefinition(file));
+    return this.#files.get(file)!;
+  }
+
+  async #readSettings(variables: Readonly<Record<string, string>>): Promise<void> {
+    const file = join(this.directory, SETTINGS_FILE);
+    const misnamed = join(this.directory, "samovar.yml");
+    try {
+      if (existsSync(misnamed)) {
+        throw fileProblem(misnamed, `Settings are read from ${SETTINGS_FILE}; rename this file`);
+      }
+      if (!existsSync(file)) return;
+      const { settings, problems } = await readSettings(file, variables, STREAMING_CONNECTION_TYPES);
+      this.#settings = settings;
+      this.#problems.push(...problems);
+    } catch (error) {
+      this.#settingsProblems = problemsOf(error);
+      this.#problems.push(...this.#settingsProblems);
+    }
+  }
+
+  async #readDefinitions(): Promise<void> {
+    for (const file of await findYamlFiles(this.directory, this.#problems)) {
+      if (file === join(this.directory, SETTINGS_FILE)) continue;
+      try {
+        const definition = await this.#read(file);
+        if (definition) this.#transformations.push(definition);
+      } catch (error) {
+        for (const problem of problemsOf(error)) this.#problems.push(problem);
+      }
+    }
+  }
+}

@@ -1,0 +1,121 @@
+import * as z from "zod";
+import type { Locate } from "../../engine/definition.ts";
+import { didYouMean, quoted, SamovarError } from "../../engine/errors.ts";
+import { checkOptions, concealed, locateBelow, namedValues } from "../../engine/options.ts";
+import { DefinitionProblems, problemsOf } from "../../engine/problems.ts";
+import { isRecord, mapScalars, optionAt } from "../../engine/raw_options.ts";
+import type { Connection, ConnectionType } from "../../engine/step.ts";
+import { isTimeZone } from "../../engine/values/time.ts";
+import { environmentVariables, type Variables, withTemplates } from "../../engine/variables.ts";
+import { fileProblem, readText } from "./files.ts";
+import { isLoopback } from "./loopback.ts";
+import { parseYaml } from "./yaml_file.ts";
+
+export interface BrokerSettings {
+  readonly port: number;
+  readonly host: string;
+  /** Each user's password. */
+  readonly users?: Record<string, string>;
+}
+
+export interface Settings {
+  readonly timeZone: string;
+  /** `--var` over the project's variables over `env:`. */
+  readonly variables: Variables;
+  /** By name. Each throws if its settings are wrong, so that it breaks only what uses it. */
+  readonly connections: ReadonlyMap<string, () => Connection>;
+  readonly broker?: BrokerSettings;
+}
+
+const broker = z.strictObject({
+  port: z.int().min(0).max(65_535).default(1883),
+  host: z.string().min(1).default("127.0.0.1"),
+  users: namedValues(z.string().min(1)).refine((users) => users.size > 0, "name at least one user")
+    .transform((users) => Object.fromEntries(users)).optional(),
+}).refine(({ host, users }) => isLoopback(host) || users, {
+  path: ["host"],
+  error: 'a broker that other machines can reach needs "users", as a map of names to passwords',
+});
+
+const expandedSettings = z.object({
+  timeZone: z.string().refine(isTimeZone, "expected a time zone such as UTC or Europe/Berlin").default("UTC"),
+  broker: broker.optional(),
+});
+
+const settingsFile = z.strictObject({
+  timeZone: z.unknown().optional(),
+  variables: namedValues(z.string()).nullish(),
+  connections: namedValues(z.looseObject({ type: z.string() })).nullish(),
+  broker: z.unknown().optional(),
+});
+
+export function defaultSettings(overrides: Readonly<Record<string, string>>): Settings {
+  return { timeZone: "UTC", variables: withTemplates({}, environmentVariables, overrides), connections: new Map() };
+}
+
+/**
+ * Reads `samovar.yaml`. `problems` are those of single connections, besides variables that are not set.
+ * @throws SamovarError if the file as a whole cannot be used.
+ */
+export async function readSettings(
+  file: string,
+  overrides: Readonly<Record<string, string>>,
+  connectionTypes: readonly ConnectionType[],
+): Promise<{ settings: Settings; problems: SamovarError[] }> {
+  const { value, locate } = parseYaml(file, await readText(file));
+  const raw = value ?? {};
+  if (!isRecord(raw)) throw fileProblem(file, "Expected a map of settings, such as timeZone or connections");
+  const written = checkOptions(settingsFile, raw, locate);
+  const variables = withTemplates(Object.fromEntries(written.variables ?? []), environmentVariables, overrides);
+  const { timeZone, broker } = checkOptions(
+    expandedSettings,
+    { timeZone: raw.timeZone, broker: raw.broker },
+    locate,
+    variables,
+  );
+
+  const problems: SamovarError[] = [];
+  const connections = new Map<string, () => Connection>();
+  for (const [name, { type }] of written.connections ?? []) {
+    const path = ["connections", name];
+    const { type: _, ...options } = optionAt(raw, path) as Record<string, unknown>;
+    try {
+      const connection = checkConnection(type, options, connectionTypes, locateBelow(locate, path), variables);
+      connections.set(name, () => connection);
+    } catch (error) {
+      problems.push(...problemsOf(error).filter(({ code }) => code !== "undefined_parameter"));
+      connections.set(name, () => {
+        throw error;
+      });
+    }
+  }
+  return { settings: { timeZone, variables, connections, broker }, problems };
+}
+
+function checkConnection(
+  type: string,
+  options: Record<string, unknown>,
+  types: readonly ConnectionType[],
+  locate: Locate,
+  variables: Variables,
+): Connection {
+  const known = types.find((candidate) => candidate.type === type);
+  if (!known) {
+    const names = types.map((candidate) => candidate.type);
+    const hint = didYouMean(type, names) || `; the types are ${names.join(", ")}`;
+    throw new SamovarError("invalid_definition", `Unknown connection type ${quoted(type)}${hint}`, {
+      place: locate(["type"]),
+    });
+  }
+  try {
+    return { ...checkOptions(known.options, options, locate, variables), type };
+  } catch (error) {
+    const values: string[] = [];
+    mapScalars(options, (scalar) => typeof scalar === "string" && values.push(scalar));
+    throw new DefinitionProblems(
+      problemsOf(error).map(({ code, message, place }) =>
+        new SamovarError(code, values.reduce(concealed, message), { place })
+      ),
+    );
+  }
+}

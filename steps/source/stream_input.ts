@@ -1,0 +1,51 @@
+import * as z from "zod";
+import { pickColumns } from "../../engine/batch.ts";
+import type { TransformationDefinition } from "../../engine/definition.ts";
+import { quoted } from "../../engine/errors.ts";
+import { typedFields } from "../../engine/field_declaration.ts";
+import { mapChecked } from "../../engine/problems.ts";
+import { defineStep } from "../../engine/step.ts";
+import { findField } from "../fields.ts";
+
+export const streamInput = defineStep({
+  type: "stream-input",
+  description: "Begins a child transformation: puts out the batch that the parent's consumer hands over.",
+  example: `name: batch
+type: stream-input
+fields: { message: string, topic: string }`,
+  options: z.strictObject({
+    fields: typedFields.optional().describe(
+      "The parent's fields to take, with their types. By default, all of them. With this, the file can also be checked and run alone, on no rows.",
+    ),
+  }),
+  input: "none",
+  prepare({ fields: declared }, context) {
+    const available = context.parentFields ?? declared;
+    if (!available) {
+      throw context.problem(
+        ["type"],
+        'A stream-input step reads the rows of a parent: run the file that names this one as its "child", or declare "fields"',
+      );
+    }
+    const indexes = !declared ? [...available.keys()] : mapChecked(declared, ({ name, type, format }) => {
+      const path = ["fields", name];
+      if (format !== undefined) {
+        throw context.problem(path, "A stream-input step converts nothing, so it takes no format");
+      }
+      const index = findField(context, name, path, available);
+      if (available[index].type === type) return index;
+      throw context.problem(path, `The parent's field ${quoted(name)} is ${available[index].type}, not ${type}`);
+    });
+    return {
+      fields: declared ?? available,
+      async run(io) {
+        for (const batch of io.parentRows) await io.emit(declared ? pickColumns(batch, indexes) : batch);
+      },
+    };
+  },
+});
+
+/** Whether only a parent knows the fields that this transformation reads, so that it cannot be compiled alone. */
+export function needsParent({ steps }: TransformationDefinition): boolean {
+  return steps.some(({ type, options }) => type === streamInput.type && options.fields === undefined);
+}

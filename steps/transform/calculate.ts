@@ -1,0 +1,24 @@
+import * as z from "zod";
+import { namedValues } from "../../engine/options.ts";
+import { defineStep } from "../../engine/step.ts";
+import { calculation, expression } from "../fields.ts";
+import { emitMapped } from "../rows.ts";
+
+export const calculate = defineStep({
+  type: "calculate",
+  description: "Adds fields at the end of each row, or replaces fields of the same name where they stand.",
+  example: `name: converted
+type: calculate
+fields:
+  fahrenheit: temp * 1.8 + 32
+  hot: fahrenheit > 200`,
+  options: z.strictObject({
+    fields: namedValues(expression).describe("A SQL expression for each field. Later ones see earlier ones."),
+  }),
+  input: "required",
+  sqlOptions: ["fields"],
+  prepare(options, context) {
+    const { fields, map } = calculation(context, context.input, options.fields);
+    return { fields, run: (io) => emitMapped(io, map) };
+  },
+});

@@ -1,0 +1,38 @@
+import * as z from "zod";
+import { takeRows } from "../../engine/batch.ts";
+import { compilePredicate } from "../../engine/compiler/mod.ts";
+import { defineStep } from "../../engine/step.ts";
+import { bindExpression } from "../../sql/mod.ts";
+import { expression, scopeOf } from "../fields.ts";
+import { otherRows, sift } from "../sift.ts";
+
+export const filter = defineStep({
+  type: "filter",
+  description:
+    "Passes the rows for which a condition is true. The others, where it is false or NULL, go to the port `else`.",
+  example: `name: plausible
+type: filter
+where: temp BETWEEN -50 AND 150`,
+  options: z.strictObject({ where: expression.describe("A SQL condition.") }),
+  input: "required",
+  sqlOptions: ["where"],
+  prepare({ where }, context) {
+    const test = context.within(["where"], () => compilePredicate(bindExpression(where, scopeOf(context), "boolean")));
+    return {
+      fields: context.input,
+      ports: { else: context.input },
+      async run(io) {
+        for await (const batch of io.input) {
+          const { passed, failed } = sift(batch, (rows) => test(rows, io.evaluation));
+          if (failed) await io.reject(failed.rows, failed.reasons);
+          if (!passed) continue;
+          const { rows, result: matches } = passed;
+          const all = matches.length === rows.length;
+          const others = !all && io.isRead("else") ? takeRows(rows, otherRows(matches, rows.length)) : undefined;
+          await io.emit(all ? rows : takeRows(rows, matches));
+          if (others) await io.emit(others, "else");
+        }
+      },
+    };
+  },
+});

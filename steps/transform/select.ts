@@ -1,0 +1,61 @@
+import * as z from "zod";
+import { compileProjection } from "../../engine/compiler/mod.ts";
+import type { Expression } from "../../engine/expression.ts";
+import { mapChecked } from "../../engine/problems.ts";
+import { defineStep, type PrepareContext } from "../../engine/step.ts";
+import type { Field } from "../../engine/types.ts";
+import { converter } from "../../engine/values/convert.ts";
+import { TYPE_NAMES } from "../../wire/values.ts";
+import { findField, requireDistinct } from "../fields.ts";
+import { emitMapped } from "../rows.ts";
+
+const selection = z.strictObject({
+  field: z.string().describe("The input field."),
+  as: z.string().min(1).optional().describe("Its new name."),
+  type: z.enum(TYPE_NAMES).optional().describe("The type to convert it to, as `CAST` does."),
+  format: z.string().min(1).optional().describe(
+    "For a conversion to or from a date or timestamp: a mask such as `dd.MM.yyyy`, or `epoch-seconds`.",
+  ),
+});
+
+export const select = defineStep({
+  type: "select",
+  description: "Keeps the listed fields, in that order, and can rename and convert them.",
+  example: `name: tidy
+type: select
+fields:
+  - device
+  - { field: temp, as: celsius, type: decimal }`,
+  options: z.strictObject({
+    fields: z.array(z.union([z.string(), selection])).min(1).describe("For each output field, a name or a map."),
+  }),
+  input: "required",
+  prepare(options, context) {
+    const outputs = mapChecked(
+      options.fields,
+      (entry, i) => bindSelection(context, typeof entry === "string" ? { field: entry } : entry, i),
+    );
+    const fields = outputs.map(({ field }) => field);
+    requireDistinct(context, fields.map(({ name }) => name), (i) => ["fields", i]);
+    const project = compileProjection(outputs.map(({ value }) => value));
+    return { fields, run: (io) => emitMapped(io, project) };
+  },
+});
+
+function bindSelection(
+  context: PrepareContext,
+  { field, as, type, format }: z.infer<typeof selection>,
+  position: number,
+): { field: Field; value: Expression } {
+  const path = ["fields", position];
+  const index = findField(context, field, typeof context.written(path) === "string" ? path : [...path, "field"]);
+  const source = context.input[index];
+  const column: Expression = { kind: "column", type: source.type, index };
+  const name = as ?? source.name;
+  if (type === undefined || type === source.type) {
+    if (format === undefined) return { field: { name, type: source.type }, value: column };
+    throw context.problem([...path, "format"], `A "format" needs a "type" to convert to, other than ${source.type}`);
+  }
+  context.within([...path, format === undefined ? "type" : "format"], () => converter(source.type, type, format));
+  return { field: { name, type }, value: { kind: "cast", type, operand: column, format } };
+}
