@@ -18,6 +18,10 @@ const typeName = z.enum(TYPE_NAMES, {
     (didYouMean(String(input), TYPE_NAMES) || `; the types are ${TYPE_NAMES.join(", ")}`),
 });
 
+export const jsonPathText: z.ZodType<string> = z.string().superRefine((text, context) =>
+  check(context, [], () => parseJsonPath(text))
+);
+
 const typed = z.strictObject({
   type: typeName.describe("The field's type."),
   format: z.string().min(1).optional().describe(
@@ -26,7 +30,9 @@ const typed = z.strictObject({
 });
 
 const located = typed.extend({
-  path: z.string().optional().describe("Where the value is, such as meta.ts or a.b[0]. By default, the field's name."),
+  path: jsonPathText.optional().describe(
+    "Where the value is, such as meta.ts or a.b[0]. By default, the field's name.",
+  ),
 });
 
 /** `{name: type | {type, format, path}}`, as a list in the written order. */
@@ -38,7 +44,7 @@ export const typedFields: z.ZodType<DeclaredField[]> = declarations(typed);
 function declarations(longForm: z.ZodType<Declaration>): z.ZodType<DeclaredField[]> {
   // A union would report a misspelt type as "invalid input", so the short form is widened and checked as the long one.
   const declaration = z.preprocess((value) => typeof value === "string" ? { type: value } : value, longForm)
-    .superRefine(checkDeclaration);
+    .superRefine(({ type, format }, context) => check(context, ["format"], () => converter("string", type, format)));
   return z.preprocess(refuseProtoKey, z.record(z.string().min(1), declaration))
     .transform((fields) => Object.entries(fields).map(([name, declared]) => ({ name, ...declared })))
     .refine((fields) => fields.length > 0, "Declare at least one field");
@@ -52,14 +58,11 @@ function refuseProtoKey(fields: unknown, context: z.RefinementCtx): unknown {
   return fields;
 }
 
-function checkDeclaration({ type, format, path }: Declaration, context: z.RefinementCtx): void {
-  const check = (option: string, attempt: () => void): void => {
-    try {
-      attempt();
-    } catch (error) {
-      context.addIssue({ code: "custom", path: [option], message: messageOf(error) });
-    }
-  };
-  if (format !== undefined) check("format", () => converter("string", type, format));
-  if (path !== undefined) check("path", () => parseJsonPath(path));
+/** Turns what `attempt` throws into an issue. */
+function check(context: z.RefinementCtx, path: string[], attempt: () => void): void {
+  try {
+    attempt();
+  } catch (error) {
+    context.addIssue({ code: "custom", path, message: messageOf(error) });
+  }
 }
