@@ -2,16 +2,11 @@ import type { Log } from "../engine/log.ts";
 import { checkPaths } from "../services/check.ts";
 import type { Assignments } from "./arguments.ts";
 import { problemLine } from "./failure.ts";
-import { counted, OutputClosed, print, printable, tell } from "./terminal.ts";
+import { counted, ignoreClosedOutput, printLines, tell } from "./terminal.ts";
 
 export async function check(paths: string[], options: { var?: Assignments }, log: Log): Promise<number> {
   const { files, problems } = await checkPaths(paths.length > 0 ? paths : ["."], { variables: options.var });
-  try {
-    await print(problems.map((problem) => `${printable(problemLine(problem))}\n`).join(""));
-  } catch (error) {
-    // The exit code is the verdict, whether or not anyone read the list.
-    if (!(error instanceof OutputClosed)) throw error;
-  }
+  await printLines(problems.map(problemLine)).catch(ignoreClosedOutput);
   if (files === 0 && problems.length === 0) log("warn", "Found no transformation to check");
   else tell(`Checked ${counted(files, "file")}: ${counted(problems.length, "problem")}`);
   return problems.length > 0 ? 1 : 0;

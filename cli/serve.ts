@@ -1,7 +1,6 @@
 import { once } from "node:events";
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { SamovarError } from "../engine/errors.ts";
 import type { Log } from "../engine/log.ts";
 import { openAccounts, startServer } from "../server/mod.ts";
 import { Host } from "../services/host.ts";
@@ -10,7 +9,7 @@ import { Project } from "../services/project/project.ts";
 import type { Assignments } from "./arguments.ts";
 import { createDataFolder, dataFolderOf, openMartOrWarn } from "./data_folder.ts";
 import { stopSignal } from "./signals.ts";
-import { OutputClosed, print } from "./terminal.ts";
+import { ignoreClosedOutput, printLines } from "./terminal.ts";
 
 export interface ServeOptions {
   host: string;
@@ -46,19 +45,14 @@ export async function serve(folder: string | undefined, options: ServeOptions, l
   await host.serve();
   if (stopped.aborted) return 0;
 
-  let server;
-  try {
-    server = await startServer({ services: host, accounts, host: options.host, port: options.port, log });
-  } catch (error) {
-    throw explainListenFailure(error, options);
-  }
+  const server = await startServer({ services: host, accounts, host: options.host, port: options.port, log });
   parts.defer(() => server.close());
   if (!isLoopback(options.host)) {
     log("warn", `Listening on ${options.host} without TLS: passwords and data cross the network unencrypted`);
   }
   await announce(`Serving ${directory} at ${server.url}`);
   // The link signs its holder in, so it stays out of files and journals.
-  if (Deno.stdout.isTerminal()) await announce(`Sign in with this single-use link: ${await server.signInLink()}`);
+  if (Deno.stdout.isTerminal()) await announce(`Sign in with this single-use link: ${server.signInLink()}`);
 
   if (!stopped.aborted) await once(stopped, "abort");
   log("info", "Stopping; a second signal exits at once");
@@ -66,20 +60,6 @@ export async function serve(folder: string | undefined, options: ServeOptions, l
 }
 
 /** A server outlives the reader of its stdout. */
-async function announce(line: string): Promise<void> {
-  try {
-    await print(`${line}\n`);
-  } catch (error) {
-    if (!(error instanceof OutputClosed)) throw error;
-  }
-}
-
-function explainListenFailure(cause: unknown, { host, port }: ServeOptions): unknown {
-  const reasons = new Map<unknown, string>([
-    ["EADDRINUSE", "the port is in use; stop the program that has it, or choose another with --port"],
-    ["EACCES", "this user may not open the port; choose one above 1023 with --port"],
-    ["EADDRNOTAVAIL", "this machine has no such address; check --host"],
-  ]);
-  const reason = cause instanceof Error && "code" in cause && reasons.get(cause.code);
-  return reason ? new SamovarError("unavailable", `Cannot listen on ${host}:${port}: ${reason}`, { cause }) : cause;
+function announce(line: string): Promise<void> {
+  return printLines([line]).catch(ignoreClosedOutput);
 }

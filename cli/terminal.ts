@@ -17,6 +17,10 @@ export function printable(text: string): string {
   );
 }
 
+function printableLines(lines: readonly string[]): string {
+  return lines.map((line) => `${printable(line)}\n`).join("");
+}
+
 /** Writes a result to stdout, at the reader's pace. Files and pipes get the exact text. */
 export async function print(text: string): Promise<void> {
   let bytes = encoder.encode(Deno.stdout.isTerminal() ? text.split(/\r?\n/).map(printable).join("\n") : text);
@@ -27,9 +31,18 @@ export async function print(text: string): Promise<void> {
   }
 }
 
+export function printLines(lines: readonly string[]): Promise<void> {
+  return print(printableLines(lines));
+}
+
+/** For output that must not change the outcome: a reader who has gone is no failure. */
+export function ignoreClosedOutput(error: unknown): void {
+  if (!(error instanceof OutputClosed)) throw error;
+}
+
 /** Writes lines to stderr. */
 export function tell(...lines: string[]): void {
-  let bytes = encoder.encode(lines.map((line) => `${printable(line)}\n`).join(""));
+  let bytes = encoder.encode(printableLines(lines));
   try {
     while (bytes.length > 0) bytes = bytes.subarray(Deno.stderr.writeSync(bytes));
   } catch {

@@ -1,0 +1,81 @@
+import { resolve } from "node:path";
+import { batchOf } from "../engine/batch.ts";
+import type { StepReport } from "../engine/events.ts";
+import type { Log } from "../engine/log.ts";
+import { StepFailure } from "../engine/runner/run.ts";
+import type { Field } from "../engine/types.ts";
+import { Project } from "../services/project/project.ts";
+import { runFile } from "../services/run_file.ts";
+import type { Assignments, Format } from "./arguments.ts";
+import { dataFolderOf, openMartOrWarn } from "./data_folder.ts";
+import { localUser } from "./local_user.ts";
+import { type ResultWriter, resultWriter } from "./result_writer.ts";
+import { stopSignal } from "./signals.ts";
+import { Table } from "./table.ts";
+import { ignoreClosedOutput, tell } from "./terminal.ts";
+
+export interface RunOptions {
+  param?: Assignments;
+  var?: Assignments;
+  print?: string;
+  format: Format;
+  data?: string;
+}
+
+export async function run(path: string, options: RunOptions, log: Log): Promise<number> {
+  const outputClosed = new AbortController();
+  const signal = AbortSignal.any([stopSignal(), outputClosed.signal]);
+  const file = resolve(path);
+  const { param: parameters = {}, var: variables = {} } = options;
+  const project = await Project.around(file, { variables });
+  // A file that cannot run fails here, before a data folder is made for it.
+  const compiled = await project.compile(await project.load(file), parameters);
+  const mart = await openMartOrWarn(dataFolderOf(project.directory, options.data), project.settings.timeZone, log);
+
+  let writer: ResultWriter | undefined;
+  try {
+    const { status, steps } = await runFile(file, {
+      parameters,
+      variables,
+      print: options.print === undefined ? undefined : {
+        step: options.print,
+        begin: (fields) => void (writer = resultWriter(options.format, fields)),
+        rows: (batch) =>
+          writer!.rows(batch).catch((error) => {
+            ignoreClosedOutput(error);
+            outputClosed.abort(error);
+          }),
+      },
+      user: localUser(),
+      log,
+      listener: mart.listener,
+      signal,
+    });
+    if (outputClosed.signal.aborted) return 0;
+
+    // Stopping is how a stream ends. Any other run that is stopped has left work undone.
+    const finished = status === "end" || compiled.steps.some((step) => step.streaming);
+    await (finished ? writer?.end() : writer?.abandon())?.catch(ignoreClosedOutput);
+    tellCounts(steps);
+    if (!finished) tell("error: The run was stopped before it finished");
+    return finished ? 0 : 1;
+  } catch (error) {
+    await writer?.abandon().catch(ignoreClosedOutput);
+    if (error instanceof StepFailure) tellCounts(error.steps);
+    throw error;
+  } finally {
+    await mart.close();
+  }
+}
+
+const COUNTS = ["input", "read", "written", "output", "rejected", "errors"] as const;
+
+function tellCounts(steps: readonly StepReport[]): void {
+  if (steps.length === 0) return;
+  const fields: Field[] = [
+    { name: "step", type: "string" },
+    ...[...COUNTS, "ms"].map((name): Field => ({ name, type: "integer" })),
+  ];
+  const rows = steps.map((step) => [step.name, ...COUNTS.map((name) => step.counters[name]), Math.round(step.busyMs)]);
+  tell(...new Table(fields).lines([batchOf(fields, rows)]));
+}

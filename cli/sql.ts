@@ -1,0 +1,76 @@
+import { parseDuration } from "../engine/duration.ts";
+import { quoted, SamovarError } from "../engine/errors.ts";
+import type { Log } from "../engine/log.ts";
+import type { SqlRequest } from "../wire/http.ts";
+import type { WindowJson } from "../wire/live.ts";
+import { type Assignments, type Format, UsageError } from "./arguments.ts";
+import { failureLines } from "./failure.ts";
+import type { FolderOptions } from "./folder_source.ts";
+import { resultWriter } from "./result_writer.ts";
+import { stopSignal } from "./signals.ts";
+import type { SqlSource } from "./sql_source.ts";
+import { ignoreClosedOutput, tell } from "./terminal.ts";
+import { writeWindows } from "./window_writer.ts";
+
+export interface SqlOptions extends FolderOptions, Partial<WindowJson> {
+  url?: URL;
+  user?: string;
+  param?: Assignments;
+  format: Format;
+  maxRows?: number;
+  follow?: boolean;
+}
+
+export async function sql(query: string, options: SqlOptions, log: Log): Promise<number> {
+  const window = windowOf(options);
+  if (options.user !== undefined && !options.url) throw new UsageError("--user needs --url");
+  const signal = stopSignal();
+  await using source = options.url
+    ? (await import("./server_source.ts")).openServer(options.url, options.user, log)
+    : await (await import("./folder_source.ts")).openFolder(options, log);
+
+  const request = { sql: query, parameters: options.param };
+  try {
+    if (window && options.follow) {
+      await writeWindows(options.format, await source.follow({ ...request, window }, signal), log);
+    } else {
+      await writeResult(source, { ...request, window, maxRows: options.maxRows }, options.format, signal);
+    }
+    return 0;
+  } catch (error) {
+    if (options.follow && signal.aborted) return 0;
+    if (!(error instanceof SamovarError)) throw error;
+    tell(...failureLines(error, query));
+    return 1;
+  }
+}
+
+async function writeResult(source: SqlSource, request: SqlRequest, format: Format, signal: AbortSignal): Promise<void> {
+  const { fields, batches } = await source.query(request, signal);
+  const writer = resultWriter(format, fields);
+  try {
+    for await (const batch of batches) {
+      signal.throwIfAborted();
+      await writer.rows(batch);
+    }
+  } catch (error) {
+    await writer.abandon().catch(ignoreClosedOutput);
+    throw error;
+  }
+  await writer.end();
+}
+
+function windowOf(options: SqlOptions): WindowJson | undefined {
+  const { mode, size, every, limit } = options;
+  if (size === undefined) {
+    const stray = (["follow", "mode", "every", "limit"] as const).find((name) => options[name] !== undefined);
+    if (stray) throw new UsageError(`--${stray} needs a window, such as --size 10s or --size 100`);
+    return undefined;
+  }
+  for (const [name, length] of Object.entries({ size, every, limit })) {
+    if (length !== undefined && parseDuration(length) === undefined) {
+      throw new UsageError(`--${name} takes a row count or a duration such as 10s, not ${quoted(String(length))}`);
+    }
+  }
+  return { mode: mode ?? (typeof size === "number" ? "rows" : "time"), size, every, limit };
+}

@@ -1,0 +1,44 @@
+import type { Batch } from "../batch.ts";
+import { type Column, flatten, valueAt } from "../column.ts";
+import type { Field } from "../types.ts";
+import { toText } from "./convert.ts";
+
+/** What a spreadsheet would evaluate. Some trim leading space first, and some accept the full-width signs. */
+const FORMULA = /^(?:[\t\r\n]|\s*[=+\-@＝＋－＠])/;
+/** Beyond RFC 4180: the empty string, which bare would be NULL, and what some readers split on or trim. */
+const NEEDS_QUOTES = /^$|[",\r\n;\t]|^\s|\s$/;
+
+/** The line of column names. */
+export function csvHeader(fields: readonly Field[]): string {
+  return `${fields.map(({ name }) => textCell(name)).join(",")}\r\n`;
+}
+
+/**
+ * A line of RFC 4180 CSV for each row. NULL is nothing and the empty string is `""`. Text that starts like a formula
+ * gets a leading `'`, so that a spreadsheet shows it and does not run it.
+ */
+export function csvRows(batch: Batch): string {
+  const columns = batch.columns.map((column) => cellsOf(column, batch.length));
+  let text = "";
+  for (let row = 0; row < batch.length; row++) {
+    for (let i = 0; i < columns.length; i++) text += i === 0 ? columns[i][row] : `,${columns[i][row]}`;
+    text += "\r\n";
+  }
+  return text;
+}
+
+function cellsOf(column: Column, length: number): string[] {
+  const flat = flatten(column);
+  const isText = flat.type === "string" || flat.type === "binary";
+  const cells = new Array<string>(length);
+  for (let row = 0; row < length; row++) {
+    const value = valueAt(flat, row);
+    cells[row] = value === null ? "" : isText ? textCell(toText(value, flat.type)) : toText(value, flat.type);
+  }
+  return cells;
+}
+
+function textCell(text: string): string {
+  const inert = FORMULA.test(text) ? `'${text}` : text;
+  return NEEDS_QUOTES.test(inert) ? `"${inert.replaceAll('"', '""')}"` : inert;
+}
