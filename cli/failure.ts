@@ -1,5 +1,6 @@
 import { relative } from "node:path";
 import { describeError, messageOf, type Place, SamovarError } from "../engine/errors.ts";
+import { DefinitionProblems } from "../engine/problems.ts";
 import { printable } from "./terminal.ts";
 
 /** How much of a long line of SQL to show on each side of the caret. */
@@ -21,7 +22,7 @@ export function failureLines(error: unknown, query?: string): string[] {
     const stack = error instanceof Error && !("code" in error) ? error.stack : undefined;
     return `error: ${stack ?? messageOf(error)}`.split("\n");
   }
-  if ("problems" in error) return (error.problems as SamovarError[]).map(problemLine);
+  if (error instanceof DefinitionProblems) return error.problems.map(problemLine);
   const inQuery = query !== undefined && error.place && !error.place.file;
   return [problemLine(error), ...(inQuery ? caretLines(query, error.place) : [])];
 }

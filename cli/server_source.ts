@@ -18,7 +18,7 @@ const HANDSHAKE_MS = 30_000;
 /** Queries a running server, with credentials from the environment. */
 export function openServer(url: URL, user: string | undefined, log: Log): SqlSource {
   const authorization = authorizationFor(user);
-  if (url.protocol === "http:" && !isLoopback(url.hostname.replace(/^\[|\]$/g, ""))) {
+  if (url.protocol === "http:" && !isLoopback(url.hostname)) {
     log("warn", `Credentials and data cross the network to ${url.host} unencrypted; prefer https`);
   }
   const sockets = new AsyncDisposableStack();
