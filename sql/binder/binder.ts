@@ -1,0 +1,166 @@
+import { quoted } from "../../engine/errors.ts";
+import type { Expression } from "../../engine/expression.ts";
+import type { Type } from "../../engine/types.ts";
+import { coalesce, condition, isNull, literal } from "../build.ts";
+import type { ExpressionSyntax, SyntaxOf } from "../syntax.ts";
+import { bindCall, bindParameterSetting } from "./call.ts";
+import { bindCast } from "./cast.ts";
+import { coerce, fits, numberLiteral, type Operand, settle, unify } from "./coercion.ts";
+import { applyFunction, applyOperator } from "./functions.ts";
+import type { Grouping } from "./grouping.ts";
+import type { Outputs } from "./outputs.ts";
+import type { Scope } from "./scope.ts";
+import type { Statement } from "./statement.ts";
+
+/** Where an expression stands, which decides what it may name. */
+export interface Clause {
+  /** For messages, such as `WHERE`. */
+  readonly name: string;
+  readonly scope: Scope;
+  /** The query's aggregates; absent where there is no query, and in LIMIT. */
+  readonly grouping?: Grouping;
+  readonly allowsAggregates?: boolean;
+  /** The select list, whose aliases serve where no column has the name. */
+  readonly outputs?: Outputs;
+}
+
+/** Gives expressions their columns, types and conversions. */
+export class Binder {
+  constructor(readonly statement: Statement, readonly clause: Clause, private depth = 0) {}
+
+  /** A whole expression, counted against the statement's limits. */
+  expression(node: ExpressionSyntax, expected?: Type): Expression {
+    const bound = expected ? this.#as(expected, node, this.clause.name) : settle(this.bind(node));
+    return this.statement.admit(bound, node);
+  }
+
+  /** A binder for part of the current expression, under other rules. */
+  within(changes: Partial<Clause>): Binder {
+    return new Binder(this.statement, { ...this.clause, ...changes }, this.depth);
+  }
+
+  /** Part of an expression. */
+  bind(node: ExpressionSyntax): Operand {
+    this.statement.checkDepth(++this.depth, node);
+    const bound = this.#bind(node);
+    this.depth--;
+    return bound;
+  }
+
+  bindAll(nodes: readonly ExpressionSyntax[]): Operand[] {
+    return nodes.map((node) => this.bind(node));
+  }
+
+  #bind(node: ExpressionSyntax): Operand {
+    const { statement } = this, { source } = statement;
+    switch (node.kind) {
+      case "null":
+      case "string":
+        return { kind: "untyped", type: "unknown", text: node.kind === "null" ? null : node.text, at: node };
+      case "boolean":
+        return literal("boolean", node.value);
+      case "number":
+        return numberLiteral(statement, node);
+      case "column":
+        return this.#column(node);
+      case "unary":
+        return this.#unary(node);
+      case "binary":
+        return bindParameterSetting(statement, node) ??
+          applyOperator(statement, node.operator, [this.bind(node.left), this.bind(node.right)], node);
+      case "and":
+      case "or": {
+        const operands = node.operands.map((operand) => this.#as("boolean", operand, node.kind.toUpperCase()));
+        return { kind: node.kind, type: "boolean", operands };
+      }
+      case "is":
+        return this.#is(node);
+      case "is-distinct": {
+        const [left, right] = unify(statement, this.bindAll([node.left, node.right]), "IS DISTINCT FROM", node);
+        return coalesce([condition("<>", left, right), condition("<>", isNull(left), isNull(right))]);
+      }
+      case "between": {
+        const [operand, low, high] = this.bindAll([node.operand, node.low, node.high]);
+        const operands = [
+          applyFunction(statement, ">=", [operand, low], node, "BETWEEN"),
+          applyFunction(statement, "<=", [operand, high], node, "BETWEEN"),
+        ];
+        return { kind: "and", type: "boolean", operands };
+      }
+      case "in-list": {
+        const [operand, ...list] = unify(statement, this.bindAll([node.operand, ...node.list]), "IN", node);
+        return { kind: "in", type: "boolean", operand, list };
+      }
+      case "case":
+        return this.choice(node, "CASE");
+      case "cast":
+        return bindCast(statement, this.bind(node.operand), node.type);
+      case "call":
+        return bindCall(this, node);
+      case "star":
+        throw source.error("syntax_error", "* stands only by itself in the select list, or in COUNT(*)", node);
+      case "interval":
+        throw source.unsupported("INTERVAL", node);
+      case "placeholder":
+        throw source.unsupported("A bound parameter", node);
+      case "in-query":
+      case "exists":
+      case "subquery":
+        throw source.unsupported("A subquery", node.query);
+    }
+  }
+
+  /** A CASE, or something that means one. */
+  choice(node: SyntaxOf<"case">, what: string): Expression {
+    const { statement } = this;
+    const subject = node.operand && settle(this.bind(node.operand));
+    const conditions = node.branches.map(({ when }) =>
+      subject ? applyOperator(statement, "=", [subject, this.bind(when)], when) : this.#as("boolean", when, what)
+    );
+    const written = [node.otherwise ?? { ...node, kind: "null" as const }, ...node.branches.map(({ then }) => then)];
+    const [otherwise, ...results] = unify(statement, this.bindAll(written), what, node);
+    const branches = conditions.map((when, i) => ({ when, then: results[i] }));
+    return { kind: "case", type: otherwise.type, branches, otherwise };
+  }
+
+  #as(type: Type, node: ExpressionSyntax, what: string): Expression {
+    const operand = this.bind(node);
+    if (fits(operand.type, type)) return coerce(this.statement, operand, type);
+    throw this.statement.source.error("type_mismatch", `Expected ${type} in ${what}, but found ${operand.type}`, node);
+  }
+
+  #column(node: SyntaxOf<"column">): Expression {
+    const { scope, outputs, grouping } = this.clause, { source } = this.statement;
+    const found = scope.find(node);
+    if (found) {
+      if (found.scope !== scope) throw source.unsupported("A column of an outer query", node);
+      const column: Expression = { kind: "column", type: found.column.type, index: found.column.index };
+      grouping?.noteColumn(this.statement, column, node.name, node);
+      return column;
+    }
+    const aliased = outputs?.named(node) ?? scope.refuse(node, outputs?.all);
+    return this.output(aliased, node);
+  }
+
+  /** An item of the select list, named here by alias or position. */
+  output(expression: Expression, node: ExpressionSyntax): Expression {
+    const { name, grouping, allowsAggregates } = this.clause, { source } = this.statement;
+    if (allowsAggregates || !grouping?.hasAggregate(expression)) return expression;
+    const message = `${quoted(source.slice(node))} stands for an aggregate, which is not allowed in ${name}`;
+    throw source.error("grouping_error", message, node);
+  }
+
+  #unary(node: SyntaxOf<"unary">): Expression {
+    if (node.operator === "not") return condition("not", this.#as("boolean", node.operand, "NOT"));
+    // A plus sign takes the same types as a minus sign, and changes nothing.
+    const negated = applyFunction(this.statement, "negate", [this.bind(node.operand)], node, node.operator);
+    return node.operator === "+" && negated.kind === "call" ? negated.operands[0] : negated;
+  }
+
+  #is({ operand, test }: SyntaxOf<"is">): Expression {
+    if (test === "null") return isNull(settle(this.bind(operand)));
+    const value = this.#as("boolean", operand, `IS ${test.toUpperCase()}`);
+    if (test === "unknown") return isNull(value);
+    return coalesce([test === "true" ? value : condition("not", value), literal("boolean", false)]);
+  }
+}

@@ -1,0 +1,84 @@
+import { quoted } from "../../engine/errors.ts";
+import type { Expression } from "../../engine/expression.ts";
+import { aggregateOverloadsOf } from "../../engine/operators/aggregates.ts";
+import { coalesce, condition, literal } from "../build.ts";
+import type { SyntaxOf } from "../syntax.ts";
+import type { Binder } from "./binder.ts";
+import { unify } from "./coercion.ts";
+import { applyFunction } from "./functions.ts";
+import { resolveOverload } from "./overloads.ts";
+import type { Statement } from "./statement.ts";
+
+const PARAMETER_USAGE = "PARAMETER is written PARAMETER('name') = 'value', with a name and a literal value";
+
+export function bindCall(binder: Binder, node: SyntaxOf<"call">): Expression {
+  const { statement } = binder, { source } = statement, { name } = node;
+  if (node.over) throw source.unsupported("A window function", node);
+  if (node.filter) throw source.unsupported("FILTER", node.filter);
+  if (node.orderBy?.length) throw source.unsupported("ORDER BY in a call", node.orderBy[0].expression);
+  if (aggregateOverloadsOf(name).length > 0) return bindAggregate(binder, node);
+  if (name === "parameter" && statement.parameters) throw source.error("invalid_query", PARAMETER_USAGE, node);
+  const bound = bindScalarCall(binder, node);
+  if (node.distinct) throw source.error("invalid_query", `DISTINCT needs an aggregate, and ${name} is not one`, node);
+  return bound;
+}
+
+function bindScalarCall(binder: Binder, node: SyntaxOf<"call">): Expression {
+  const { statement } = binder, { name, operands, start, end } = node;
+  const expectOperands = (fitting: boolean, wanted: string): void => {
+    if (!fitting) throw statement.source.error("type_mismatch", `${name.toUpperCase()} takes ${wanted}`, node);
+  };
+  switch (name) {
+    case "coalesce":
+      expectOperands(operands.length > 0, "at least one value");
+      return coalesce(unify(statement, binder.bindAll(operands), "COALESCE", node));
+    case "iif": {
+      expectOperands(operands.length === 3, "a condition and two values");
+      const [when, then, otherwise] = operands;
+      return binder.choice({ kind: "case", branches: [{ when, then }], otherwise, start, end }, "IIF");
+    }
+    case "nullif": {
+      expectOperands(operands.length === 2, "two values");
+      const [value, other] = unify(statement, binder.bindAll(operands), "NULLIF", node);
+      const branches = [{ when: condition("=", value, other), then: literal(value.type, null) }];
+      return { kind: "case", type: value.type, branches, otherwise: value };
+    }
+    default:
+      return applyFunction(statement, name, binder.bindAll(operands), node);
+  }
+}
+
+function bindAggregate(binder: Binder, node: SyntaxOf<"call">): Expression {
+  const { statement, clause } = binder, { name, distinct = false } = node;
+  const label = name.toUpperCase();
+  if (!clause.grouping || !clause.allowsAggregates) {
+    throw statement.source.error("grouping_error", `The aggregate ${label} is not allowed in ${clause.name}`, node);
+  }
+  const [first] = node.operands;
+  const countsRows = name === "count" && first?.kind === "star" && node.operands.length === 1 && !distinct;
+  if (countsRows) clause.scope.expand(first.table, first);
+  const inner = binder.within({ name: "another aggregate", allowsAggregates: false });
+  const given = countsRows ? [] : inner.bindAll(node.operands);
+  const { type, operands } = resolveOverload(statement, aggregateOverloadsOf(name), given, { label, at: node });
+  for (const operand of operands) statement.admit(operand, node);
+  return clause.grouping.aggregate(statement, { name, type, operands, distinct }, node);
+}
+
+/** `PARAMETER('N') = 'v'` records the value and is true. Gives nothing for any other comparison. */
+export function bindParameterSetting(statement: Statement, node: SyntaxOf<"binary">): Expression | undefined {
+  const { source, parameters } = statement, { operator, left, right } = node;
+  if (!parameters || operator !== "=" || left.kind !== "call" || left.name !== "parameter") return undefined;
+  const [name] = left.operands;
+  if (left.operands.length !== 1 || name.kind !== "string" || name.text === "") {
+    throw source.error("invalid_query", PARAMETER_USAGE, left);
+  }
+  if (right.kind !== "string" && right.kind !== "number" && right.kind !== "boolean") {
+    throw source.error("invalid_query", PARAMETER_USAGE, right);
+  }
+  const value = right.kind === "boolean" ? String(right.value) : right.text;
+  if ((parameters.get(name.text) ?? value) !== value) {
+    throw source.error("invalid_query", `The parameter ${quoted(name.text)} is given two different values`, node);
+  }
+  parameters.set(name.text, value);
+  return literal("boolean", true);
+}

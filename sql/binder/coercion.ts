@@ -1,0 +1,66 @@
+import type { Expression } from "../../engine/expression.ts";
+import type { Type } from "../../engine/types.ts";
+import { converter } from "../../engine/values/convert.ts";
+import { castTo, literal } from "../build.ts";
+import { MAX_EXPONENT } from "../limits.ts";
+import type { Span } from "../source.ts";
+import type { SyntaxOf } from "../syntax.ts";
+import type { Statement } from "./statement.ts";
+
+/** A quoted literal or NULL, which takes its type from where it is used. */
+export interface Untyped {
+  readonly kind: "untyped";
+  readonly type: "unknown";
+  readonly text: string | null;
+  readonly at: Span;
+}
+
+export type Operand = Expression | Untyped;
+
+const WIDER: { readonly [From in Type]?: readonly Type[] } = {
+  integer: ["decimal", "number"],
+  decimal: ["number"],
+  date: ["timestamp"],
+};
+
+/** Whether a value of one type may stand where the other is wanted, without a CAST. */
+export function fits(from: Operand["type"], to: Type): boolean {
+  return from === to || from === "unknown" || (WIDER[from]?.includes(to) ?? false);
+}
+
+/** Converts an operand. An untyped literal is read at once, so a bad one is an error even where no row reaches it. */
+export function coerce(statement: Statement, operand: Operand, type: Type): Expression {
+  if (operand.kind !== "untyped") return castTo(type, operand);
+  return operand.text === null ? literal(type, null) : readLiteral(statement, operand.text, type, operand.at);
+}
+
+/** The operand where nothing asks for a type. */
+export function settle(operand: Operand): Expression {
+  return operand.kind === "untyped" ? literal("string", operand.text) : operand;
+}
+
+/** Converts operands to the one type that they all fit. `what` names the construct for an error. */
+export function unify(statement: Statement, operands: readonly Operand[], what: string, at: Span): Expression[] {
+  let common: Type | undefined;
+  for (const { type } of operands) {
+    if (type === "unknown" || (common && fits(type, common))) continue;
+    if (common && !fits(common, type)) {
+      throw statement.source.error("type_mismatch", `${what} cannot mix ${common} and ${type}`, at);
+    }
+    common = type;
+  }
+  return operands.map((operand) => coerce(statement, operand, common ?? "string"));
+}
+
+/** An integer if it is written as one and fits 64 bits; otherwise a decimal. */
+export function numberLiteral(statement: Statement, node: SyntaxOf<"number">): Expression {
+  const isInteger = /^-?0*\d{1,19}$/.test(node.text) && BigInt.asIntN(64, BigInt(node.text)) === BigInt(node.text);
+  return readLiteral(statement, node.text, isInteger ? "integer" : "decimal", node);
+}
+
+function readLiteral({ source, dialect }: Statement, text: string, type: Type, at: Span): Expression {
+  if (type === "decimal" && Number(/\de[+-]?(\d+)/i.exec(text)?.[1]) > MAX_EXPONENT) {
+    throw source.error("limit_exceeded", `A literal's exponent may be at most ${MAX_EXPONENT}`, at);
+  }
+  return literal(type, source.placing(at, () => converter("string", type)(text, dialect.timeZone)));
+}

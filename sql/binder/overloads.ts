@@ -1,0 +1,60 @@
+import type { ParameterType, Signature } from "../../engine/functions/mod.ts";
+import type { Expression } from "../../engine/expression.ts";
+import type { Type } from "../../engine/types.ts";
+import type { Span } from "../source.ts";
+import { coerce, fits, type Operand, settle } from "./coercion.ts";
+import type { Statement } from "./statement.ts";
+
+/** What a conversion aims for when nothing else decides, best first. */
+const PREFERRED: readonly ParameterType[] = ["string", "number", "timestamp"];
+
+/**
+ * Picks the overload that PostgreSQL would, and converts the operands to it. `label` is the function or operator as
+ * a message should show it.
+ */
+export function resolveOverload(
+  statement: Statement,
+  overloads: readonly Signature[],
+  operands: readonly Operand[],
+  { label, at }: { label: string; at: Span },
+): { type: Type; operands: Expression[] } {
+  let best: Signature | undefined, bestCost = Infinity;
+  for (const overload of overloads) {
+    const cost = costOf(overload, operands);
+    if (cost < bestCost) [best, bestCost] = [overload, cost];
+  }
+  if (!best) {
+    const given = listed(operands.slice(0, 8).map(({ type }) => type));
+    const taken = overloads.map(({ parameters }) => listed(parameters));
+    const hint = taken.length <= 5 ? `it takes ${taken.join(" or ")}` : "convert with CAST";
+    throw statement.source.error("type_mismatch", `Cannot apply ${label} to ${given}; ${hint}`, at);
+  }
+  return {
+    type: best.returns,
+    operands: operands.map((operand, i) => {
+      const wanted = parameterAt(best, i);
+      return wanted === "any" ? settle(operand) : coerce(statement, operand, wanted);
+    }),
+  };
+}
+
+/** Widening a typed operand outweighs every choice of type for an untyped one. */
+function costOf(overload: Signature, operands: readonly Operand[]): number {
+  const { parameters, variadic } = overload;
+  if (variadic ? operands.length < parameters.length - 1 : operands.length !== parameters.length) return Infinity;
+  return operands.reduce((cost, { type }, i) => {
+    const wanted = parameterAt(overload, i);
+    if (wanted === type || wanted === "any") return cost;
+    if (!fits(type, wanted)) return Infinity;
+    if (type === "unknown" && operands.length === 2 && operands[1 - i].type === wanted) return cost;
+    return cost + (type === "unknown" ? 0 : 100) + (PREFERRED.indexOf(wanted) + 1 || PREFERRED.length + 1);
+  }, 0);
+}
+
+function parameterAt({ parameters }: Signature, position: number): ParameterType {
+  return parameters[Math.min(position, parameters.length - 1)];
+}
+
+function listed(types: readonly string[]): string {
+  return `(${types.join(", ")})`;
+}

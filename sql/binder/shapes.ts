@@ -1,0 +1,48 @@
+import { type Expression, operandsOf } from "../../engine/expression.ts";
+
+export interface Shape {
+  /** Equal for expressions that are written alike. */
+  readonly id: number;
+  readonly depth: number;
+  /** Its nodes, counting a shared one once for each use, as later passes will meet them. */
+  readonly size: number;
+}
+
+/** Measures and compares expressions, looking at each node once however often it is asked. */
+export class Shapes {
+  readonly #shapes = new Map<Expression, Shape>();
+  readonly #byDescription = new Map<string, Shape>();
+
+  of(expression: Expression): Shape {
+    let shape = this.#shapes.get(expression);
+    if (!shape) this.#shapes.set(expression, shape = this.#measure(expression));
+    return shape;
+  }
+
+  #measure(expression: Expression): Shape {
+    const operands = operandsOf(expression).map((operand) => this.of(operand));
+    const description = `${expression.kind} ${expression.type} ${operands.map(({ id }) => id)} ${detailOf(expression)}`;
+    const shape = this.#byDescription.get(description) ?? {
+      id: this.#byDescription.size,
+      depth: 1 + operands.reduce((deepest, { depth }) => Math.max(deepest, depth), 0),
+      size: operands.reduce((total, { size }) => total + size, 1),
+    };
+    this.#byDescription.set(description, shape);
+    return shape;
+  }
+}
+
+function detailOf(expression: Expression): string | number {
+  switch (expression.kind) {
+    case "column":
+      return expression.index;
+    case "literal":
+      return expression.value === null ? "" : `=${Object.is(expression.value, -0) ? "-0" : expression.value}`;
+    case "call":
+      return expression.name;
+    case "cast":
+      return expression.format ?? "";
+    default:
+      return "";
+  }
+}

@@ -1,0 +1,42 @@
+import type { Evaluation, Expression } from "../../engine/expression.ts";
+import { MAX_COLUMNS, MAX_DEPTH, MAX_OPERATIONS } from "../limits.ts";
+import type { Source, Span } from "../source.ts";
+import { Shapes } from "./shapes.ts";
+
+export interface Dialect {
+  /** An IANA name, for literals without an offset. */
+  readonly timeZone: string;
+  /** Makes `?` an ordinary character in LIKE, as it is in PostgreSQL. */
+  readonly plainLike?: boolean;
+}
+
+/** What all the parts of one statement share while it is bound. */
+export class Statement {
+  readonly shapes = new Shapes();
+  /** For expressions that are worked out while planning, none of which reads the clock. */
+  readonly evaluation: Evaluation;
+  #operations = 0;
+
+  /** `parameters` collects what `PARAMETER('N') = 'v'` sets. Without it, that form has no meaning. */
+  constructor(readonly source: Source, readonly dialect: Dialect, readonly parameters?: Map<string, string>) {
+    this.evaluation = { timeZone: dialect.timeZone, now: 0 };
+  }
+
+  /** Counts a finished expression against the statement's limits. */
+  admit(expression: Expression, at: Span): Expression {
+    const { depth, size } = this.shapes.of(expression);
+    this.checkDepth(depth, at);
+    if ((this.#operations += size) <= MAX_OPERATIONS) return expression;
+    throw this.source.error("limit_exceeded", `SQL may expand to at most ${MAX_OPERATIONS} operations`, at);
+  }
+
+  checkDepth(depth: number, at: Span): void {
+    if (depth <= MAX_DEPTH) return;
+    throw this.source.error("limit_exceeded", `An expression may be at most ${MAX_DEPTH} operations deep`, at);
+  }
+
+  checkWidth(count: number, what: string, at: Span): void {
+    if (count <= MAX_COLUMNS) return;
+    throw this.source.error("limit_exceeded", `A query may have at most ${MAX_COLUMNS} ${what}`, at);
+  }
+}

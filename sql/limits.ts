@@ -1,0 +1,13 @@
+// Together these keep every recursive pass, here and in the engine, within the stack and linear in the text.
+
+export const MAX_SQL_BYTES = 1024 * 1024;
+/** Parentheses, calls, CASEs and subqueries inside one another. */
+export const MAX_NESTING = 200;
+/** Operators applied to one another's results, as in `a + b + c`. Chains of AND or OR, and lists, are one level. */
+export const MAX_DEPTH = 400;
+/** Operations in a statement, counting an alias or a BETWEEN operand once for each use. */
+export const MAX_OPERATIONS = 1_000_000;
+/** Result columns; also grouping keys, sort keys and aggregates. */
+export const MAX_COLUMNS = 2_000;
+/** The exponent of a literal such as `1e400`, whose digits are all held. */
+export const MAX_EXPONENT = 1_000;

@@ -1,0 +1,5 @@
+export { parseQuery } from "./parser/query.ts";
+export { type PlannedQuery, type PlanOptions, planQuery } from "./plan_query.ts";
+export type { Catalog, Table } from "./planner/from.ts";
+export { bindAggregation, bindExpression, type ExpressionScope } from "./step_expressions.ts";
+export type { QuerySyntax } from "./syntax.ts";

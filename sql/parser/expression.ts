@@ -1,0 +1,145 @@
+import type { Span } from "../source.ts";
+import type { ExpressionSyntax } from "../syntax.ts";
+import type { Cursor } from "./cursor.ts";
+import { parsePrimary } from "./primary.ts";
+import { parseQueryNode, seesQuery } from "./query.ts";
+import { parseType } from "./type_name.ts";
+
+/** How tightly operators bind, in PostgreSQL's order. */
+export const POWER = {
+  or: 1,
+  and: 2,
+  not: 3,
+  is: 4,
+  comparison: 5,
+  membership: 6,
+  other: 7,
+  sum: 8,
+  product: 9,
+  exponent: 10,
+  zone: 11,
+  sign: 12,
+  cast: 13,
+} as const;
+
+const INFIX = new Map<string, number>(([
+  ["or", POWER.or],
+  ["and", POWER.and],
+  ["is isnull notnull", POWER.is],
+  ["= <> < <= > >=", POWER.comparison],
+  ["between in like ilike regex contains", POWER.membership],
+  ["|| ~ ~* !~ !~*", POWER.other],
+  ["+ -", POWER.sum],
+  ["* / %", POWER.product],
+  ["^", POWER.exponent],
+  ["::", POWER.cast],
+] as const).flatMap(([keys, power]) => keys.split(" ").map((key) => [key, power] as const)));
+
+/** An expression whose operators all bind more tightly than `above`. */
+export function parseExpression(cursor: Cursor, above = 0): ExpressionSyntax {
+  return cursor.nested(() => {
+    const first = cursor.peek();
+    let left = parsePrefix(cursor);
+    let previous = 0;
+    for (let power = nextPower(cursor); power > above; power = nextPower(cursor)) {
+      if (power === POWER.comparison && previous === power) cursor.fail("AND or OR between two comparisons");
+      left = parseInfix(cursor, left, first, power);
+      previous = power;
+    }
+    return left;
+  });
+}
+
+export function parseExpressions(cursor: Cursor): ExpressionSyntax[] {
+  return cursor.list(parseExpression);
+}
+
+function nextPower(cursor: Cursor): number {
+  const { key } = cursor.peek();
+  if (key === "not") return INFIX.get(cursor.peek(1).key) === POWER.membership ? POWER.membership : 0;
+  if (key === "at") return cursor.sees("at", "time", "zone") ? POWER.zone : 0;
+  return INFIX.get(key) ?? 0;
+}
+
+function parsePrefix(cursor: Cursor): ExpressionSyntax {
+  const first = cursor.peek();
+  const operator = cursor.acceptOneOf("not", "-", "+");
+  if (!operator) return parsePrimary(cursor);
+  const operand = parseExpression(cursor, operator === "not" ? POWER.not : POWER.sign);
+  // The sign belongs to the literal, or the smallest integer could not be written.
+  if (operator === "-" && operand.kind === "number" && !operand.text.startsWith("-")) {
+    return { kind: "number", text: `-${operand.text}`, ...cursor.since(first) };
+  }
+  return { kind: "unary", operator, operand, ...cursor.since(first) };
+}
+
+function parseInfix(cursor: Cursor, left: ExpressionSyntax, first: Span, power: number): ExpressionSyntax {
+  const operator = cursor.next().key;
+  switch (operator) {
+    case "and":
+    case "or": {
+      const operands = [left];
+      do operands.push(parseExpression(cursor, power)); while (cursor.accept(operator));
+      return { kind: operator, operands, ...cursor.since(first) };
+    }
+    case "not":
+      return negated(parseInfix(cursor, left, first, power));
+    case "is":
+      return parseIs(cursor, left, first);
+    case "isnull":
+    case "notnull": {
+      const test: ExpressionSyntax = { kind: "is", operand: left, test: "null", ...cursor.since(first) };
+      return operator === "isnull" ? test : negated(test);
+    }
+    case "between": {
+      const low = parseExpression(cursor, power);
+      cursor.expect("and");
+      return { kind: "between", operand: left, low, high: parseExpression(cursor, power), ...cursor.since(first) };
+    }
+    case "in": {
+      const members = cursor.parenthesized(() =>
+        seesQuery(cursor)
+          ? { kind: "in-query", query: parseQueryNode(cursor) } as const
+          : { kind: "in-list", list: parseExpressions(cursor) } as const
+      );
+      return { ...members, operand: left, ...cursor.since(first) };
+    }
+    case "::":
+      return { kind: "cast", operand: left, type: parseType(cursor), ...cursor.since(first) };
+    case "at":
+      cursor.expect("time", "zone");
+      return {
+        kind: "call",
+        name: "timezone",
+        operands: [parseExpression(cursor, power), left],
+        ...cursor.since(first),
+      };
+    default: {
+      const right = parseExpression(cursor, power);
+      if (operator.endsWith("like") && cursor.accept("escape")) expectBackslash(cursor);
+      return { kind: "binary", operator, left, right, ...cursor.since(first) };
+    }
+  }
+}
+
+function expectBackslash(cursor: Cursor): void {
+  const escape = cursor.next();
+  if (escape.text !== "\\") throw cursor.source.unsupported("An ESCAPE character other than '\\'", escape);
+}
+
+function parseIs(cursor: Cursor, left: ExpressionSyntax, first: Span): ExpressionSyntax {
+  const not = cursor.accept("not");
+  const test: ExpressionSyntax = cursor.accept("distinct", "from")
+    ? { kind: "is-distinct", left, right: parseExpression(cursor, POWER.is), ...cursor.since(first) }
+    : {
+      kind: "is",
+      operand: left,
+      test: cursor.expectOneOf("null", "true", "false", "unknown"),
+      ...cursor.since(first),
+    };
+  return not ? negated(test) : test;
+}
+
+function negated(operand: ExpressionSyntax): ExpressionSyntax {
+  return { kind: "unary", operator: "not", operand, start: operand.start, end: operand.end };
+}

@@ -1,0 +1,57 @@
+import type { Alias, FromSyntax, SyntaxOf } from "../syntax.ts";
+import type { Cursor } from "./cursor.ts";
+import { parseExpression } from "./expression.ts";
+import { parseQueryNode, seesQuery } from "./query.ts";
+
+export function parseFrom(cursor: Cursor): FromSyntax {
+  let left = parseJoins(cursor);
+  while (cursor.sees(",")) {
+    const { start, end } = cursor.next();
+    left = { kind: "join", type: "cross", natural: false, left, right: parseJoins(cursor), start, end };
+  }
+  return left;
+}
+
+function parseJoins(cursor: Cursor): FromSyntax {
+  for (let left = parseRelation(cursor);;) {
+    const { start, end } = cursor.peek();
+    const natural = cursor.accept("natural");
+    const type = cursor.acceptOneOf("inner", "cross", "left", "right", "full");
+    if (!natural && !type && !cursor.sees("join")) return left;
+    if (type === "left" || type === "right" || type === "full") cursor.accept("outer");
+    cursor.expect("join");
+    const right = parseRelation(cursor);
+    const condition = natural || type === "cross" ? {} : parseCondition(cursor);
+    left = { kind: "join", type: type ?? "inner", natural, left, right, ...condition, start, end };
+  }
+}
+
+function parseCondition(cursor: Cursor): Pick<SyntaxOf<"join">, "on" | "using"> {
+  if (cursor.expectOneOf("on", "using") === "on") return { on: parseExpression(cursor) };
+  return { using: cursor.sees("(") ? parseColumnNames(cursor) : cursor.fail("a list of columns") };
+}
+
+function parseRelation(cursor: Cursor): FromSyntax {
+  const first = cursor.peek();
+  if (cursor.sees("(")) {
+    if (!seesQuery(cursor, 1)) return cursor.nested(() => cursor.parenthesized(parseJoins));
+    const query = cursor.parenthesized(parseQueryNode);
+    return { kind: "derived-table", query, ...cursor.since(first), alias: parseAlias(cursor) };
+  }
+  const name = first.kind === "string" ? cursor.next().text : cursor.name("a table");
+  const names = cursor.accept(".") ? { schema: name, name: cursor.label() } : { name };
+  const table = { kind: "table", ...names, ...cursor.since(first), alias: parseAlias(cursor) } as const;
+  cursor.tables.push(table);
+  return table;
+}
+
+function parseAlias(cursor: Cursor): Alias | undefined {
+  const first = cursor.peek();
+  const name = cursor.alias();
+  return name === undefined ? undefined : { name, columns: parseColumnNames(cursor), ...cursor.since(first) };
+}
+
+/** Empty when no parenthesis comes next. */
+export function parseColumnNames(cursor: Cursor): string[] {
+  return cursor.sees("(") ? cursor.parenthesized(() => cursor.list(() => cursor.name("a column"))) : [];
+}

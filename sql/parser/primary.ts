@@ -1,0 +1,102 @@
+import type { Branch, ExpressionSyntax } from "../syntax.ts";
+import { parseCall } from "./call.ts";
+import type { Cursor } from "./cursor.ts";
+import { parseExpression } from "./expression.ts";
+import type { Token } from "./lexer.ts";
+import { parseQueryNode, seesQuery } from "./query.ts";
+import { parseType, seesTypedLiteral } from "./type_name.ts";
+
+/** An expression that starts with no operator: a literal, a name, a call, a CASE or parentheses. */
+export function parsePrimary(cursor: Cursor): ExpressionSyntax {
+  const first = cursor.peek();
+  const { kind, text, start, end } = first;
+  switch (kind) {
+    case "number":
+    case "string":
+      cursor.next();
+      return { kind, text, start, end };
+    case "moment":
+      return momentLiteral(cursor.next());
+    case "placeholder":
+      cursor.next();
+      return { kind, position: text === "?" ? ++cursor.placeholders : Number(text.slice(1)), start, end };
+  }
+  if (cursor.accept("null")) return { kind: "null", start, end };
+  if (cursor.acceptOneOf("true", "false")) return { kind: "boolean", value: first.key === "true", start, end };
+  if (cursor.accept("*")) return { kind: "star", start, end };
+  if (cursor.sees("case")) return parseCase(cursor);
+  if (cursor.accept("cast")) {
+    const parts = cursor.parenthesized(() => {
+      const operand = parseExpression(cursor);
+      cursor.expect("as");
+      return { operand, type: parseType(cursor) };
+    });
+    return { kind: "cast", ...parts, ...cursor.since(first) };
+  }
+  if (cursor.sees("exists", "(")) {
+    cursor.next();
+    return { kind: "exists", query: cursor.parenthesized(parseQueryNode), ...cursor.since(first) };
+  }
+  if (cursor.sees("(")) {
+    if (!seesQuery(cursor, 1)) return cursor.parenthesized(parseExpression);
+    return { kind: "subquery", query: cursor.parenthesized(parseQueryNode), ...cursor.since(first) };
+  }
+  if (!cursor.seesName()) cursor.fail("an expression");
+  return parseNamed(cursor);
+}
+
+function parseNamed(cursor: Cursor): ExpressionSyntax {
+  const first = cursor.peek();
+  const now = { kind: "call", name: "now", operands: [], start: first.start, end: first.end } as const;
+  if (cursor.accept("current_timestamp")) return now;
+  if (cursor.accept("current_date")) return castTo("date", now);
+  if (seesTypedLiteral(cursor)) return parseTypedLiteral(cursor);
+  if (cursor.sees("pg_catalog", ".") && cursor.peek(3).key === "(") cursor.expect("pg_catalog", ".");
+  if (cursor.peek(1).key === "(") return parseCall(cursor);
+
+  let name = cursor.next().text, table: string | undefined;
+  for (let dots = 0; dots < 2 && cursor.accept("."); dots++) {
+    table = name;
+    if (cursor.accept("*")) return { kind: "star", table, ...cursor.since(first) };
+    name = cursor.label();
+  }
+  return { kind: "column", table, name, ...cursor.since(first) };
+}
+
+function parseTypedLiteral(cursor: Cursor): ExpressionSyntax {
+  const type = parseType(cursor);
+  if (cursor.peek().kind !== "string") cursor.fail("a quoted value");
+  const { text, start, end } = cursor.next();
+  if (type.name === "interval") {
+    const unit = cursor.acceptOneOf("year", "month", "day", "hour", "minute", "second");
+    return { kind: "interval", text, unit, ...cursor.since(type) };
+  }
+  return { kind: "cast", operand: { kind: "string", text, start, end }, type, ...cursor.since(type) };
+}
+
+/** `[2026/3/29 14:00:00]` means `TIMESTAMP '2026-03-29 14:00:00'`. */
+function momentLiteral({ text, start, end }: Token): ExpressionSyntax {
+  const [day, time] = text.split(/[ T]/);
+  const date = day.split(/[/-]/).map((part) => part.padStart(2, "0")).join("-");
+  return castTo(time ? "timestamp" : "date", { kind: "string", text: time ? `${date} ${time}` : date, start, end });
+}
+
+function castTo(name: string, operand: ExpressionSyntax): ExpressionSyntax {
+  const { start, end } = operand;
+  return { kind: "cast", operand, type: { name, modifiers: [], start, end }, start, end };
+}
+
+function parseCase(cursor: Cursor): ExpressionSyntax {
+  const first = cursor.next();
+  const operand = cursor.sees("when") ? undefined : parseExpression(cursor);
+  const branches: Branch[] = [];
+  do {
+    cursor.expect("when");
+    const when = parseExpression(cursor);
+    cursor.expect("then");
+    branches.push({ when, then: parseExpression(cursor) });
+  } while (cursor.sees("when"));
+  const otherwise = cursor.accept("else") ? parseExpression(cursor) : undefined;
+  cursor.expect("end");
+  return { kind: "case", operand, branches, otherwise, ...cursor.since(first) };
+}

@@ -1,0 +1,123 @@
+import { Source } from "../source.ts";
+import type { BodySyntax, CommonTable, QueryNode, QuerySyntax, SelectItem, SyntaxOf } from "../syntax.ts";
+import { parseOrderBy, parseWindow } from "./call.ts";
+import { Cursor } from "./cursor.ts";
+import { parseExpression, parseExpressions } from "./expression.ts";
+import { parseColumnNames, parseFrom } from "./from.ts";
+
+/**
+ * Reads one statement.
+ * @throws {SamovarError} `syntax_error` or `limit_exceeded`, with the line and column.
+ */
+export function parseQuery(text: string): QuerySyntax {
+  const cursor = new Cursor(new Source(text));
+  const query = cursor.sees("explain") ? parseExplain(cursor) : parseQueryNode(cursor);
+  while (cursor.accept(";"));
+  cursor.expectEnd("query");
+  return { text, query, tables: cursor.tables };
+}
+
+function parseExplain(cursor: Cursor): QueryNode {
+  const first = cursor.next();
+  const parts = { analyze: cursor.accept("analyze"), query: parseQueryNode(cursor) };
+  const span = cursor.since(first);
+  return { kind: "query", with: [], body: { kind: "explain", ...parts, ...span }, orderBy: [], ...span };
+}
+
+export function seesQuery(cursor: Cursor, ahead = 0): boolean {
+  const { key } = cursor.peek(ahead);
+  return key === "select" || key === "with" || (key === "values" && cursor.peek(ahead + 1).key === "(");
+}
+
+export function parseQueryNode(cursor: Cursor): QueryNode {
+  return cursor.nested(() => {
+    const first = cursor.peek();
+    const parts = { with: parseWith(cursor), body: parseUnions(cursor), orderBy: parseOrderBy(cursor) };
+    return { kind: "query", ...parts, ...parseLimits(cursor), ...cursor.since(first) };
+  });
+}
+
+function parseWith(cursor: Cursor): CommonTable[] {
+  if (!cursor.accept("with")) return [];
+  const recursive = cursor.accept("recursive");
+  return cursor.list(() => {
+    const first = cursor.peek();
+    const alias = { name: cursor.name("a name"), columns: parseColumnNames(cursor), ...cursor.since(first) };
+    cursor.expect("as");
+    return { alias, recursive, query: cursor.parenthesized(parseQueryNode), ...cursor.since(first) };
+  });
+}
+
+function parseUnions(cursor: Cursor): BodySyntax {
+  return parseSetOperations(cursor, ["union", "except"], () => parseSetOperations(cursor, ["intersect"], parseBody));
+}
+
+function parseSetOperations(
+  cursor: Cursor,
+  operators: SyntaxOf<"set-operation">["operator"][],
+  parseOperand: (cursor: Cursor) => BodySyntax,
+): BodySyntax {
+  for (let left = parseOperand(cursor);;) {
+    const { start, end } = cursor.peek();
+    const operator = cursor.acceptOneOf(...operators);
+    if (!operator) return left;
+    const all = cursor.acceptOneOf("all", "distinct") === "all";
+    left = { kind: "set-operation", operator, all, left, right: parseOperand(cursor), start, end };
+  }
+}
+
+function parseBody(cursor: Cursor): BodySyntax {
+  const first = cursor.peek();
+  if (cursor.sees("(")) return cursor.parenthesized(parseQueryNode);
+  if (cursor.accept("values")) {
+    return { kind: "values", rows: cursor.list(() => cursor.parenthesized(parseExpressions)), ...cursor.since(first) };
+  }
+  cursor.expect("select");
+  if (cursor.sees("distinct", "on")) throw cursor.source.unsupported("DISTINCT ON", cursor.peek());
+  return {
+    kind: "select",
+    distinct: cursor.acceptOneOf("distinct", "all") === "distinct",
+    items: cursor.list(parseSelectItem),
+    from: cursor.accept("from") ? parseFrom(cursor) : undefined,
+    where: cursor.accept("where") ? parseExpression(cursor) : undefined,
+    groupBy: cursor.accept("group") ? (cursor.expect("by"), parseExpressions(cursor)) : [],
+    having: cursor.accept("having") ? parseExpression(cursor) : undefined,
+    windows: cursor.accept("window") ? cursor.list(parseNamedWindow) : [],
+    ...cursor.since(first),
+  };
+}
+
+function parseSelectItem(cursor: Cursor): SelectItem {
+  const first = cursor.peek();
+  const expression = parseExpression(cursor);
+  return { expression, ...cursor.since(first), alias: expression.kind === "star" ? undefined : cursor.alias() };
+}
+
+function parseNamedWindow(cursor: Cursor): SyntaxOf<"select">["windows"][number] {
+  const name = cursor.name("a name");
+  cursor.expect("as");
+  return { name, window: parseWindow(cursor) };
+}
+
+/** LIMIT or FETCH, and OFFSET, in either order. */
+function parseLimits(cursor: Cursor): Pick<QueryNode, "limit" | "offset"> {
+  let offset = parseOffset(cursor), limit: QueryNode["limit"];
+  if (cursor.accept("limit")) {
+    limit = cursor.accept("all") ? undefined : parseExpression(cursor);
+    if (limit && !offset && cursor.accept(",")) [offset, limit] = [limit, parseExpression(cursor)];
+  } else if (cursor.accept("fetch")) {
+    cursor.expectOneOf("first", "next");
+    const { key, start, end } = cursor.peek();
+    limit = key === "row" || key === "rows" ? { kind: "number", text: "1", start, end } : parseExpression(cursor);
+    cursor.expectOneOf("rows", "row");
+    cursor.expect("only");
+  }
+  return { limit, offset: offset ?? parseOffset(cursor) };
+}
+
+function parseOffset(cursor: Cursor): QueryNode["offset"] {
+  if (!cursor.accept("offset")) return undefined;
+  const offset = parseExpression(cursor);
+  cursor.acceptOneOf("rows", "row");
+  return offset;
+}
