@@ -1,5 +1,4 @@
 import { type Context, Hono } from "hono";
-import { bodyLimit } from "hono/body-limit";
 import { deleteCookie, setCookie } from "hono/cookie";
 import { quoted, SamovarError } from "../engine/errors.ts";
 import type { ServicesResponse, SignInResponse, UserJson } from "../wire/http.ts";
@@ -9,23 +8,16 @@ import { consoleRoutes } from "./console_files.ts";
 import type { HonoEnvironment, ServerContext } from "./context.ts";
 import { failureOf } from "./errors.ts";
 import { LIMITS } from "./limits.ts";
-import { parseJson, signInRequest, validate } from "./requests.ts";
+import { readRequest, signInRequest } from "./requests.ts";
 import { answerSql } from "./sql_route.ts";
 
 export function createApp(context: ServerContext, links: SignInLinks): Hono<HonoEnvironment> {
   const { services, accounts, log } = context;
   const app = new Hono<HonoEnvironment>();
-  const limitBody = bodyLimit({
-    maxSize: LIMITS.requestBytes,
-    onError(c): Response {
-      const error = new SamovarError("limit_exceeded", `A request may be at most ${LIMITS.requestBytes} bytes`);
-      return c.json(failureOf(error, log).body, 413);
-    },
-  });
 
   app.get("/healthz", (c) => c.json({ status: "ok" }));
   app.route("/", consoleRoutes());
-  app.post("/api/session", limitBody, (c) => signIn(c, context, links));
+  app.post("/api/session", (c) => signIn(c, context, links));
 
   // Every route from here on needs credentials, and so does an unknown one.
   app.use(async (c, next) => {
@@ -33,7 +25,7 @@ export function createApp(context: ServerContext, links: SignInLinks): Hono<Hono
     if (!identity) throw new SamovarError("unauthenticated", "Sign in, or send Basic credentials or a Bearer token");
     c.set("identity", identity);
     await next();
-  }, limitBody);
+  });
 
   app.get("/api/session", (c) => c.json(c.var.identity.caller satisfies UserJson));
   app.delete("/api/session", (c) => {
@@ -69,7 +61,7 @@ export function createApp(context: ServerContext, links: SignInLinks): Hono<Hono
 
 async function signIn(c: Context<HonoEnvironment>, context: ServerContext, links: SignInLinks): Promise<Response> {
   requireSameOrigin(c.env.incoming);
-  const request = validate(signInRequest, parseJson(await c.req.arrayBuffer()));
+  const request = await readRequest(signInRequest, c.env.incoming);
   const name = "link" in request
     ? links.redeem(request.link)
     : (await identifyByPassword(request.username, request.password, context)).caller.name;

@@ -1,6 +1,7 @@
 import { describeError, type ErrorCode, SamovarError } from "../engine/errors.ts";
 import type { Log } from "../engine/log.ts";
 import type { ErrorResponse } from "../wire/http.ts";
+import { LIMITS } from "./limits.ts";
 
 const STATUS = {
   invalid_value: 400,
@@ -28,8 +29,14 @@ const STATUS = {
   unavailable: 503,
 } as const satisfies Record<ErrorCode, number>;
 
+export class RequestTooLarge extends SamovarError {
+  constructor() {
+    super("limit_exceeded", `A request may be at most ${LIMITS.requestBytes} bytes`);
+  }
+}
+
 export interface Failure {
-  readonly status: typeof STATUS[ErrorCode];
+  readonly status: typeof STATUS[ErrorCode] | 413;
   readonly body: ErrorResponse;
 }
 
@@ -44,7 +51,7 @@ export function failureOf(error: unknown, log: Log): Failure {
   const details = place?.file
     ? { message: describeError(error) }
     : { message, line: place?.line, column: place?.column };
-  return { status: STATUS[code], body: { error: { code, ...details } } };
+  return { status: error instanceof RequestTooLarge ? 413 : STATUS[code], body: { error: { code, ...details } } };
 }
 
 export function shuttingDown(): SamovarError {

@@ -1,8 +1,12 @@
+import { Buffer } from "node:buffer";
+import type { IncomingMessage } from "node:http";
 import * as z from "zod";
 import { didYouMean, quoted, SamovarError } from "../engine/errors.ts";
 import type { SignInRequest, SqlRequest } from "../wire/http.ts";
 import type { ClientFrame, WindowJson } from "../wire/live.ts";
 import type { JsonCell } from "../wire/values.ts";
+import { RequestTooLarge } from "./errors.ts";
+import { LIMITS } from "./limits.ts";
 
 function isObject(value: unknown): value is object {
   return typeof value === "object" && value !== null && !Array.isArray(value);
@@ -59,7 +63,7 @@ export const clientFrame: z.ZodType<ClientFrame> = z.discriminatedUnion("type", 
 const utf8 = new TextDecoder("utf-8", { fatal: true });
 
 /** An integer too large for a double is kept as its digits, which is how the API writes one. */
-export function parseJson(bytes: Uint8Array | ArrayBuffer): unknown {
+export function parseJson(bytes: Uint8Array): unknown {
   try {
     return JSON.parse(
       utf8.decode(bytes),
@@ -82,4 +86,16 @@ export function validate<T>(schema: z.ZodType<T>, json: unknown): T {
     "invalid_request",
     `Invalid request${path.length ? ` at "${path.join(".")}"` : ""}: ${message}`,
   );
+}
+
+/** Hono's `bodyLimit` is no use here: it needs the adapter to replace the global `Request`. */
+export async function readRequest<T>(schema: z.ZodType<T>, incoming: IncomingMessage): Promise<T> {
+  const chunks: Buffer[] = [];
+  let bytes = 0;
+  // The connection must outlive a refusal, or the client would not hear of it.
+  for await (const chunk of incoming.iterator({ destroyOnReturn: false })) {
+    if ((bytes += chunk.length) > LIMITS.requestBytes) throw new RequestTooLarge();
+    chunks.push(chunk);
+  }
+  return validate(schema, parseJson(Buffer.concat(chunks)));
 }

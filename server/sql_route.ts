@@ -9,7 +9,7 @@ import type { QueryResult } from "../services/api.ts";
 import type { HonoEnvironment, ServerContext } from "./context.ts";
 import { failureOf } from "./errors.ts";
 import { LIMITS } from "./limits.ts";
-import { parseJson, sqlRequest, validate } from "./requests.ts";
+import { readRequest, sqlRequest } from "./requests.ts";
 
 const JSON_TYPE = { "content-type": "application/json" };
 
@@ -25,7 +25,7 @@ export async function answerSql(
   if (outgoing.destroyed) abort();
   outgoing.once("close", () => outgoing.writableEnded || abort());
 
-  const request = validate(sqlRequest, parseJson(await c.req.arrayBuffer()));
+  const request = await readRequest(sqlRequest, c.env.incoming);
   let unsent = "";
   try {
     for await (const piece of resultJson(await services.query(request, c.var.identity.caller, signal))) {

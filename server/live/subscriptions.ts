@@ -11,10 +11,17 @@ export interface Outlet {
   sendError(error: unknown, id?: SubscriptionId): void;
 }
 
+interface Watch {
+  /** The cursor that it began from. */
+  readonly after?: string;
+  lastSent?: Uint8Array;
+  stop?: () => void;
+}
+
 /** One socket's subscriptions. A window names only its feed, so each feed is watched once, however many ids share it. */
 export class Subscriptions {
   readonly #feedOf = new Map<SubscriptionId, string>();
-  readonly #stopOf = new Map<string, () => void>();
+  readonly #watches = new Map<string, Watch>();
 
   constructor(private readonly outlet: Outlet) {}
 
@@ -31,23 +38,22 @@ export class Subscriptions {
     }
   }
 
-  add(id: SubscriptionId, subscription: Subscription): void {
+  add(id: SubscriptionId, subscription: Subscription, after: string | undefined): void {
     const { feed, fields } = subscription;
+    const shared = this.#watches.get(feed);
+    if (shared && after !== undefined && after !== shared.after) {
+      const message = "This socket already follows that feed from another point; resume it on a socket of its own";
+      throw new SamovarError("invalid_request", message);
+    }
     this.outlet.send({ type: "subscribed", id, feed, columns: columnsJson(fields) });
     this.#feedOf.set(id, feed);
-    let stop: () => void;
     try {
-      stop = subscription.watch({
-        offer: (frame) => this.outlet.offer(frame),
-        fail: (error) => this.#fail(feed, error),
-      });
+      if (!shared) this.#watch(subscription, after);
+      else if (after === undefined) this.#repeatLatest(subscription, shared);
     } catch (error) {
       this.remove(id);
       throw error;
     }
-    // A second watch of a feed has done its job once it has sent the latest window. A feed can also fail at once.
-    if (this.#stopOf.has(feed) || !this.#feedOf.has(id)) stop();
-    else this.#stopOf.set(feed, stop);
   }
 
   /** An unknown id is no error, since its feed may just have failed. */
@@ -55,12 +61,37 @@ export class Subscriptions {
     const feed = this.#feedOf.get(id);
     this.#feedOf.delete(id);
     if (feed === undefined || this.#idsOf(feed).length > 0) return;
-    this.#stopOf.get(feed)?.();
-    this.#stopOf.delete(feed);
+    this.#watches.get(feed)?.stop?.();
+    this.#watches.delete(feed);
   }
 
   clear(): void {
     for (const id of this.#feedOf.keys()) this.remove(id);
+  }
+
+  #watch(subscription: Subscription, after: string | undefined): void {
+    const { feed } = subscription;
+    const watch: Watch = { after };
+    this.#watches.set(feed, watch);
+    watch.stop = subscription.watch({
+      offer: (frame) => {
+        const isTaken = this.outlet.offer(frame);
+        if (isTaken) watch.lastSent = frame;
+        return isTaken;
+      },
+      fail: (error) => this.#fail(feed, error),
+    });
+    // The feed failed at once.
+    if (!this.#watches.has(feed)) watch.stop();
+  }
+
+  /** Unless the socket has yet to get the latest window, in which case the shared watch will bring it. */
+  #repeatLatest(subscription: Subscription, shared: Watch): void {
+    const stop = subscription.watch({
+      offer: (frame) => frame !== shared.lastSent || this.outlet.offer(frame),
+      fail: (error) => this.#fail(subscription.feed, error),
+    });
+    stop();
   }
 
   #fail(feed: string, error: SamovarError): void {
