@@ -48,7 +48,7 @@ export function inline(parameters: readonly Type[], returns: Type, code: Templat
 export function plain<const Types extends readonly Type[], Returns extends Type>(
   parameters: Types,
   returns: Returns,
-  apply: (...values: NoInfer<Arguments<Types>>) => ValueOf[Returns],
+  apply: (...values: Arguments<Types>) => ValueOf[Returns],
 ): Overload {
   return inline(parameters, returns, (operands, use) => `${use(apply)}(${[...operands, "evaluation"].join(", ")})`);
 }
