@@ -5,11 +5,11 @@ import type { Span } from "../source.ts";
 import { coerce, fits, type Operand, settle } from "./coercion.ts";
 import type { Statement } from "./statement.ts";
 
-/** What a conversion aims for when nothing else decides, best first. */
+/** What an untyped literal becomes when nothing else decides, best first. */
 const PREFERRED: readonly ParameterType[] = ["string", "number", "timestamp"];
 
 /**
- * Picks the overload that PostgreSQL would, and converts the operands to it. `label` is the function or operator as
+ * Picks the overload that needs the least conversion, and converts the operands to it. `label` is the function or operator as
  * a message should show it.
  */
 export function resolveOverload(
@@ -38,7 +38,7 @@ export function resolveOverload(
   };
 }
 
-/** Widening a typed operand outweighs every choice of type for an untyped one. */
+/** Widening a typed operand outweighs every choice of type for an untyped one, and an exact widening is the cheaper. */
 function costOf(overload: Signature, operands: readonly Operand[]): number {
   const { parameters, variadic } = overload;
   if (variadic ? operands.length < parameters.length - 1 : operands.length !== parameters.length) return Infinity;
@@ -46,8 +46,9 @@ function costOf(overload: Signature, operands: readonly Operand[]): number {
     const wanted = parameterAt(overload, i);
     if (wanted === type || wanted === "any") return cost;
     if (!fits(type, wanted)) return Infinity;
-    if (type === "unknown" && operands.length === 2 && operands[1 - i].type === wanted) return cost;
-    return cost + (type === "unknown" ? 0 : 100) + (PREFERRED.indexOf(wanted) + 1 || PREFERRED.length + 1);
+    if (type !== "unknown") return cost + (wanted === "number" ? 200 : 100);
+    if (operands.length === 2 && operands[1 - i].type === wanted) return cost;
+    return cost + (PREFERRED.indexOf(wanted) + 1 || PREFERRED.length + 1);
   }, 0);
 }
 

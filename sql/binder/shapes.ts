@@ -1,5 +1,8 @@
 import { type Expression, operandsOf } from "../../engine/expression.ts";
 
+/** A long literal counts as many nodes, or repeating its alias could build a huge value while planning. */
+const CHARACTERS_PER_NODE = 32;
+
 export interface Shape {
   /** Equal for expressions that are written alike. */
   readonly id: number;
@@ -21,11 +24,12 @@ export class Shapes {
 
   #measure(expression: Expression): Shape {
     const operands = operandsOf(expression).map((operand) => this.of(operand));
-    const description = `${expression.kind} ${expression.type} ${operands.map(({ id }) => id)} ${detailOf(expression)}`;
+    const detail = String(detailOf(expression));
+    const description = `${expression.kind} ${expression.type} ${operands.map(({ id }) => id)} ${detail}`;
     const shape = this.#byDescription.get(description) ?? {
       id: this.#byDescription.size,
       depth: 1 + operands.reduce((deepest, { depth }) => Math.max(deepest, depth), 0),
-      size: operands.reduce((total, { size }) => total + size, 1),
+      size: operands.reduce((total, { size }) => total + size, 1 + Math.floor(detail.length / CHARACTERS_PER_NODE)),
     };
     this.#byDescription.set(description, shape);
     return shape;

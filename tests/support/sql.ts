@@ -1,0 +1,53 @@
+import { batchOf, pickColumns, rowsOf, splitBatch } from "../../engine/batch.ts";
+import { compilePlan } from "../../engine/operators/mod.ts";
+import type { Plan } from "../../engine/plan.ts";
+import type { Field, Type, Value } from "../../engine/types.ts";
+import { fromJson, toJson } from "../../engine/values/convert.ts";
+import { parseQuery, type PlanOptions, planQuery } from "../../sql/mod.ts";
+import type { JsonCell } from "../../wire/values.ts";
+
+export interface TestTable {
+  readonly fields: readonly Field[];
+  readonly rows: readonly (readonly Value[])[];
+}
+
+export function tableOf(types: Record<string, Type>, rows: readonly (readonly JsonCell[])[]): TestTable {
+  const fields = Object.entries(types).map(([name, type]) => ({ name, type }));
+  return { fields, rows: rows.map((row) => row.map((cell, i) => fromJson(cell, fields[i].type, { timeZone: "UTC" }))) };
+}
+
+/** Tables in memory that SQL can be run on. */
+export class TestDatabase {
+  readonly options: PlanOptions;
+  readonly #tables: ReadonlyMap<string, TestTable>;
+
+  constructor(tables: Record<string, TestTable>, options: Partial<PlanOptions> = {}) {
+    this.#tables = new Map(Object.entries(tables));
+    const resolve: PlanOptions["catalog"]["resolve"] = ({ name }) => {
+      const id = name.toLowerCase(), table = this.#tables.get(id);
+      return Promise.resolve(table && { id, fields: table.fields });
+    };
+    this.options = { timeZone: "UTC", catalog: { resolve, names: () => Object.keys(tables) }, ...options };
+  }
+
+  async plan(sql: string): Promise<Plan> {
+    return (await planQuery(parseQuery(sql), this.options)).plan;
+  }
+
+  /** Runs a plan on batches of a few rows, so that results cross batch boundaries. */
+  async run(plan: Plan): Promise<Value[][]> {
+    const batches = compilePlan(plan).run({
+      evaluation: { timeZone: this.options.timeZone, now: 0 },
+      scan: ({ table, columns }) => {
+        const { fields, rows } = this.#tables.get(table)!;
+        return splitBatch(pickColumns(batchOf(fields, rows), columns), 7);
+      },
+    });
+    return (await Array.fromAsync(batches)).flatMap(rowsOf);
+  }
+
+  async rows(sql: string): Promise<JsonCell[][]> {
+    const plan = await this.plan(sql);
+    return (await this.run(plan)).map((row) => row.map((value, i) => toJson(value, plan.fields[i].type)));
+  }
+}
