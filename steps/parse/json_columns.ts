@@ -5,10 +5,10 @@ import type { Type, Value } from "../../engine/types.ts";
 import { DEFAULT_EPOCH_FORMAT, EPOCH_UNIT_DIGITS } from "../../engine/values/cast.ts";
 import { jsonReader, withArticle } from "../../engine/values/json_reader.ts";
 import type { JsonScanner } from "./json_scanner.ts";
-import * as syntax from "./json_syntax.ts";
+import { BYTES } from "./json_syntax.ts";
 import { StringTable } from "./string_table.ts";
 
-const { LETTER_F, LETTER_N, LETTER_T, MINUS, OPEN_ARRAY, OPEN_OBJECT, POINT, QUOTE, ZERO } = syntax;
+const { LETTER_F, LETTER_N, LETTER_T, MINUS, OPEN_ARRAY, OPEN_OBJECT, POINT, QUOTE, ZERO } = BYTES;
 
 /** Every power of ten that a float holds exactly. */
 const POWERS_OF_TEN = Float64Array.from({ length: 23 }, (_, exponent) => Number(`1e${exponent}`));
@@ -67,13 +67,13 @@ function cellReader({ name, type, format }: DeclaredField, { slot, stride }: Slo
 
 /** A column of numbers, integers or timestamps, each of which is its numeral times 10^`shift`. */
 function readNumerals(scan: JsonScanner, { slot, stride }: Slot, type: Type, shift: number, cell: CellReader): Column {
-  const { rows, spans, text: { bytes } } = scan;
+  const { rows, spans, text: { view } } = scan;
   const whole = type !== "number";
   const values = new Float64Array(rows);
   let nulls: Nulls = null;
   let wide: [row: number, value: bigint][] | undefined;
   for (let row = 0, at = slot; row < rows; row++, at += stride) {
-    const quick = shortNumeral(bytes, spans[at], spans[at + 1], shift);
+    const quick = shortNumeral(view, spans[at], spans[at + 1], shift);
     if (whole ? Number.isSafeInteger(quick) : !Number.isNaN(quick)) {
       values[row] = whole ? quick + 0 : quick;
       continue;
@@ -93,14 +93,23 @@ function readNumerals(scan: JsonScanner, { slot, stride }: Slot, type: Type, shi
  * The numeral times 10^`shift`, or NaN unless it is plain digits that a float holds exactly. One operation on two exact
  * floats is rounded correctly, so the result is the one that `JSON.parse` gives, and is whole only if it truly is.
  */
-function shortNumeral(bytes: Uint8Array, start: number, end: number, shift: number): number {
+function shortNumeral(view: DataView, start: number, end: number, shift: number): number {
   if (end === 0 || end - start >= POWERS_OF_TEN.length) return NaN;
-  const negative = bytes[start] === MINUS;
+  const negative = view.getUint8(start) === MINUS;
   let digits = 0, exponent = shift;
-  for (let at = negative ? start + 1 : start; at < end; at++) {
-    const digit = bytes[at] - ZERO;
-    if (digit >>> 0 < 10) digits = digits * 10 + digit;
-    else if (bytes[at] === POINT) exponent -= end - at - 1;
+  for (let at = negative ? start + 1 : start; at < end;) {
+    // Four digits at once where there are four: the arithmetic pairs up the bytes of one word.
+    const word = view.getInt32(at, true) ^ 0x30303030;
+    if (end - at >= 4 && (word & 0xf0f0f0f0) === 0) {
+      const pairs = Math.imul(word, 10) + (word >> 8) & 0x00ff00ff;
+      digits = digits * 10_000 + ((pairs & 0xff) * 100 + (pairs >> 16));
+      at += 4;
+      continue;
+    }
+    const digit = word & 0xff;
+    at++;
+    if (digit < 10) digits = digits * 10 + digit;
+    else if (digit === (POINT ^ ZERO)) exponent -= end - at;
     else return NaN;
   }
   if (digits > Number.MAX_SAFE_INTEGER) return NaN;

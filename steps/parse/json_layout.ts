@@ -3,9 +3,13 @@ import { type JsonPath, parseJsonPath } from "../../engine/json_path.ts";
 
 /** A place in a document that some path reaches or passes through. */
 export class PathNode {
-  /** The key as JSON writes it, with its quotes, and then padding. */
-  readonly keyBytes: DataView;
-  readonly keyLength: number;
+  /** The label is the key as JSON writes it, with its quotes and colon. */
+  readonly labelLength: number = 0;
+  /** The label four bytes at a time; the last word is filled from its high end. */
+  readonly #words: number[] = [];
+  readonly #lastWord: number = 0;
+  readonly #lastShift: number = 0;
+  isLeaf = true;
   readonly members: PathNode[] = [];
   readonly items = new Map<number, PathNode>();
   /** Where a row's spans hold this value's start and end. Its descendants' follow, up to `slotEnd`. */
@@ -16,14 +20,25 @@ export class PathNode {
   likelyNext: PathNode = this;
 
   constructor(readonly key: string = "") {
-    const encoded = new TextEncoder().encode(`${JSON.stringify(key)}    `);
-    this.keyBytes = new DataView(encoded.buffer);
-    this.keyLength = encoded.length - 4;
+    const label = new TextEncoder().encode(`${JSON.stringify(key)}:   `), view = new DataView(label.buffer);
+    this.labelLength = label.length - 3;
+    let at = 0;
+    for (; at + 4 < this.labelLength; at += 4) this.#words.push(view.getInt32(at, true));
+    this.#lastShift = 8 * (at + 4 - this.labelLength);
+    this.#lastWord = view.getInt32(at, true) << this.#lastShift;
+  }
+
+  /** A label holds no zero byte, so this reads no further than the word in which the message ends. */
+  isLabelAt(view: DataView, at: number): boolean {
+    const words = this.#words;
+    for (let i = 0; i < words.length; i++, at += 4) if (view.getInt32(at, true) !== words[i]) return false;
+    return view.getInt32(at, true) << this.#lastShift === this.#lastWord;
   }
 
   /** The node at the end of these segments, added if need be. */
   reach([segment, ...rest]: JsonPath["segments"]): PathNode {
     if (segment === undefined) return this;
+    this.isLeaf = false;
     let child = typeof segment === "number" ? this.items.get(segment) : this.members.find(({ key }) => key === segment);
     if (!child) {
       child = new PathNode(String(segment));

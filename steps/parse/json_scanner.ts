@@ -3,13 +3,15 @@ import type { Column } from "../../engine/column.ts";
 import { quoted } from "../../engine/errors.ts";
 import type { JsonLayout, PathNode } from "./json_layout.ts";
 import * as syntax from "./json_syntax.ts";
-import { JsonText, sameBytes } from "./json_text.ts";
+import { JsonText } from "./json_text.ts";
+import { Scratch } from "./scratch.ts";
 
-// Local constants compile to immediates, which imported bindings do not.
-const { CLOSE_ARRAY, CLOSE_OBJECT, OPEN_ARRAY, OPEN_OBJECT, JsonFault } = syntax;
-const { firstMember, nextMember, skipColon, skipSpace, skipString, skipValue } = syntax;
+const { CLOSE_ARRAY, CLOSE_OBJECT, OPEN_ARRAY, OPEN_OBJECT, COLON, COMMA, QUOTE } = syntax.BYTES;
+const { JsonFault, firstMember, nextMember, skipColon, skipSpace, skipString, skipValue } = syntax;
 
-/** Checks every message of a column and notes where each wanted value lies. It converts nothing. */
+const scratch = new Scratch();
+
+/** Checks every message of a column and notes where each wanted value lies. Its notes last until the next scan. */
 export class JsonScanner {
   readonly text: JsonText;
   rows = 0;
@@ -28,7 +30,7 @@ export class JsonScanner {
     this.text = new JsonText(column);
     const { bytes, offsets } = this.text;
     const count = offsets.length - 1;
-    this.spans = new Int32Array(count * layout.stride);
+    this.spans = new Int32Array(scratch.borrow(4 * count * layout.stride), 0, count * layout.stride).fill(0);
     this.messageOfRow = new Int32Array(count);
     // A character that straddles two messages leaves neither valid JSON, so one check can serve for all.
     const validText = column.type === "string" || isUtf8(bytes);
@@ -104,39 +106,42 @@ export class JsonScanner {
   }
 
   #value(node: PathNode, base: number, start: number, depth: number): number {
-    const end = node.slotEnd === node.slot + 2
-      ? skipValue(this.text.bytes, start, depth)
-      : this.#branch(node, base, start, depth);
-    this.spans[base + node.slot] = start;
-    this.spans[base + node.slot + 1] = end;
-    return end;
-  }
-
-  #branch(node: PathNode, base: number, at: number, depth: number): number {
     const { spans, text: { bytes } } = this;
     // A repeated key replaces all that its first value held.
     if (spans[base + node.slot + 1] !== 0) spans.fill(0, base + node.slot, base + node.slotEnd);
-    if (bytes[at] === OPEN_OBJECT && node.members.length > 0) return this.#object(node, base, at, depth);
-    return bytes[at] === OPEN_ARRAY ? this.#array(node, base, at, depth) : skipValue(bytes, at, depth);
+    let end: number;
+    if (bytes[start] === OPEN_OBJECT && node.members.length > 0) end = this.#object(node, base, start, depth);
+    else end = bytes[start] === OPEN_ARRAY ? this.#array(node, base, start, depth) : skipValue(bytes, start, depth);
+    spans[base + node.slot] = start;
+    spans[base + node.slot + 1] = end;
+    return end;
   }
 
   #object(node: PathNode, base: number, at: number, depth: number): number {
-    const { bytes, view } = this.text;
+    const { spans, text: { bytes, view } } = this;
     let previous: PathNode | undefined;
-    for (at = firstMember(bytes, at, depth); bytes[at] !== CLOSE_OBJECT; at = nextMember(bytes, at, CLOSE_OBJECT)) {
-      let member: PathNode | undefined = previous ? previous.likelyNext : node.likelyFirst;
-      // A key holds no zero byte, so the comparison cannot run past the end of the message.
-      if (sameBytes(view, at, member.keyBytes, 0, member.keyLength)) at += member.keyLength;
+    let expected = node.likelyFirst;
+    at = firstMember(bytes, at, depth);
+    while (bytes[at] !== CLOSE_OBJECT) {
+      let member: PathNode | undefined = expected;
+      if (expected.isLabelAt(view, at)) at += expected.labelLength;
       else {
         const keyEnd = skipString(bytes, at);
         member = this.#memberNamed(node, at, keyEnd);
-        at = keyEnd;
+        at = skipColon(bytes, keyEnd);
         if (member && previous) previous.likelyNext = member;
         else if (member) node.likelyFirst = member;
       }
-      at = skipColon(bytes, at);
-      at = member ? this.#value(member, base, at, depth + 1) : skipValue(bytes, at, depth + 1);
-      previous = member ?? previous;
+      const start = skipSpace(bytes, at);
+      if (member === undefined) at = skipValue(bytes, start, depth + 1);
+      else {
+        at = member.isLeaf ? skipValue(bytes, start, depth + 1) : this.#value(member, base, start, depth + 1);
+        spans[base + member.slot] = start;
+        spans[base + member.slot + 1] = at;
+        previous = member;
+        expected = member.likelyNext;
+      }
+      at = bytes[at] === COMMA && bytes[at + 1] === QUOTE ? at + 1 : nextMember(bytes, at, CLOSE_OBJECT);
     }
     return at + 1;
   }
@@ -144,11 +149,9 @@ export class JsonScanner {
   #memberNamed({ members }: PathNode, start: number, end: number): PathNode | undefined {
     const { text } = this;
     for (const member of members) {
-      if (member.keyLength === end - start && sameBytes(text.view, start, member.keyBytes, 0, end - start)) {
-        return member;
-      }
+      if (member.labelLength === end - start + 1 && member.isLabelAt(text.view, start)) return member;
     }
-    if (!text.hasEscape(start, end)) return undefined;
+    if (text.bytes[end] === COLON && !text.hasEscape(start, end)) return undefined;
     const key = text.decode(start, end);
     return members.find((member) => member.key === key);
   }

@@ -3,10 +3,28 @@
 
 export const MAX_DEPTH = 500;
 
-export const QUOTE = 0x22, COMMA = 0x2c, MINUS = 0x2d, POINT = 0x2e, ZERO = 0x30, BACKSLASH = 0x5c;
-export const OPEN_ARRAY = 0x5b, CLOSE_ARRAY = 0x5d, OPEN_OBJECT = 0x7b, CLOSE_OBJECT = 0x7d;
-export const LETTER_F = 0x66, LETTER_N = 0x6e, LETTER_T = 0x74;
+const QUOTE = 0x22, COMMA = 0x2c, MINUS = 0x2d, POINT = 0x2e, ZERO = 0x30, BACKSLASH = 0x5c;
+const OPEN_ARRAY = 0x5b, CLOSE_ARRAY = 0x5d, OPEN_OBJECT = 0x7b, CLOSE_OBJECT = 0x7d;
+const LETTER_F = 0x66, LETTER_N = 0x6e, LETTER_T = 0x74;
 const SPACE = 0x20, PLUS = 0x2b, COLON = 0x3a, LETTER_E = 0x65, LETTER_U = 0x75;
+
+/** Unpack these into local constants, which compile to immediates; exported and imported bindings do not. */
+export const BYTES = {
+  QUOTE,
+  COMMA,
+  COLON,
+  MINUS,
+  POINT,
+  ZERO,
+  BACKSLASH,
+  OPEN_ARRAY,
+  CLOSE_ARRAY,
+  OPEN_OBJECT,
+  CLOSE_OBJECT,
+  LETTER_F,
+  LETTER_N,
+  LETTER_T,
+} as const;
 
 /** Why a message cannot be read. Not an `Error`, whose stack trace would make a flood of bad messages costly. */
 export class JsonFault {

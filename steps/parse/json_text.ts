@@ -1,11 +1,19 @@
 import { Buffer } from "node:buffer";
 import { type Column, flatten } from "../../engine/column.ts";
-import { BACKSLASH, QUOTE } from "./json_syntax.ts";
+import { BYTES } from "./json_syntax.ts";
+import { Scratch } from "./scratch.ts";
+
+const { BACKSLASH, QUOTE } = BYTES;
 
 /** Room after the last message for its zero byte, and for reading four bytes at a time. */
 const PADDING = 8;
 
-/** A private copy of a column's messages as UTF-8, so that the scanner may mark where each ends. */
+const scratch = new Scratch();
+
+/**
+ * A private copy of a column's messages as UTF-8, so that the scanner may mark where each ends. It lasts until the
+ * next one is made.
+ */
 export class JsonText {
   readonly bytes: Uint8Array;
   readonly view: DataView;
@@ -18,7 +26,8 @@ export class JsonText {
       const from = column.offsets, first = from[0];
       this.offsets = new Int32Array(from.length);
       for (let i = 0; i < from.length; i++) this.offsets[i] = from[i] - first;
-      this.#buffer = Buffer.alloc(from[from.length - 1] - first + PADDING);
+      const size = from[from.length - 1] - first + PADDING;
+      this.#buffer = Buffer.from(scratch.borrow(size), 0, size).fill(0, size - PADDING);
       this.#buffer.set(column.bytes.subarray(first, from[from.length - 1]));
     } else {
       const cells = flatten(column).values as (string | Uint8Array)[];
@@ -45,11 +54,4 @@ export class JsonText {
     for (let at = start; at < end; at++) if (bytes[at] === BACKSLASH) return true;
     return false;
   }
-}
-
-/** Whether two ranges hold the same bytes. It may read, and ignores, three bytes past each. */
-export function sameBytes(a: DataView, aStart: number, b: DataView, bStart: number, length: number): boolean {
-  let i = 0;
-  for (; length - i > 4; i += 4) if (a.getInt32(aStart + i, true) !== b.getInt32(bStart + i, true)) return false;
-  return (a.getInt32(aStart + i, true) ^ b.getInt32(bStart + i, true)) << 8 * (4 - length + i) === 0;
 }

@@ -1,4 +1,4 @@
-import { type JsonText, sameBytes } from "./json_text.ts";
+import type { JsonText } from "./json_text.ts";
 
 const MAX_ENTRIES = 65_536;
 const MAX_BYTES = 4 * 1024 * 1024;
@@ -37,7 +37,9 @@ export class StringTable {
     const stored = this.#stored + end - start;
     if (this.#entries === MAX_ENTRIES || stored > MAX_BYTES) return -1;
     if (stored + 4 > this.#store.length) {
-      this.#store = new Uint8Array(this.#store.buffer.transfer(2 * stored + 4));
+      const larger = new Uint8Array(2 * stored + 4);
+      larger.set(this.#store);
+      this.#store = larger;
       this.#storeView = new DataView(this.#store.buffer);
     }
     this.#store.set(text.bytes.subarray(start, end), this.#stored);
@@ -71,4 +73,11 @@ function hashOf(view: DataView, start: number, end: number): number {
 function mixed(word: number): number {
   const product = Math.imul(word, 0x9e3779b1 | 0);
   return product ^ product >>> 15;
+}
+
+/** Whether two ranges hold the same bytes. It may read, and ignores, three bytes past each. */
+function sameBytes(a: DataView, aStart: number, b: DataView, bStart: number, length: number): boolean {
+  let i = 0;
+  for (; length - i > 4; i += 4) if (a.getInt32(aStart + i, true) !== b.getInt32(bStart + i, true)) return false;
+  return (a.getInt32(aStart + i, true) ^ b.getInt32(bStart + i, true)) << 8 * (4 - length + i) === 0;
 }
