@@ -1,8 +1,10 @@
 import { type Batch, pickColumns } from "../batch.ts";
 import { allocateValues, type Column, constantColumn, flatColumn } from "../column.ts";
 import type { Evaluation, Expression } from "../expression.ts";
+import type { Type } from "../types.ts";
 import { writeExpression } from "./expression_writer.ts";
 import { compileLoop } from "./loop.ts";
+import type { LoopWriter, Operand } from "./loop_writer.ts";
 import { gather, type Selection } from "./selection.ts";
 
 type Projection<Result> = (selection: Selection, evaluation: Evaluation) => Result;
@@ -26,16 +28,21 @@ function compileColumn(expression: Expression): Projection<Column> {
         ? batch.columns[index]
         : gather({ batch: pickColumns(batch, [index]), rows, count }).columns[0];
   }
-  const loop = compileLoop<undefined, Column>([expression], (writer) => {
-    writer.before(`let values = ${writer.use(allocateValues)}(${writer.use(type)}, count), nulls = null;`);
-    const { value, isNull } = writeExpression(writer, expression);
-    writer.line(`if (${isNull}) { (nulls ??= new Uint8Array(count))[position] = 1; continue; }`);
-    const result = writer.bind(type === "boolean" ? `+${value}` : value);
-    if (type === "integer" || type === "timestamp") {
-      writer.line(`if (typeof ${result} === "bigint" && !Array.isArray(values)) values = Array.from(values);`);
-    }
-    writer.line(`values[position] = ${result};`);
-    writer.after(`return ${writer.use(flatColumn)}(${writer.use(type)}, values, nulls);`);
-  });
-  return (selection, evaluation) => loop(selection, evaluation, undefined);
+  const loop = compileLoop<void, Column>(
+    [expression],
+    (writer) => writeColumn(writer, type, writeExpression(writer, expression)),
+  );
+  return (selection, evaluation) => loop(selection, evaluation);
+}
+
+/** Makes the loop return a column of the operand's values. */
+export function writeColumn(writer: LoopWriter, type: Type, { value, isNull }: Operand): void {
+  writer.before(`let values = ${writer.use(allocateValues)}(${writer.use(type)}, count), nulls = null; // ${type}`);
+  writer.line(`if (${isNull}) { (nulls ??= new Uint8Array(count))[position] = 1; continue; }`);
+  const result = writer.bind(type === "boolean" ? `+${value}` : value);
+  if (type === "integer" || type === "timestamp") {
+    writer.line(`if (typeof ${result} === "bigint" && !Array.isArray(values)) values = Array.from(values);`);
+  }
+  writer.line(`values[position] = ${result};`);
+  writer.after(`return ${writer.use(flatColumn)}(${writer.use(type)}, values, nulls);`);
 }

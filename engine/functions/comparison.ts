@@ -5,14 +5,17 @@ import { type FunctionDeclaration, type FunctionFamily, inline, type Use } from 
 
 type Comparison = "===" | "!==" | "<" | "<=" | ">" | ">=";
 
-/** NaN equals itself and is greater than any other number. The test that is easy to predict comes first. */
+// NaN equals itself and is greater than any other number. Bitwise operators keep these free of branches.
+const equal = (a: string, b: string): string => `((${a} === ${b}) | ((${a} !== ${a}) & (${b} !== ${b})))`;
+const less = (a: string, b: string): string => `((${a} === ${a}) & !(${a} >= ${b}))`;
+
 const ON_NUMBERS: Record<Comparison, (a: string, b: string) => string> = {
-  "===": (a, b) => `${b} === ${b} ? ${a} === ${b} : ${a} !== ${a}`,
-  "!==": (a, b) => `${b} === ${b} ? ${a} !== ${b} : ${a} === ${a}`,
-  "<": (a, b) => `${a} === ${a} && !(${a} >= ${b})`,
-  "<=": (a, b) => `${b} !== ${b} || ${a} <= ${b}`,
-  ">": (a, b) => `${b} === ${b} && !(${a} <= ${b})`,
-  ">=": (a, b) => `${a} !== ${a} || ${a} >= ${b}`,
+  "===": (a, b) => `${equal(a, b)} === 1`,
+  "!==": (a, b) => `${equal(a, b)} === 0`,
+  "<": (a, b) => `${less(a, b)} === 1`,
+  "<=": (a, b) => `${less(b, a)} === 0`,
+  ">": (a, b) => `${less(b, a)} === 1`,
+  ">=": (a, b) => `${less(a, b)} === 0`,
 };
 
 /** Code that compares two values of a type, neither of them NULL. */

@@ -2,6 +2,7 @@ import { type Column, columnOf, flatColumn } from "../column.ts";
 import { writeExpression } from "../compiler/expression_writer.ts";
 import { compileLoop, type Loop } from "../compiler/loop.ts";
 import { anyNull, type LoopWriter } from "../compiler/loop_writer.ts";
+import { writeColumn } from "../compiler/projection.ts";
 import type { Expression } from "../expression.ts";
 import { exactOverload } from "../functions/declaration.ts";
 import type { AggregateCall } from "../plan.ts";
@@ -23,10 +24,16 @@ export class Accumulator {
   readonly overload: AggregateOverload;
   /** The count comes first. */
   readonly slotTypes: readonly Type[];
+  /** The slots as columns of a partial, in which they follow the keys. */
+  readonly partialColumns: readonly Expression[];
+  /** The result for each group of a partial. */
+  readonly finish: Loop<void, Column>;
 
-  constructor(readonly call: AggregateCall, readonly firstSlot: number) {
+  constructor(readonly call: AggregateCall, readonly firstSlot: number, keyCount: number) {
     this.overload = exactOverload(call.name, aggregateOverloadsOf(call.name), call.operands.map(({ type }) => type));
     this.slotTypes = ["number", ...this.overload.state];
+    this.partialColumns = columnReferences(this.slotTypes, keyCount + firstSlot);
+    this.finish = compileLoop(this.partialColumns, (writer) => this.#writeFinish(writer));
   }
 
   /** Writes the statements that add the current row to its group. */
@@ -35,9 +42,9 @@ export class Accumulator {
     this.#writeFold(writer, this.overload.add, `!${anyNull(operands)}`, "1", operands.map(({ value }) => value));
   }
 
-  /** Writes the statements that merge the current row of a partial, whose slots start at column `offset`. */
-  writeMerge(writer: LoopWriter, merge: Fold, offset: number): void {
-    const [count, ...state] = this.slotTypes.map((_, i) => writer.column(offset + this.firstSlot + i).value);
+  /** Writes the statements that merge the current row of a partial into its group. */
+  writeMerge(writer: LoopWriter, merge: Fold): void {
+    const [count, ...state] = this.#readPartial(writer);
     this.#writeFold(writer, merge, `${count} !== 0`, count, state);
   }
 
@@ -48,17 +55,20 @@ export class Accumulator {
     writer.line(`${fold(state, values, writer.use)}\n${state[0]} += ${rows}; }`);
   }
 
-  /** The results of groups `start` to `end`. */
-  finish(slots: readonly ArrayLike<Value>[], start: number, end: number): Column {
-    const { finish, empty = null, state: { length } } = this.overload;
-    const counts = slots[this.firstSlot] as Float64Array;
-    const state = new Array<Value>(length).fill(null), results: Value[] = [];
-    for (let group = start; group < end; group++) {
-      for (let i = 0; i < length; i++) state[i] = slots[this.firstSlot + 1 + i][group];
-      results.push(counts[group] === 0 ? empty : finish(counts[group], ...state));
-    }
-    return columnOf(this.call.type, results);
+  #writeFinish(writer: LoopWriter): void {
+    const { finish, empty = null } = this.overload, state = this.#readPartial(writer);
+    writer.line(`// ${this.call.name}(${this.overload.parameters})`);
+    const value = writer.bind(`${state[0]} === 0 ? ${writer.use(empty)} : ${writer.use(finish)}(${state})`);
+    writeColumn(writer, this.call.type, { value, isNull: `${value} === null` });
   }
+
+  #readPartial(writer: LoopWriter): string[] {
+    return this.partialColumns.map((column) => writeExpression(writer, column).value);
+  }
+}
+
+export function columnReferences(types: readonly Type[], firstIndex = 0): Expression[] {
+  return types.map((type, i) => ({ kind: "column", type, index: firstIndex + i }));
 }
 
 /** A loop in which `group` is the current row's group. */
@@ -81,7 +91,7 @@ export function growSlot(type: Type, capacity: number, old?: Slot): Slot {
   return values;
 }
 
-/** A copy of the slot's first `length` groups. */
-export function slotColumn(type: Type, slot: Slot, length: number): Column {
-  return Array.isArray(slot) ? columnOf(type, slot.slice(0, length)) : flatColumn(type, slot.slice(0, length));
+/** A copy of the slot for groups `start` to `end`. */
+export function slotColumn(type: Type, slot: Slot, start: number, end: number): Column {
+  return Array.isArray(slot) ? columnOf(type, slot.slice(start, end)) : flatColumn(type, slot.slice(start, end));
 }

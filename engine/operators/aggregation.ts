@@ -1,11 +1,19 @@
-import { type Batch, concatBatches, pickColumns } from "../batch.ts";
+import { type Batch, batchOf, concatBatches, pickColumns } from "../batch.ts";
 import { flatColumn } from "../column.ts";
 import { compileColumns } from "../compiler/projection.ts";
 import { gather, scratchSpace, selectAll, type Selection } from "../compiler/selection.ts";
 import type { Evaluation, Expression } from "../expression.ts";
 import type { AggregatePlan } from "../plan.ts";
-import type { Field, Type, Value } from "../types.ts";
-import { Accumulator, compileFold, type FoldTarget, growSlot, type Slot, slotColumn } from "./accumulator.ts";
+import type { Field, Type } from "../types.ts";
+import {
+  Accumulator,
+  columnReferences,
+  compileFold,
+  type FoldTarget,
+  growSlot,
+  type Slot,
+  slotColumn,
+} from "./accumulator.ts";
 import { KeyTable } from "./key_table.ts";
 
 /** Few enough that the loop stays small and is optimised. */
@@ -21,10 +29,6 @@ export function inLoops(accumulators: readonly Accumulator[]): Accumulator[][] {
     { length: Math.ceil(accumulators.length / AGGREGATES_PER_LOOP) },
     (_, i) => accumulators.slice(i * AGGREGATES_PER_LOOP, (i + 1) * AGGREGATES_PER_LOOP),
   );
-}
-
-export function columnReferences(types: readonly Type[]): Expression[] {
-  return types.map((type, index) => ({ kind: "column", type, index }));
 }
 
 /** The groups met so far, with their keys and state. */
@@ -54,24 +58,25 @@ export class Groups {
     this.slotTypes.forEach((type, i) => this.#slots[i] = growSlot(type, capacity, this.#slots[i]));
   }
 
-  /** The keys, then a copy of every slot. */
+  /** All groups as one partial: the keys, then a copy of every slot. */
   snapshot(): Batch {
     if (this.#capacity === 0) this.#reserve(0);
-    const keys = concatBatches(this.keyFields, this.#keys), { length } = keys;
-    if (length > 0) this.#keys = [keys];
-    return {
-      length,
-      columns: [...keys.columns, ...this.slotTypes.map((type, i) => slotColumn(type, this.#slots[i], length))],
-    };
+    this.#keys = this.#keys.length > 1 ? [concatBatches(this.keyFields, this.#keys)] : this.#keys;
+    return this.#partial(this.#keys[0] ?? batchOf(this.keyFields, []), 0);
   }
 
-  /** Each group's keys and results, in batches no larger than those that came in. */
-  *results(aggregation: Aggregation): Generator<Batch> {
+  /** The groups as partials, none larger than the batches that came in. */
+  *partials(): Generator<Batch> {
     let start = 0;
     for (const keys of this.#keys) {
-      yield aggregation.finish(keys, this.#slots, start);
+      yield this.#partial(keys, start);
       start += keys.length;
     }
+  }
+
+  #partial({ length, columns }: Batch, start: number): Batch {
+    const state = this.slotTypes.map((type, i) => slotColumn(type, this.#slots[i], start, start + length));
+    return { length, columns: columns.concat(state) };
   }
 }
 
@@ -88,7 +93,7 @@ export class Aggregation {
     this.keyFields = fields.slice(0, keys.length);
     this.#keysOf = compileKeys(keys);
     for (const call of aggregates) {
-      const accumulator = new Accumulator(call, this.slotTypes.length);
+      const accumulator = new Accumulator(call, this.slotTypes.length, keys.length);
       this.accumulators.push(accumulator);
       this.slotTypes.push(...accumulator.slotTypes);
     }
@@ -112,10 +117,10 @@ export class Aggregation {
     return { groups, add };
   }
 
-  /** The keys beside the results of their groups, whose ids run from `start`. */
-  finish({ length, columns }: Batch, slots: readonly ArrayLike<Value>[], start: number): Batch {
-    const results = this.accumulators.map((accumulator) => accumulator.finish(slots, start, start + length));
-    return { length, columns: [...columns, ...results] };
+  /** The node's output for a partial's groups. */
+  finish(partial: Batch): Batch {
+    const groups = selectAll(partial), results = this.accumulators.map(({ finish }) => finish(groups, undefined));
+    return { length: partial.length, columns: partial.columns.slice(0, this.keyFields.length).concat(results) };
   }
 }
 

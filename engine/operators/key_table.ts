@@ -10,17 +10,40 @@ const PAIR_BASE = 2 ** 24;
 
 const columnIds = scratchSpace();
 
+/** While all possible pairs number no more than this, an array of them stands in front of the hash table. */
+const MAX_GRID_CELLS = 1 << 20;
+const MIN_GRID_ROWS = 1024;
+
+/** The bits needed for ids below `size`. */
+function bitsFor(size: number): number {
+  return 32 - Math.clz32(size);
+}
+
 /** Numbers distinct pairs of ids in the order that they first appear. */
 class PairIds {
   size = 0;
   readonly #table = new NumberTable();
+  /** The id plus 1 of each pair. */
+  #grid: Int32Array | undefined;
 
-  /** Replaces each of `ids` by the id of it and its partner. */
-  combine(ids: Int32Array, partners: Int32Array, count: number): void {
-    const table = this.#table;
-    let { size } = this;
-    for (let i = 0; i < count; i++) if ((ids[i] = table.idOf(ids[i] * PAIR_BASE + partners[i], size)) === size) size++;
-    this.size = size;
+  /** Replaces each of `ids` by the id of it and its partner. They are below `idCount` and `partnerCount`. */
+  combine(ids: Int32Array, idCount: number, partners: Int32Array, partnerCount: number, count: number): void {
+    const shift = bitsFor(partnerCount), cells = 2 ** (bitsFor(idCount) + shift);
+    if (count < MIN_GRID_ROWS || cells > MAX_GRID_CELLS) {
+      for (let i = 0; i < count; i++) ids[i] = this.#idOf(ids[i], partners[i]);
+      return;
+    }
+    // Both sides only grow, so the same number of cells means the same layout.
+    const grid = this.#grid?.length === cells ? this.#grid : this.#grid = new Int32Array(cells);
+    for (let i = 0; i < count; i++) {
+      ids[i] = (grid[ids[i] << shift | partners[i]] ||= this.#idOf(ids[i], partners[i]) + 1) - 1;
+    }
+  }
+
+  #idOf(first: number, second: number): number {
+    const id = this.#table.idOf(first * PAIR_BASE + second, this.size);
+    if (id === this.size) this.size++;
+    return id;
   }
 }
 
@@ -45,8 +68,9 @@ export class KeyTable {
       this.#columns[0].assign(batch.columns[0], rows, count, ids);
       this.#pairs.forEach((pairs, i) => {
         const partners = columnIds(count);
-        this.#columns[i + 1].assign(batch.columns[i + 1], rows, count, partners);
-        pairs.combine(ids, partners, count);
+        const partner = this.#columns[i + 1];
+        partner.assign(batch.columns[i + 1], rows, count, partners);
+        pairs.combine(ids, (i === 0 ? this.#columns[0] : this.#pairs[i - 1]).size, partners, partner.size, count);
       });
       this.size = (this.#pairs.at(-1) ?? this.#columns[0]).size;
     }

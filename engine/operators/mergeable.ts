@@ -1,11 +1,10 @@
 import { type Batch, pickColumns, splitBatch } from "../batch.ts";
-import { flatten } from "../column.ts";
 import { selectAll } from "../compiler/selection.ts";
 import { traitsOf } from "../compiler/traits.ts";
 import type { Evaluation, Expression } from "../expression.ts";
 import { type AggregatePlan, nodesOf, type Plan, type ScanPlan } from "../plan.ts";
 import { compileFold } from "./accumulator.ts";
-import { Aggregation, columnReferences, Groups, inLoops } from "./aggregation.ts";
+import { Aggregation, Groups, inLoops } from "./aggregation.ts";
 import { compilePipeline } from "./pipeline.ts";
 
 export interface PartialAggregate {
@@ -41,14 +40,10 @@ export function mergeableAggregate(plan: AggregatePlan): MergeableAggregate | un
   if (accumulators.some(({ call, overload }) => call.distinct || !overload.merge)) return undefined;
 
   const keyIndexes = keyFields.map((_, index) => index);
-  const slotColumns = columnReferences([...keyFields.map(({ type }) => type), ...slotTypes]).slice(keyFields.length);
   const mergers = inLoops(accumulators).map((some) =>
-    compileFold(
-      some.flatMap((one) => slotColumns.slice(one.firstSlot, one.firstSlot + one.slotTypes.length)),
-      (writer) => {
-        for (const accumulator of some) accumulator.writeMerge(writer, accumulator.overload.merge!, keyFields.length);
-      },
-    )
+    compileFold(some.flatMap(({ partialColumns }) => partialColumns), (writer) => {
+      for (const accumulator of some) accumulator.writeMerge(writer, accumulator.overload.merge!);
+    })
   );
   return {
     scan,
@@ -73,9 +68,6 @@ export function mergeableAggregate(plan: AggregatePlan): MergeableAggregate | un
       }
       return groups.snapshot();
     },
-    finish(partial): Batch {
-      const slots = partial.columns.slice(keyFields.length).map((column) => flatten(column).values);
-      return aggregation.finish(pickColumns(partial, keyIndexes), slots, 0);
-    },
+    finish: (partial) => aggregation.finish(partial),
   };
 }

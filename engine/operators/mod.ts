@@ -72,7 +72,7 @@ function aggregateOperator(plan: AggregatePlan): Operator {
   return async function* (run): AsyncGenerator<Batch> {
     const { evaluation } = run.context, { groups, add } = aggregation.start();
     for await (const batch of input(run)) add(apply(batch, evaluation), evaluation);
-    yield* run.paced(groups.results(aggregation));
+    yield* run.paced(groups.partials().map((partial) => aggregation.finish(partial)));
   };
 }
 

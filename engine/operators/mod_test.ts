@@ -77,6 +77,7 @@ function testAgainstInterpreter(name: string, seeds: number, mostRows: number, m
 }
 
 testAgainstInterpreter("aggregate", 800, 60, (random) => aggregated(random, true));
+testAgainstInterpreter("aggregate of many rows", 20, 8000, (random) => aggregated(random, true));
 testAgainstInterpreter("sort", 200, 60, (random) => sorted(random, random.pick([undefined, 0, 1, 5, 100])));
 testAgainstInterpreter("top-N of many rows", 40, 5000, (random) => sorted(random, random.pick([1, 40, 400])));
 testAgainstInterpreter("distinct", 200, 60, (random) => {
