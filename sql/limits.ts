@@ -5,8 +5,10 @@ export const MAX_SQL_BYTES = 1024 * 1024;
 export const MAX_NESTING = 200;
 /** Operators applied to one another's results, as in `a + b + c`. Chains of AND or OR, and lists, are one level. */
 export const MAX_DEPTH = 400;
-/** Operations in a statement, counting an alias or a BETWEEN operand once for each use. */
-export const MAX_OPERATIONS = 1_000_000;
+/** Operators and operands in a statement, counting an alias or a BETWEEN operand once for each use. */
+export const MAX_TERMS = 1_000_000;
+/** The same without the literals of long IN lists. Each needs variables in the stack frame of a generated loop. */
+export const MAX_COMPUTED_TERMS = 25_000;
 /** Result columns; also grouping keys, sort keys and aggregates. */
 export const MAX_COLUMNS = 2_000;
 /** The exponent of a literal such as `1e400`, whose digits are all held. */

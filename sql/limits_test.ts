@@ -44,6 +44,7 @@ Deno.test("SQL past a limit is refused", async () => {
     `n IN (${series(5000, String, ",")}) AS a FROM t WHERE ${series(5000, () => "a", " OR ")}`,
     `${series(MAX_COLUMNS + 1, () => "*", ",")} FROM t`,
     `'${"x".repeat(500_000)}' AS a WHERE ${series(300, () => "a", " || ")} = ''`,
+    `${series(40_000, (i) => `n = ${i}`, " OR ")} FROM t`,
     "1e100000",
   ];
   for (const sql of selections) {

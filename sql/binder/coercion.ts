@@ -3,6 +3,7 @@ import type { Type } from "../../engine/types.ts";
 import { converter } from "../../engine/values/convert.ts";
 import { castTo, literal } from "../build.ts";
 import { MAX_EXPONENT } from "../limits.ts";
+import { foldExpression } from "../optimizer/fold_constants.ts";
 import type { Span } from "../source.ts";
 import type { SyntaxOf } from "../syntax.ts";
 import type { Statement } from "./statement.ts";
@@ -30,6 +31,7 @@ export function fits(from: Operand["type"], to: Type): boolean {
 
 /** Converts an operand. An untyped literal is read at once, so a bad one is an error even where no row reaches it. */
 export function coerce(statement: Statement, operand: Operand, type: Type): Expression {
+  if (operand.kind === "literal") return foldExpression(castTo(type, operand), statement.dialect.timeZone);
   if (operand.kind !== "untyped") return castTo(type, operand);
   return operand.text === null ? literal(type, null) : readLiteral(statement, operand.text, type, operand.at);
 }

@@ -2,6 +2,7 @@ import { type Expression, operandsOf } from "../../engine/expression.ts";
 
 /** A long literal counts as many nodes, or repeating its alias could build a huge value while planning. */
 const CHARACTERS_PER_NODE = 32;
+const SHORT_LIST = 6;
 
 export interface Shape {
   /** Equal for expressions that are written alike. */
@@ -9,6 +10,8 @@ export interface Shape {
   readonly depth: number;
   /** Its nodes, counting a shared one once for each use, as later passes will meet them. */
   readonly size: number;
+  /** Its nodes that become code, counted in the same way. */
+  readonly computed: number;
 }
 
 /** Measures and compares expressions, looking at each node once however often it is asked. */
@@ -30,10 +33,19 @@ export class Shapes {
       id: this.#byDescription.size,
       depth: 1 + operands.reduce((deepest, { depth }) => Math.max(deepest, depth), 0),
       size: operands.reduce((total, { size }) => total + size, 1 + Math.floor(detail.length / CHARACTERS_PER_NODE)),
+      computed: operands.reduce((total, { computed }) => total + computed, ownCode(expression)),
     };
     this.#byDescription.set(description, shape);
     return shape;
   }
+}
+
+/** An IN list makes a comparison for each item, except that a long list's literals go into a set and cost nothing. */
+function ownCode(expression: Expression): number {
+  if (expression.kind !== "in") return 1;
+  const literals = expression.list.filter((item) => item.kind === "literal" && item.value !== null).length;
+  const inSet = Math.max(0, literals - SHORT_LIST);
+  return 1 + 2 * (expression.list.length - inSet) - inSet;
 }
 
 function detailOf(expression: Expression): string | number {

@@ -1,5 +1,5 @@
 import type { Evaluation, Expression } from "../../engine/expression.ts";
-import { MAX_COLUMNS, MAX_DEPTH, MAX_OPERATIONS } from "../limits.ts";
+import { MAX_COLUMNS, MAX_COMPUTED_TERMS, MAX_DEPTH, MAX_TERMS } from "../limits.ts";
 import type { Source, Span } from "../source.ts";
 import { Shapes } from "./shapes.ts";
 
@@ -15,7 +15,8 @@ export class Statement {
   readonly shapes = new Shapes();
   /** For expressions that are worked out while planning, none of which reads the clock. */
   readonly evaluation: Evaluation;
-  #operations = 0;
+  #terms = 0;
+  #computedTerms = 0;
 
   /** `parameters` collects what `PARAMETER('N') = 'v'` sets. Without it, that form has no meaning. */
   constructor(readonly source: Source, readonly dialect: Dialect, readonly parameters?: Map<string, string>) {
@@ -24,10 +25,13 @@ export class Statement {
 
   /** Counts a finished expression against the statement's limits. */
   admit(expression: Expression, at: Span): Expression {
-    const { depth, size } = this.shapes.of(expression);
+    const { depth, size, computed } = this.shapes.of(expression);
     this.checkDepth(depth, at);
-    if ((this.#operations += size) <= MAX_OPERATIONS) return expression;
-    throw this.source.error("limit_exceeded", `SQL may expand to at most ${MAX_OPERATIONS} operations`, at);
+    this.#terms += size;
+    this.#computedTerms += computed;
+    if (this.#terms <= MAX_TERMS && this.#computedTerms <= MAX_COMPUTED_TERMS) return expression;
+    const limits = `${MAX_COMPUTED_TERMS} operators and operands, or ${MAX_TERMS} with the literals of IN lists`;
+    throw this.source.error("limit_exceeded", `SQL may expand to at most ${limits}`, at);
   }
 
   checkDepth(depth: number, at: Span): void {
