@@ -45,7 +45,7 @@ export function issuePaths(issues: readonly Issue[], base: OptionPath = []): Opt
 /** Words the issues of a parse that used {@link markIssue}. */
 export function complaintsOf(issues: readonly Issue[], input: unknown, base: OptionPath = []): Complaint[] {
   return issues.flatMap((issue): Complaint[] => {
-    const path = [...base, ...issue.path] as OptionPath;
+    const path = writtenPart([...base, ...issue.path] as OptionPath, input);
     const value = optionAt(input, path);
     if (issue.code === "unrecognized_keys") {
       const known = issue.message.split("\n").slice(1);
@@ -69,6 +69,12 @@ export function complaintsOf(issues: readonly Issue[], input: unknown, base: Opt
       message: `${path.length > 0 ? name : "This"} ${value === null ? "needs a value" : demand(issue, value)}`,
     }];
   });
+}
+
+/** A schema may widen a short form, so that an issue's path leads into what was written as one value. */
+function writtenPart(path: OptionPath, input: unknown): OptionPath {
+  const end = path.findIndex((_, i) => !["object", "undefined"].includes(typeof optionAt(input, path.slice(0, i))));
+  return end < 0 ? path : path.slice(0, end);
 }
 
 function unknownOption(key: string, path: OptionPath, known: readonly string[], parent: unknown): string {

@@ -61,24 +61,39 @@ export function checkOptions<Options>(
     const id = JSON.stringify(path);
     if (unexpandable.has(id) && !key) continue;
     const first = asWritten.get(id);
-    const worded = expanded.has(id)
-      ? concealed(message, String(optionAt(input, path)))
-      : respelled.has(id) && first && !/must be text/.test(first)
-      ? first
-      : message;
-    problems.push(new SamovarError("invalid_definition", worded, { place: locate(path, { key }) }));
+    const worded = respelled.has(id) && !expanded.has(id) && first && !/must be text/.test(first) ? first : message;
+    const shown = variable && !key ? withoutExpansions(worded, optionAt(options, path), variable) : worded;
+    problems.push(new SamovarError("invalid_definition", shown, { place: locate(path, { key }) }));
   }
   if (problems.length > 0 || !result.success) throw new DefinitionProblems(problems);
   return result.data;
 }
 
-export function hasVariables(raw: unknown): raw is string {
+function hasVariables(raw: unknown): raw is string {
   return typeof raw === "string" && raw.includes("${");
 }
 
 function spelledBy(text: string): number | boolean | undefined {
   if (text === "true" || text === "false") return text === "true";
   return /^[-+]?\d+(\.\d+)?$/.test(text) ? Number(text) : undefined;
+}
+
+/** The message without anything that the variables in these raw options expand to. */
+export function withoutExpansions(message: string, raw: unknown, variable: Variables): string {
+  const values: string[] = [];
+  const noting: Variables = (name) => {
+    const value = variable(name);
+    if (value) values.push(value);
+    return value;
+  };
+  mapScalars(raw, (scalar) => {
+    try {
+      if (hasVariables(scalar)) values.push(expandVariables(scalar, noting));
+    } catch {
+      // What cannot be expanded has no value to hide.
+    }
+  });
+  return values.sort((a, b) => b.length - a.length).reduce(concealed, message);
 }
 
 /** The message without a value that may be a secret. */

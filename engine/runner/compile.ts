@@ -1,12 +1,12 @@
 import { basename, dirname, resolve } from "node:path";
 import type { Hop, OptionPath, StepDefinition, TransformationDefinition } from "../definition.ts";
 import { didYouMean, type ErrorCode, type Place, quoted, SamovarError } from "../errors.ts";
-import { checkOptions, concealed, hasVariables } from "../options.ts";
+import { checkOptions, withoutExpansions } from "../options.ts";
 import { DefinitionProblems, mapChecked, problemsOf } from "../problems.ts";
 import { optionAt } from "../raw_options.ts";
 import type { CompiledStep, CompiledTransformation, Connection, PrepareContext, StepType } from "../step.ts";
 import type { Field } from "../types.ts";
-import { expandVariables, type Variables, withTemplates, withValues } from "../variables.ts";
+import { type Variables, withTemplates, withValues } from "../variables.ts";
 import { orderSteps, type StepNode } from "./graph.ts";
 import { REJECTED_PORT, rejectedFields } from "./rejected.ts";
 
@@ -145,16 +145,8 @@ class Compilation {
   #contextOf({ name: stepName, options, locate }: StepDefinition, input: readonly Field[]): PrepareContext {
     const { environment } = this;
     const resolvePath = (path: string): string => resolve(dirname(this.definition.file), path);
-    const conceal = (path: OptionPath, message: string): string => {
-      const raw = optionAt(options, path);
-      if (!hasVariables(raw)) return message;
-      try {
-        return concealed(message, expandVariables(raw, this.#variable));
-      } catch {
-        // Only SQL gets this far with an unknown variable, and then there is no value to hide.
-        return message;
-      }
-    };
+    const conceal = (path: OptionPath, message: string): string =>
+      withoutExpansions(message, optionAt(options, path), this.#variable);
     const problem = (path: OptionPath, message: string): SamovarError => invalid(conceal(path, message), locate(path));
     return {
       stepName,

@@ -1,0 +1,63 @@
+// Writes docs/steps.md from the steps' declarations: `deno task docs`.
+import * as z from "zod";
+import type { StepType } from "../../engine/step.ts";
+import { ALL_STEP_TYPES } from "./project.ts";
+
+type Schema = z.core.JSONSchema.JSONSchema;
+
+export const STEP_REFERENCE_FILE = new URL("../../docs/steps.md", import.meta.url);
+
+const INTRODUCTION = `# Steps
+
+<!-- Generated from the steps' declarations by \`deno task docs\`. -->
+
+Every step also takes \`name\`, \`type\` and, unless it is a source, \`from\`.
+[Transformations](transformations.md) explains hops, ports and variables.`;
+
+export function stepReference(types: readonly StepType[]): string {
+  const contents = types.map(({ type }) => `[${type}](#${type})`).join(" · ");
+  return [INTRODUCTION, contents, ...types.map(section)].join("\n\n") + "\n";
+}
+
+function section({ type, description, example, options, input }: StepType): string {
+  const schema = z.toJSONSchema(options, { io: "input", unrepresentable: "any" });
+  const entry = example.startsWith("- ") ? example : `- ${example.replaceAll("\n", "\n  ")}`;
+  return [
+    `## ${type}`,
+    input === "none" ? `A source. ${description}` : description,
+    "<!-- deno-fmt-ignore -->\n```yaml\n" + entry.trimEnd() + "\n```",
+    table([["Option", "Default", "Meaning"], ...optionRows(schema, "")]),
+  ].join("\n\n");
+}
+
+/** A row for each described option, and for those inside it. */
+function optionRows(schema: Schema, prefix: string): string[][] {
+  const own = Object.entries(schema.properties ?? {}).flatMap(([key, option]) => {
+    if (typeof option !== "object" || !option.description) return [];
+    const name = prefix ? `${prefix}.${key}` : key;
+    const fallback = schema.required?.includes(key) ? "required" : defaultOf(option);
+    return [[`\`${name}\``, fallback, option.description], ...optionRows(option, name)];
+  });
+  const inside = (inner: unknown, suffix: string): string[][] =>
+    typeof inner === "object" && inner !== null ? optionRows(inner as Schema, prefix + suffix) : [];
+  return [
+    ...own,
+    ...inside(schema.items, "[]"),
+    ...inside(schema.additionalProperties, ".NAME"),
+    ...(schema.anyOf ?? []).flatMap((branch) => inside(branch, "")),
+  ];
+}
+
+function defaultOf({ default: value }: Schema): string {
+  return value === undefined || typeof value === "object" ? "" : `\`${value}\``;
+}
+
+/** Padded as `deno fmt` would. */
+function table(cells: string[][]): string {
+  const rows = cells.map((row) => row.map((cell) => cell.replaceAll("|", "\\|")));
+  const widths = rows[0].map((_, i) => Math.max(...rows.map((row) => row[i].length)));
+  return rows.toSpliced(1, 0, widths.map((width) => "-".repeat(width)))
+    .map((row) => `| ${row.map((cell, i) => cell.padEnd(widths[i])).join(" | ")} |`).join("\n");
+}
+
+if (import.meta.main) await Deno.writeTextFile(STEP_REFERENCE_FILE, stepReference(ALL_STEP_TYPES));
