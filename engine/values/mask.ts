@@ -21,11 +21,16 @@ export function compileMask(mask: string): Mask {
   const parts = partsOf(mask);
   const pattern = new RegExp(`^${parts.map((part, i) => `(${part.pattern(parts[i + 1]?.numeric)})`).join("")}$`, "i");
 
+  // A letter used twice could be read two ways, and many of them would make the pattern backtrack without end.
+  const letters = Array.from(mask.matchAll(MASK_TOKEN), ([, , letter]) => letter).filter(Boolean);
+  const repeated = letters.find((letter, i) => letters.indexOf(letter) < i);
+
   function unreadable(text: string, why: string): SamovarError {
     return new SamovarError("invalid_value", `Cannot read ${quoted(text)} with the format ${quoted(mask)}: ${why}`);
   }
 
   function read(text: string): { reading: Reading; days: number; local: number } {
+    if (repeated) throw unreadable(text, `the format uses ${repeated} in more than one place`);
     const match = pattern.exec(text) ?? pattern.exec(text.trim());
     if (!match) throw unreadable(text, "it does not match");
     const reading: Reading = {};

@@ -32,6 +32,7 @@ Deno.test("a zone in the text outranks the project's", () => {
 Deno.test("a mask never rolls over or guesses", () => {
   const cases = [["dd.MM.yyyy", "30.02.2026"], ["dd.MM.yyyy", "01.02.26"], ["yyyy D", "2026 366"], ["HH:mm", "24:00"]];
   for (const [mask, text] of cases) assert.throws(() => compileMask(mask).parse(text, ZONE), { code: "invalid_value" });
+  assert.throws(() => compileMask("yyyy-mm-dd HH:mm").parse("2026-01-02 03:04", ZONE), /uses m in more than one place/);
   assert.throws(() => compileMask("YYYY"), /unknown letter Y/);
   assert.throws(() => compileMask("yyyy 'at"), /not closed/);
 });

@@ -67,16 +67,16 @@ function cellReader({ name, type, format }: DeclaredField, { slot, stride }: Slo
 
 /** A column of numbers, integers or timestamps, each of which is its numeral times 10^`shift`. */
 function readNumerals(scan: JsonScanner, { slot, stride }: Slot, type: Type, shift: number, cell: CellReader): Column {
-  const { rows, spans, text: { view } } = scan;
+  const { rows, spans, text: { bytes } } = scan;
   const whole = type !== "number";
   const values = new Float64Array(rows);
   let nulls: Nulls = null;
   let wide: [row: number, value: bigint][] | undefined;
   for (let row = 0, at = slot; row < rows; row++, at += stride) {
-    const quick = shortNumeral(view, spans[at], spans[at + 1], shift);
-    if (whole ? Number.isSafeInteger(quick) : !Number.isNaN(quick)) {
-      values[row] = whole ? quick + 0 : quick;
-      continue;
+    if (storeShortNumeral(bytes, spans[at], spans[at + 1], shift, values, row)) {
+      if (!whole) continue;
+      // Adding 0 turns -0 into 0.
+      if (Number.isSafeInteger(values[row] += 0)) continue;
     }
     const value = cell(scan, row);
     if (value === null) (nulls ??= new Uint8Array(rows))[row] = 1;
@@ -90,31 +90,38 @@ function readNumerals(scan: JsonScanner, { slot, stride }: Slot, type: Type, shi
 }
 
 /**
- * The numeral times 10^`shift`, or NaN unless it is plain digits that a float holds exactly. One operation on two exact
- * floats is rounded correctly, so the result is the one that `JSON.parse` gives, and is whole only if it truly is.
+ * Stores the numeral times 10^`shift` in `values[row]`, if it is plain digits that a float holds exactly. One operation
+ * on two exact floats is rounded correctly, so the result is what `JSON.parse` gives, and is whole only if it truly is.
  */
-function shortNumeral(view: DataView, start: number, end: number, shift: number): number {
-  if (end === 0 || end - start >= POWERS_OF_TEN.length) return NaN;
-  const negative = view.getUint8(start) === MINUS;
-  let digits = 0, exponent = shift;
-  for (let at = negative ? start + 1 : start; at < end;) {
-    // Four digits at once where there are four: the arithmetic pairs up the bytes of one word.
-    const word = view.getInt32(at, true) ^ 0x30303030;
-    if (end - at >= 4 && (word & 0xf0f0f0f0) === 0) {
-      const pairs = Math.imul(word, 10) + (word >> 8) & 0x00ff00ff;
-      digits = digits * 10_000 + ((pairs & 0xff) * 100 + (pairs >> 16));
-      at += 4;
-      continue;
-    }
-    const digit = word & 0xff;
-    at++;
-    if (digit < 10) digits = digits * 10 + digit;
-    else if (digit === (POINT ^ ZERO)) exponent -= end - at;
-    else return NaN;
+function storeShortNumeral(
+  bytes: Uint8Array,
+  start: number,
+  end: number,
+  shift: number,
+  values: Float64Array,
+  row: number,
+): boolean {
+  if (end === 0 || end - start > 18) return false;
+  const negative = bytes[start] === MINUS;
+  // Two runs of up to nine digits, because integer arithmetic is much quicker than a chain of float operations.
+  let high = 0, low = 0, at = negative ? start + 1 : start, point = end - 1;
+  const split = end - 9;
+  for (; at < split; at++) {
+    const digit = bytes[at] - ZERO;
+    if (digit >>> 0 < 10) high = Math.imul(high, 10) + digit | 0;
+    else if (digit === POINT - ZERO) point = at;
+    else return false;
   }
-  if (digits > Number.MAX_SAFE_INTEGER) return NaN;
+  for (; at < end; at++) {
+    const digit = bytes[at] - ZERO;
+    if (digit >>> 0 < 10) low = Math.imul(low, 10) + digit | 0;
+    else if (digit === POINT - ZERO) point = at;
+    else return false;
+  }
+  const digits = high * (point >= split && point < end - 1 ? 1e8 : 1e9) + low, exponent = shift - (end - 1 - point);
   const size = exponent < 0 ? digits / POWERS_OF_TEN[-exponent] : digits * POWERS_OF_TEN[exponent];
-  return negative ? -size : size;
+  values[row] = negative ? -size : size;
+  return digits <= Number.MAX_SAFE_INTEGER;
 }
 
 /** Keeps one dictionary from batch to batch, until it is full. */

@@ -63,9 +63,7 @@ Deno.test("values behave as PostgreSQL's", async (t) => {
         const types = ["string", ...route.split(" "), "string"];
         const cast = () => types.slice(1).reduce((value, to, i) => converter(types[i], to)(value, "UTC"), text);
         const expected = await ask(`$1::${types.map((type) => SQL_TYPES[type]).join("::")}`, text);
-        // Above 2^53, PostgreSQL sometimes prints a digit more than is needed to read the same float back.
-        const same = route.endsWith("number") && Math.abs(Number(expected)) > 2 ** 53 ? Number : String;
-        assert.equal(same(attempt(cast)), same(expected), `${text} as ${route}`);
+        assert.equal(attempt(cast), expected, `${text} as ${route}`);
       }
     }
   });
