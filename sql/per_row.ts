@@ -16,11 +16,20 @@ export const perRowOption = z.union([
 ], "expected text, {field: NAME} or {expression: SQL}");
 
 /** The option as an expression over the step's input, of whatever type it has. */
-export function bindPerRow(option: z.output<typeof perRowOption>, path: OptionPath, context: PrepareContext): Expression {
+export function bindPerRow(
+  option: z.output<typeof perRowOption>,
+  path: OptionPath,
+  context: PrepareContext,
+): Expression {
   const { input: fields, timeZone, variable } = context;
-  if (typeof option === "string") return context.within(path, () => literal("string", expandVariables(option, variable)));
+  if (typeof option === "string") {
+    return context.within(path, () => literal("string", expandVariables(option, variable)));
+  }
   if ("expression" in option) {
-    return context.within([...path, "expression"], () => bindExpression(option.expression, { fields, timeZone, variable }));
+    return context.within(
+      [...path, "expression"],
+      () => bindExpression(option.expression, { fields, timeZone, variable }),
+    );
   }
   const name = context.within([...path, "field"], () => expandVariables(option.field, variable));
   const column = columnsOf(fields)[fieldIndex(fields, name)];

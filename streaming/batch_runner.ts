@@ -1,0 +1,149 @@
+import type { Batch } from "../engine/batch.ts";
+import type { Clock } from "../engine/clock.ts";
+import { isDataError } from "../engine/errors.ts";
+import { type RunListener, type RunOutcome, type StepReport, zeroCounters } from "../engine/events.ts";
+import type { Log } from "../engine/log.ts";
+import { addReports, type RecordedRun, startRun } from "../engine/runner/recorded.ts";
+import { Resources } from "../engine/runner/resources.ts";
+import { type RejectedRows, type RunOptions, runTransformation, StepFailure } from "../engine/runner/run.ts";
+import type { CompiledStep, CompiledTransformation, EndlessStep } from "../engine/step.ts";
+import { messageOfRow, type Reject } from "./rejects.ts";
+
+export type SourceStep = CompiledStep & { readonly prepared: EndlessStep };
+
+export function sourcesOf(compiled: CompiledTransformation): SourceStep[] {
+  return compiled.steps.filter((step): step is SourceStep => "endless" in step.prepared);
+}
+
+/** A reject, and the step of the streaming transformation that it was lost at: a consumer, for its child's. */
+export type PlacedReject = Reject & { readonly lostAt: string };
+
+/** What one batch became. */
+export interface BatchOutput {
+  /** By step name. */
+  readonly rows: ReadonlyMap<string, readonly Batch[]>;
+  readonly rejects: readonly PlacedReject[];
+}
+
+export interface BatchRunnerOptions {
+  readonly clock: Clock;
+  readonly log: Log;
+  readonly listener: RunListener;
+  readonly user: string;
+  /** The steps whose rows are wanted. */
+  readonly watched: ReadonlySet<string>;
+}
+
+interface Tally {
+  readonly recorded: RecordedRun;
+  steps: readonly StepReport[];
+}
+
+/**
+ * Runs a streaming transformation's steps on one batch at a time. Nothing is published from here, so a batch that
+ * fails can simply run again. The whole stream is recorded as one run, and so are all the batches of each child.
+ */
+export class BatchRunner {
+  readonly #compiled: CompiledTransformation;
+  readonly #options: BatchRunnerOptions;
+  readonly #resources = new Resources();
+  readonly #sources: readonly SourceStep[];
+  readonly #laterSteps: ReadonlySet<string>;
+  readonly #own: Tally;
+  readonly #children = new Map<SourceStep, Tally>();
+
+  constructor(compiled: CompiledTransformation, options: BatchRunnerOptions) {
+    this.#compiled = compiled;
+    this.#options = options;
+    this.#sources = sourcesOf(compiled);
+    this.#laterSteps = new Set(compiled.steps.filter((step) => step.streaming && step.from.length).map((s) => s.name));
+    this.#own = { recorded: startRun(compiled, options), steps: [] };
+    for (const source of this.#sources) {
+      const child = source.prepared.endless.child?.transformation;
+      if (child) this.#children.set(source, { recorded: this.#startChildRun(child), steps: [] });
+    }
+  }
+
+  /** Runs the steps that no endless step feeds, which happens once. */
+  async runFiniteSteps(publish: (output: BatchOutput) => Promise<void>, signal: AbortSignal): Promise<void> {
+    const only = new Set(this.#compiled.steps.filter((step) => !step.streaming).map((step) => step.name));
+    if (only.size === 0) return;
+    const sinks = new Map([...only.intersection(this.#options.watched)].map((step) => [
+      step,
+      (batch: Batch) => publish({ rows: new Map([[step, [batch]]]), rejects: [] }),
+    ]));
+    const onRejected = (rows: RejectedRows): void => void publish({ rows: new Map(), rejects: this.#listed(rows) });
+    await this.#run(this.#compiled, this.#own, { only, sinks, onRejected, signal });
+  }
+
+  /** The source step's output for one of its batches. */
+  async runChild(source: SourceStep, batch: Batch, signal: AbortSignal): Promise<BatchOutput> {
+    const { child, fields } = source.prepared.endless;
+    if (!child) return { rows: new Map([[source.name, [batch]]]), rejects: [] };
+    const rows: Batch[] = [], rejects: PlacedReject[] = [];
+    try {
+      await this.#run(child.transformation, this.#children.get(source)!, {
+        signal,
+        parentRows: [batch],
+        sinks: new Map([[child.step, (output) => void rows.push(output)]]),
+        onRejected: (rejected) => this.#listed(rejected, source.name).forEach((reject) => rejects.push(reject)),
+      });
+      return { rows: new Map([[source.name, rows]]), rejects };
+    } catch (error) {
+      if (!(error instanceof StepFailure)) throw error;
+      this.#startChildRun(child.transformation).end("error", error.steps, error);
+      if (!isDataError(error.cause)) throw error;
+      // No one row is at fault (a sum overflowed, say), and trying again would stop the stream for good.
+      const reasons = new Array<string>(batch.length).fill(`Its batch failed: ${error.cause.message}`);
+      return {
+        rows: new Map(),
+        rejects: this.#listed({ step: error.step, fields, rows: batch, reasons }, source.name),
+      };
+    }
+  }
+
+  /** Takes a source step's output through the steps after it. */
+  async runLaterSteps(source: SourceStep, input: number, from: BatchOutput, signal: AbortSignal): Promise<BatchOutput> {
+    const rows = new Map([...this.#options.watched].map((step) => [step, [] as Batch[]]));
+    const rejects = [...from.rejects];
+    await this.#run(this.#compiled, this.#own, {
+      signal,
+      only: this.#laterSteps,
+      supplied: new Map(this.#sources.map(({ name }) => [name, from.rows.get(name) ?? []])),
+      sinks: new Map([...rows].map(([step, batches]) => [step, (batch) => void batches.push(batch)])),
+      onRejected: (rejected) => this.#listed(rejected).forEach((reject) => rejects.push(reject)),
+    });
+    this.count(source, { input });
+    return { rows, rejects };
+  }
+
+  count({ name, type }: SourceStep, counts: { input: number; rejected?: number }): void {
+    const report = { name, type, counters: { ...zeroCounters(), ...counts }, startMs: 0, endMs: 0, busyMs: 0 };
+    this.#own.steps = addReports(this.#own.steps, [report]);
+  }
+
+  /** Closes what the steps opened and records the end. Returns the totals of the transformation's own steps. */
+  async end(status: RunOutcome["status"], error?: unknown): Promise<readonly StepReport[]> {
+    for (const { recorded, steps } of this.#children.values()) {
+      recorded.end(status === "error" ? "stop" : status, steps);
+    }
+    this.#own.recorded.end(status, this.#own.steps, error);
+    await this.#resources[Symbol.asyncDispose]();
+    return this.#own.steps;
+  }
+
+  #startChildRun(child: CompiledTransformation): RecordedRun {
+    return startRun(child, { ...this.#options, parent: this.#own.recorded.run });
+  }
+
+  async #run(compiled: CompiledTransformation, tally: Tally, options: Partial<RunOptions>): Promise<void> {
+    const { clock, log } = this.#options;
+    const steps = await runTransformation(compiled, { clock, log, resources: this.#resources, ...options });
+    tally.steps = addReports(tally.steps, steps);
+  }
+
+  #listed({ step, fields, rows, reasons }: RejectedRows, lostAt: string = step): PlacedReject[] {
+    const at = this.#options.clock.now();
+    return reasons.map((reason, row) => ({ step, lostAt, reason, message: messageOfRow(fields, rows, row), at }));
+  }
+}

@@ -1,0 +1,76 @@
+import { createHash } from "node:crypto";
+import { SamovarError } from "../../engine/errors.ts";
+import type { Viewer } from "../viewer.ts";
+import { Feed } from "./feed.ts";
+import { type WindowQuery, WindowReader, type WindowResult } from "./window_reader.ts";
+
+/** A feed outlives its last viewer by this long, so that a dashboard that reconnects finds its open window whole. */
+const LINGER_MS = 120_000;
+export const MAX_FEEDS = 2000;
+
+/** Equal for subscriptions that must give the same results, however their SQL is spelt. */
+export function feedIdOf({ log, spec, plan, timeZone }: WindowQuery): string {
+  // JSON alone would fail on a bigint, and confuse NaN with the infinities and 0 with -0.
+  const exact = (_: string, value: unknown): unknown =>
+    typeof value === "bigint" || typeof value === "number" ? (Object.is(value, -0) ? "-0" : String(value)) : value;
+  return createHash("sha256").update(JSON.stringify([log.id, spec, plan, timeZone], exact)).digest("hex").slice(0, 20);
+}
+
+/** The feeds of one service: one for each distinct subscription. */
+export class Feeds {
+  readonly #feeds = new Map<string, Feed>();
+  /** Feeds that nobody watches, oldest first, each with the way to call off its end. */
+  readonly #lingering = new Map<Feed, () => void>();
+
+  /** Returns a function that ends the subscription. */
+  watch(query: WindowQuery, viewer: Viewer, after?: string): () => void {
+    const id = feedIdOf(query);
+    const feed = this.#feeds.get(id) ?? this.#start(id, query);
+    this.#stopLingering(feed);
+    feed.watch(viewer, after);
+    return () => {
+      feed.leave(viewer);
+      if (feed.viewerCount > 0 || this.#feeds.get(id) !== feed || this.#lingering.has(feed)) return;
+      this.#lingering.set(feed, query.clock.after(LINGER_MS, () => feed.end(unwatched())));
+    };
+  }
+
+  /** The latest closed window, as a subscriber would get it. It starts no feed. */
+  async latest(query: WindowQuery, signal?: AbortSignal): Promise<WindowResult | undefined> {
+    const feed = this.#feeds.get(feedIdOf(query));
+    if (feed) return await feed.latest();
+    using reader = WindowReader.atLatest(query);
+    const cancel = (): void => reader[Symbol.dispose]();
+    signal?.addEventListener("abort", cancel);
+    return await reader.poll().finally(() => signal?.removeEventListener("abort", cancel));
+  }
+
+  /** Throws unless there is room for this subscription's feed. */
+  checkRoom(query: WindowQuery): void {
+    if (this.#feeds.size - this.#lingering.size < MAX_FEEDS || this.#feeds.has(feedIdOf(query))) return;
+    throw new SamovarError("limit_exceeded", `A service can have at most ${MAX_FEEDS} different subscriptions`);
+  }
+
+  end(reason: SamovarError): void {
+    for (const feed of this.#feeds.values()) feed.end(reason);
+  }
+
+  #start(id: string, query: WindowQuery): Feed {
+    if (this.#feeds.size >= MAX_FEEDS) this.#lingering.keys().next().value?.end(unwatched());
+    const feed: Feed = new Feed(id, query, () => {
+      this.#feeds.delete(id);
+      this.#stopLingering(feed);
+    });
+    this.#feeds.set(id, feed);
+    return feed;
+  }
+
+  #stopLingering(feed: Feed): void {
+    this.#lingering.get(feed)?.();
+    this.#lingering.delete(feed);
+  }
+}
+
+function unwatched(): SamovarError {
+  return new SamovarError("cancelled", "Nobody watches this feed");
+}

@@ -1,0 +1,170 @@
+import { isUtf8 } from "node:buffer";
+import { type Batch, takeRows } from "../../engine/batch.ts";
+import { bytesColumn, dictionaryColumn, flatColumn } from "../../engine/column.ts";
+import { MAX_MESSAGE_BYTES } from "../intake/consumer.ts";
+import type { ProtocolVersion } from "./connect.ts";
+import { TopicTable, UNWANTED } from "./topic_table.ts";
+
+const BUFFER_BYTES = 128 * 1024;
+/** No packet that is kept or answered is shorter than 4 bytes. */
+const MAX_PACKETS = BUFFER_BYTES / 4 + 1;
+
+const CONNACK = 2, PUBLISH = 3, PUBACK = 4, PUBREC = 5, PUBREL = 6, PUBCOMP = 7, PINGRESP = 13;
+
+/** What one read from the broker held. */
+export interface Lifted {
+  /** `message`, `topic` and `retained`. */
+  readonly messages: Batch;
+  readonly refused: { message: Uint8Array; reason: string }[];
+  /** To send once the messages are safe. */
+  readonly acknowledgements: Uint8Array;
+  /** Packets that are for mqtt.js. */
+  readonly others: Uint8Array[];
+}
+
+export interface ReaderOptions {
+  readonly version: ProtocolVersion;
+  readonly filters: readonly string[];
+  readonly type: "string" | "binary";
+  /** QoS 2 packets that were taken and not yet released. It lasts as long as the broker's session. */
+  readonly unreleased: Set<number>;
+}
+
+/** Lifts the PUBLISH packets out of a connection's bytes in bulk, with no string or object for each message. */
+export class PublishReader {
+  readonly #options: ReaderOptions;
+  readonly #topics: TopicTable;
+  readonly #usual = new Uint8Array(BUFFER_BYTES);
+  /** Larger than usual only while it holds one large packet. */
+  #buffer = this.#usual;
+  #filled = 0;
+  readonly #offsets = new Uint32Array(MAX_PACKETS + 1);
+  readonly #codes = new Int32Array(MAX_PACKETS);
+  readonly #retained = new Uint8Array(MAX_PACKETS);
+  readonly #acks = new Uint8Array(4 * MAX_PACKETS);
+
+  constructor(options: ReaderOptions) {
+    this.#options = options;
+    this.#topics = new TopicTable(options.filters);
+  }
+
+  /** Where the next bytes from the broker go. */
+  space(): Uint8Array {
+    return this.#buffer.subarray(this.#filled);
+  }
+
+  /** Takes the whole packets, now that `count` more bytes are in {@link space}. */
+  lift(count: number): Lifted {
+    const buffer = this.#buffer, filled = this.#filled + count, { version, unreleased } = this.#options;
+    const offsets = this.#offsets, codes = this.#codes, retained = this.#retained, acks = this.#acks;
+    const topics = this.#topics, others: Uint8Array[] = [];
+    topics.renewIfFull();
+    let at = 0, rows = 0, ackBytes = 0, pendingSize = 0;
+    while (at < filled) {
+      let body = at + 1, length = 0, byte = 0x80;
+      for (let shift = 0; byte & 0x80 && body < filled; shift += 7) {
+        if (shift > 21) throw malformed();
+        length |= ((byte = buffer[body++]) & 0x7f) << shift;
+      }
+      if (byte & 0x80) break;
+      const end = body + length, header = buffer[at], kind = header >> 4;
+      if (end > filled) {
+        pendingSize = end - at;
+        break;
+      }
+      let answer = 0, id = 0;
+      if (kind === PUBLISH) {
+        const qos = (header >> 1) & 3, topicEnd = body + 2 + (buffer[body] << 8 | buffer[body + 1]);
+        let payload = qos ? topicEnd + 2 : topicEnd;
+        if (version === 5) payload = buffer[payload] === 0 ? payload + 1 : afterProperties(buffer, payload, end);
+        if (length < 2 || payload > end || qos === 3) throw malformed();
+        if (qos) {
+          id = buffer[topicEnd] << 8 | buffer[topicEnd + 1];
+          answer = qos === 1 ? PUBACK : PUBREC;
+        }
+        const code = qos === 2 && unreleased.has(id) ? UNWANTED : topics.codeOf(buffer, body + 2, topicEnd);
+        if (qos === 2) unreleased.add(id);
+        if (code !== UNWANTED) {
+          // Payloads gather at the front of the buffer, over packets that are done with.
+          buffer.copyWithin(offsets[rows], payload, end);
+          codes[rows] = code;
+          retained[rows] = header & 1;
+          offsets[rows + 1] = offsets[rows] + end - payload;
+          rows++;
+        }
+      } else if (kind === PUBREL) {
+        if (length < 2) throw malformed();
+        id = buffer[body] << 8 | buffer[body + 1];
+        answer = PUBCOMP;
+        unreleased.delete(id);
+      } else if (kind !== PINGRESP) {
+        const sessionIsNew = kind === CONNACK && (buffer[body] & 1) === 0;
+        if (sessionIsNew) unreleased.clear();
+        others.push(buffer.slice(at, end));
+      }
+      if (answer) {
+        acks[ackBytes++] = answer << 4;
+        acks[ackBytes++] = 2;
+        acks[ackBytes++] = id >> 8;
+        acks[ackBytes++] = id;
+      }
+      at = end;
+    }
+    const lifted = { ...this.#messages(rows), acknowledgements: acks.slice(0, ackBytes), others };
+    this.#keepRest(at, filled, pendingSize);
+    return lifted;
+  }
+
+  #keepRest(from: number, to: number, pendingSize: number): void {
+    const buffer = this.#buffer;
+    if (pendingSize <= BUFFER_BYTES) this.#buffer = this.#usual;
+    else if (pendingSize !== buffer.length) this.#buffer = new Uint8Array(pendingSize);
+    if (from > 0 || this.#buffer !== buffer) this.#buffer.set(buffer.subarray(from, to));
+    this.#filled = to - from;
+  }
+
+  #messages(rows: number): Pick<Lifted, "messages" | "refused"> {
+    const { type } = this.#options;
+    const offsets = this.#offsets.slice(0, rows + 1), bytes = this.#buffer.slice(0, offsets[rows]);
+    const messages: Batch = {
+      length: rows,
+      columns: [
+        bytesColumn(type, bytes, offsets),
+        dictionaryColumn(this.#codes.slice(0, rows), this.#topics.dictionary),
+        flatColumn("boolean", this.#retained.slice(0, rows)),
+      ],
+    };
+    if (bytes.length <= MAX_MESSAGE_BYTES && (type === "binary" || isEachUtf8(bytes, offsets))) {
+      return { messages, refused: [] };
+    }
+    const kept: number[] = [], refused: Lifted["refused"] = [];
+    for (let row = 0; row < rows; row++) {
+      const message = bytes.subarray(offsets[row], offsets[row + 1]);
+      const topic = this.#topics.dictionary[this.#codes[row]];
+      if (message.length > MAX_MESSAGE_BYTES) {
+        refused.push({ message, reason: `The message on ${topic} is over ${MAX_MESSAGE_BYTES / 2 ** 20} MB` });
+      } else if (type === "string" && !isUtf8(message)) {
+        refused.push({ message, reason: `The message on ${topic} is not UTF-8 text; "payload: binary" would take it` });
+      } else kept.push(row);
+    }
+    return { messages: takeRows(messages, Int32Array.from(kept)), refused };
+  }
+}
+
+function afterProperties(buffer: Uint8Array, at: number, end: number): number {
+  for (let shift = 0, length = 0; shift <= 21 && at < end; shift += 7) {
+    length |= (buffer[at] & 0x7f) << shift;
+    if (buffer[at++] < 0x80) return at + length;
+  }
+  throw malformed();
+}
+
+/** Valid as a whole, with no character that straddles two messages. */
+function isEachUtf8(bytes: Uint8Array, offsets: Uint32Array): boolean {
+  for (let row = 1; offsets[row] < bytes.length; row++) if ((bytes[offsets[row]] & 0xc0) === 0x80) return false;
+  return isUtf8(bytes);
+}
+
+function malformed(): Error {
+  return new Error("what it sent is not MQTT");
+}

@@ -1,0 +1,47 @@
+import { Buffer } from "node:buffer";
+
+/** `$queue/` is EMQX's short form. */
+const SHARED_PREFIX = /^\$(share\/[^/+#]+|queue)\//;
+const MAX_TOPIC_BYTES = 65_535;
+
+/** Brokers close the connection on these, which would look like an outage. */
+const FORBIDDEN = /[\p{Cc}\p{Noncharacter_Code_Point}\p{Surrogate}]/u;
+
+function isSendable(text: string): boolean {
+  return text !== "" && !FORBIDDEN.test(text) && Buffer.byteLength(text) <= MAX_TOPIC_BYTES;
+}
+
+export function isTopicName(topic: string): boolean {
+  return isSendable(topic) && !/[+#]/.test(topic);
+}
+
+export function isTopicFilter(filter: string): boolean {
+  return isSendable(filter) &&
+    filter.split("/").every((level, i, levels) =>
+      level === "+" || (level === "#" && i === levels.length - 1) || !/[+#]/.test(level)
+    );
+}
+
+/** Whether a filter matches a topic, or every topic that another filter matches. */
+export function covers(filter: string, topic: string): boolean {
+  const wanted = unshared(filter).split("/"), levels = topic.split("/");
+  if (topic.startsWith("$") && /^[+#]$/.test(wanted[0])) return false;
+  for (const [i, level] of wanted.entries()) {
+    if (level === "#") return true;
+    if (i >= levels.length || levels[i] === "#" || (level !== "+" && level !== levels[i])) return false;
+  }
+  return wanted.length === levels.length;
+}
+
+/** The filter without the group of a shared subscription. */
+export function unshared(filter: string): string {
+  return filter.replace(SHARED_PREFIX, "");
+}
+
+/** Drops filters that another covers, because a broker may send a copy for each filter that matches. */
+export function withoutCovered(filters: readonly string[]): string[] {
+  const distinct = [...new Set(filters)];
+  return distinct.filter((filter) =>
+    !distinct.some((other) => other !== filter && other === unshared(other) && covers(other, filter))
+  );
+}

@@ -1,0 +1,131 @@
+import type { LogView } from "../log/service_log.ts";
+import type { WindowSpec } from "./spec.ts";
+
+/** A place between two results of a feed. */
+export interface Position {
+  /** The start of the next window. */
+  readonly start: number;
+  /** Where that window goes on, if a limit has sent part of it already; else 0. */
+  readonly row: number;
+}
+
+export function isBefore(a: Position, b: Position): boolean {
+  return a.start < b.start || (a.start === b.start && a.row < b.row);
+}
+
+/** A window, or the part of one that a limit allows, as a range of rows. */
+export interface Cut {
+  readonly start: number;
+  readonly end: number;
+  /** While the cut is open, these are its rows so far. */
+  readonly from: number;
+  readonly to: number;
+  readonly complete: boolean;
+  /** The position after it, once it has closed. */
+  readonly next?: Position;
+  /** The horizon at which time alone will close it. */
+  readonly closesAt: number;
+}
+
+/** Finds the rows of each window. It keeps no state, so every reader of a log sees the same windows. */
+export class Cutter {
+  readonly spec: WindowSpec;
+  readonly #log: LogView;
+  /** Rows before this one are out of reach. */
+  readonly #floor: number;
+  /** A window that starts before this lacks rows. */
+  readonly #coveredFrom: number;
+
+  constructor(log: LogView, spec: WindowSpec, floor: number) {
+    this.spec = spec;
+    this.#log = log;
+    this.#floor = floor;
+    const afterLostRow = floor > 0 ? log.arrivalOf(floor - 1) + 1 : -Infinity;
+    this.#coveredFrom = spec.mode === "rows" ? floor : Math.max(log.beganAt, afterLostRow);
+  }
+
+  get slides(): boolean {
+    return this.spec.every < this.spec.size;
+  }
+
+  /** The first window that holds anything of the stream. */
+  first(): Position {
+    const origin = this.spec.mode === "rows" ? 0 : this.#log.beganAt;
+    return { start: this.#startAtOrBefore(origin - this.spec.size) + this.spec.every, row: 0 };
+  }
+
+  /** This position, or if rows that it needs are out of reach, the first later window whose rows are not. */
+  firstReachable(position: Position): Position {
+    if (this.#floor <= position.row || position.start >= this.#coveredFrom) return position;
+    return { start: this.#startAtOrBefore(this.#coveredFrom - 1) + this.spec.every, row: 0 };
+  }
+
+  /** The position of the latest closed cut, or of the first one if none has closed. */
+  latest(): Position {
+    const reached = this.spec.mode === "rows" ? this.#log.nextRow : this.#log.horizon();
+    let latest = { start: Math.max(this.#startAtOrBefore(reached - this.spec.size), this.first().start), row: 0 };
+    for (let position: Position | undefined = latest; position;) {
+      const cut = this.cutAt(position);
+      if (cut.next) latest = { start: cut.start, row: cut.start === position.start ? position.row : 0 };
+      position = cut.next;
+    }
+    return latest;
+  }
+
+  cutAt(position: Position): Cut {
+    // Read first: it may deliver a batch that is due, and rows must not be counted before that.
+    const horizon = this.#log.horizon();
+    const { start } = position, { mode, size, every } = this.spec, end = start + size;
+    const first = Math.max(this.#rowAt(start), position.row, this.#floor);
+    const last = Math.max(this.#rowAt(end), first);
+    const ended = mode === "rows" ? this.#log.nextRow >= end : horizon >= end;
+    const whole: Cut = {
+      start,
+      end,
+      from: first,
+      to: last,
+      complete: start >= this.#coveredFrom && position.row === 0,
+      next: ended ? { start: start + every, row: 0 } : undefined,
+      closesAt: mode === "rows" ? Infinity : end,
+    };
+    // A limit took this window's last row, which leaves no remainder to send.
+    if (whole.next && position.row > 0 && first === last) return this.cutAt(whole.next);
+    if (this.spec.limit === Infinity || first === last) return whole;
+    return this.slides ? this.#newestRows(whole) : this.#earlyPart(whole, horizon);
+  }
+
+  /** The slice that a row is in. Sliding windows start and end only between slices. */
+  sliceOf(row: number): { key: number; endRow: number } {
+    const { mode, size, every } = this.spec;
+    const at = mode === "rows" ? row : this.#log.arrivalOf(row);
+    const key = Math.min(this.#startAtOrBefore(at) + every, this.#startAtOrBefore(at - size) + every + size);
+    return { key, endRow: this.#rowAt(key) };
+  }
+
+  #newestRows(whole: Cut): Cut {
+    const { mode, limit } = this.spec;
+    const from = mode === "time"
+      ? whole.to - limit
+      : this.#log.firstRowFrom(this.#log.arrivalOf(whole.to - 1) - limit + 1);
+    return from > whole.from ? { ...whole, from, complete: false } : whole;
+  }
+
+  #earlyPart(whole: Cut, horizon: number): Cut {
+    const { mode, limit } = this.spec;
+    const part = (to: number): Cut => ({ ...whole, to, complete: false, next: { start: whole.start, row: to } });
+    if (mode === "time") return whole.to - whole.from >= limit ? part(whole.from + limit) : whole;
+    const deadline = this.#log.arrivalOf(whole.from) + limit;
+    const to = this.#log.firstRowFrom(deadline);
+    if (to >= whole.end) return whole;
+    return to < this.#log.nextRow || horizon >= deadline ? part(to) : { ...whole, closesAt: deadline };
+  }
+
+  /** The first row at or after a bound, or the next row if there is none yet. */
+  #rowAt(bound: number): number {
+    return this.spec.mode === "rows" ? Math.min(bound, this.#log.nextRow) : this.#log.firstRowFrom(bound);
+  }
+
+  #startAtOrBefore(bound: number): number {
+    return Math.floor(bound / this.spec.every) * this.spec.every;
+  }
+}

@@ -1,0 +1,127 @@
+import { type Batch, pickColumns } from "../../engine/batch.ts";
+import type { Evaluation } from "../../engine/expression.ts";
+import { type MergeableAggregate, mergeableAggregate } from "../../engine/operators/mergeable.ts";
+import { compilePlan, type ExecutablePlan } from "../../engine/operators/mod.ts";
+import { mapInputs, nodesOf, type Plan, type ScanPlan } from "../../engine/plan.ts";
+import { pause } from "../../engine/pacer.ts";
+import type { LogView } from "../log/service_log.ts";
+import type { Cut, Cutter } from "./cutter.ts";
+import { SliceQueue } from "./slice_queue.ts";
+
+/** Answers one query for one window after another. */
+export interface Evaluator {
+  /** Does what it can for a cut that is still open. Returns the oldest row that it will read again. */
+  anticipate(cut: Cut, evaluation: Evaluation): Promise<number>;
+  evaluate(cut: Cut, evaluation: Evaluation): Promise<Batch[]>;
+  /** The memory that it holds. */
+  readonly bytes: number;
+}
+
+export function evaluatorFor(plan: Plan, log: LogView, cutter: Cutter, signal: AbortSignal): Evaluator {
+  for (const node of nodesOf(plan)) {
+    const aggregate = node.kind === "aggregate" ? mergeableAggregate(node) : undefined;
+    if (!aggregate) continue;
+    const merged: ScanPlan = { kind: "scan", table: "", fields: node.fields, columns: node.fields.map((_, i) => i) };
+    const withMerged = (part: Plan): Plan => part === node ? merged : mapInputs(part, withMerged);
+    return new SliceEvaluator(aggregate, compilePlan(withMerged(plan)), log, cutter, signal);
+  }
+  return rowEvaluator(compilePlan(plan), log, signal);
+}
+
+function runOver(plan: ExecutablePlan, rows: Batch[], evaluation: Evaluation, signal: AbortSignal): Promise<Batch[]> {
+  const scan = (node: ScanPlan): Batch[] => rows.map((batch) => pickColumns(batch, node.columns));
+  return Array.fromAsync(plan.run({ scan, evaluation, signal }));
+}
+
+/** Runs the whole query over the window's rows. */
+function rowEvaluator(plan: ExecutablePlan, log: LogView, signal: AbortSignal): Evaluator {
+  return {
+    anticipate: (cut) => Promise.resolve(cut.from),
+    evaluate: (cut, evaluation) => runOver(plan, log.read(cut.from, cut.to), evaluation, signal),
+    bytes: 0,
+  };
+}
+
+type Accumulator = ReturnType<MergeableAggregate["start"]>;
+
+/** Aggregates each row once, as it comes, and merges slices to make a window. */
+class SliceEvaluator implements Evaluator {
+  readonly #aggregate: MergeableAggregate;
+  /** The rest of the query, over the aggregate's result. */
+  readonly #rest: ExecutablePlan;
+  readonly #log: LogView;
+  readonly #cutter: Cutter;
+  readonly #signal: AbortSignal;
+  readonly #slices: SliceQueue;
+  #open?: { readonly key: number; readonly firstRow: number; readonly accumulator: Accumulator };
+  /** The first row that is in no slice yet. */
+  #nextRow = 0;
+
+  constructor(aggregate: MergeableAggregate, rest: ExecutablePlan, log: LogView, cutter: Cutter, signal: AbortSignal) {
+    this.#aggregate = aggregate;
+    this.#rest = rest;
+    this.#log = log;
+    this.#cutter = cutter;
+    this.#signal = signal;
+    this.#slices = new SliceQueue((partials) => aggregate.merge(partials));
+  }
+
+  get bytes(): number {
+    return this.#slices.bytes;
+  }
+
+  async anticipate(cut: Cut, evaluation: Evaluation): Promise<number> {
+    // A limit can move a sliding window's start to any row, so that window keeps its rows.
+    if (this.#cutter.slides && this.#cutter.spec.limit !== Infinity) return cut.from;
+    await this.#absorb(cut, evaluation);
+    return cut.to;
+  }
+
+  async evaluate(cut: Cut, evaluation: Evaluation): Promise<Batch[]> {
+    await this.#absorb(cut, evaluation);
+    const partial = this.#cutter.slides ? await this.#mergeSlices(cut, evaluation) : this.#takeOpenSlice();
+    return await runOver(this.#rest, [this.#aggregate.finish(partial)], evaluation, this.#signal);
+  }
+
+  async #absorb(cut: Cut, evaluation: Evaluation): Promise<void> {
+    for (let row = Math.max(this.#nextRow, cut.from); row < cut.to; row = this.#nextRow) {
+      const { key, endRow } = this.#cutter.slides ? this.#cutter.sliceOf(row) : { key: cut.start, endRow: cut.to };
+      if (this.#open?.key !== key) this.#closeSlice();
+      this.#open ??= { key, firstRow: row, accumulator: this.#aggregate.start() };
+      this.#nextRow = Math.min(endRow, cut.to);
+      await this.#add(this.#open.accumulator, row, this.#nextRow, evaluation);
+    }
+  }
+
+  async #add(accumulator: Accumulator, from: number, to: number, evaluation: Evaluation): Promise<void> {
+    for (const batch of this.#log.read(from, to)) {
+      accumulator.add(pickColumns(batch, this.#aggregate.scan.columns), evaluation);
+      await pause();
+      this.#signal.throwIfAborted();
+    }
+  }
+
+  #takeOpenSlice(): Batch {
+    const accumulator = this.#open?.accumulator ?? this.#aggregate.start();
+    this.#open = undefined;
+    return accumulator.partial();
+  }
+
+  #closeSlice(): void {
+    if (this.#open) this.#slices.push(this.#open.firstRow, this.#takeOpenSlice());
+  }
+
+  async #mergeSlices(cut: Cut, evaluation: Evaluation): Promise<Batch> {
+    this.#closeSlice();
+    await this.#slices.dropBefore(cut.from);
+    const partials = this.#slices.partials();
+    const firstSliced = this.#slices.firstRow ?? cut.to;
+    if (cut.from < firstSliced) {
+      // A limit cut into a slice.
+      const head = this.#aggregate.start();
+      await this.#add(head, cut.from, firstSliced, evaluation);
+      partials.unshift(head.partial());
+    }
+    return partials.length === 1 ? partials[0] : this.#aggregate.merge(partials);
+  }
+}

@@ -1,0 +1,125 @@
+import { spawn } from "node:child_process";
+import { dirname, join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { stringify } from "yaml";
+
+export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+export const PASSWORD = "test-password-1";
+
+export const range = (from: number, to: number) => Array.from({ length: to - from }, (_, i) => from + i);
+export const basic = (user = "admin", password = PASSWORD) => `Basic ${btoa(`${user}:${password}`)}`;
+
+/** Waits for something that another process or the network does. */
+export async function until(what: string, holds: () => unknown, ms = 30_000) {
+  let cause;
+  for (const end = Date.now() + ms; Date.now() < end; await new Promise((done) => setTimeout(done, 20))) {
+    try {
+      if (await holds()) return;
+    } catch (error) {
+      cause = error;
+    }
+  }
+  throw new Error(`Timed out waiting for ${what}`, { cause });
+}
+
+export function freePort() {
+  using listener = Deno.listen({ hostname: "127.0.0.1", port: 0 });
+  return listener.addr.port;
+}
+
+/** A temporary folder of files, removed by `using`. Objects are written as YAML. */
+export function tempProject(files: Record<string, unknown> = {}) {
+  const directory = Deno.realPathSync(Deno.makeTempDirSync({ prefix: "samovar-" }));
+  const path = (name: string) => join(directory, name);
+  const write = (name: string, content: unknown) => {
+    Deno.mkdirSync(dirname(path(name)), { recursive: true });
+    if (content instanceof Uint8Array) return Deno.writeFileSync(path(name), content);
+    const text = typeof content === "string" ? content : stringify(content, { aliasDuplicateObjects: false });
+    Deno.writeTextFileSync(path(name), text);
+  };
+  for (const [name, content] of Object.entries(files)) write(name, content);
+  return { directory, path, write, [Symbol.dispose]: () => Deno.removeSync(directory, { recursive: true }) };
+}
+
+/** A process that `await using` ends. */
+export function startProcess(command: string, args: string[], env: Record<string, string> = {}) {
+  const child = spawn(command, args, {
+    cwd: ROOT,
+    env: { ...Deno.env.toObject(), NO_COLOR: "1", ...env },
+    stdio: ["ignore", "pipe", "pipe"],
+  });
+  const output = { stdout: "", stderr: "" };
+  child.stdout.setEncoding("utf8").on("data", (text) => output.stdout += text);
+  child.stderr.setEncoding("utf8").on("data", (text) => output.stderr += text);
+  const exited = new Promise<number | null>((done) => {
+    child.on("close", done).on("error", (error) => (output.stderr += error.message, done(127)));
+  });
+  const kill = (signal: "SIGKILL" | "SIGTERM" | "SIGINT" = "SIGKILL") => (child.kill(signal), exited);
+  return { pid: child.pid!, output, exited, kill, [Symbol.asyncDispose]: async () => void await kill() };
+}
+
+export function startSamovar(args: string[], env: Record<string, string> = {}) {
+  return startProcess(Deno.execPath(), ["run", "-A", "main.ts", ...args], { SAMOVAR_ADMIN_PASSWORD: PASSWORD, ...env });
+}
+
+/** Runs the command line to its end. */
+export async function samovar(args: string[], env: Record<string, string> = {}) {
+  const { output, exited } = startSamovar(args, env);
+  return { code: await exited, ...output };
+}
+
+/** A real server, once it lists its services and, unless `settle` is false, they are all up. */
+export async function serve(
+  directory: string,
+  { args = [] as string[], env = {} as Record<string, string>, settle = true, port = freePort() } = {},
+) {
+  const url = `http://127.0.0.1:${port}`;
+  const child = startSamovar(["serve", directory, "--port", `${port}`, ...args], env);
+  const sockets: WebSocket[] = [];
+  const send = (method: string, path: string, body?: unknown, authorization = basic()) =>
+    fetch(url + path, {
+      method,
+      headers: { "content-type": "application/json", ...(authorization && { authorization }) },
+      body: body === undefined ? undefined : JSON.stringify(body),
+    });
+  const query = async (sql: string, options = {}, authorization?: string) => {
+    const response = await send("POST", "/api/sql", { sql, ...options }, authorization);
+    return { status: response.status, ...await response.json() };
+  };
+  const rows = async (sql: string, options = {}) => {
+    const result = await query(sql, options);
+    if (result.status !== 200) throw new Error(`${sql}: ${result.status} ${result.error?.message}`);
+    return result.rows;
+  };
+  const services = async () => (await (await send("GET", "/api/services")).json()).services;
+  async function subscribe(sql: string, window: unknown, options = {}) {
+    const socket = new WebSocket(`ws://127.0.0.1:${port}/api/live`, { headers: { authorization: basic() } });
+    const frames: ReturnType<typeof JSON.parse>[] = [];
+    sockets.push(socket);
+    socket.onmessage = (event) => frames.push(JSON.parse(event.data));
+    socket.onopen = () => socket.send(JSON.stringify({ type: "subscribe", id: "a", sql, window, ...options }));
+    await until("an answer to subscribe", () => frames.length);
+    const seen = () => frames.filter((frame) => frame.type === "window");
+    const windows = async (count: number) => (await until(`${count} windows`, () => seen().length >= count), seen());
+    return { socket, reply: frames[0], frames, seen, windows };
+  }
+  const isUp = ({ status }: { status: string }) => !settle || status === "ready" || status === "running";
+  await until("the server", async () => (await services()).every(isUp)).catch(async (cause) => {
+    await child.kill();
+    throw new Error(`serve did not come up: ${child.output.stderr.slice(-2000)}`, { cause });
+  });
+  return {
+    ...child,
+    url,
+    port,
+    send,
+    query,
+    rows,
+    services,
+    subscribe,
+    async [Symbol.asyncDispose]() {
+      for (const socket of sockets) socket.close();
+      await child.kill();
+    },
+  };
+}
