@@ -7,6 +7,7 @@ import { SamovarError } from "../engine/errors.ts";
 import type { Services } from "../services/api.ts";
 import type { Viewer } from "../streaming/viewer.ts";
 import { ManualClock } from "../tests/support/manual_clock.ts";
+import { until } from "../tests/support/project.ts";
 import { openAccounts, startServer } from "./mod.ts";
 
 export const PASSWORD = "tea: für two";
@@ -14,13 +15,6 @@ export const FIELDS = [{ name: "text", type: "string" }] as const;
 export const basic = (name = "admin", password = PASSWORD) =>
   `Basic ${Buffer.from(`${name}:${password}`).toString("base64")}`;
 export const textBatch = (...texts: string[]) => batchOf(FIELDS, texts.map((text) => [text]));
-
-export async function eventually(condition: () => unknown) {
-  for (const deadline = Date.now() + 20_000; !condition();) {
-    if (Date.now() > deadline) throw new Error(`Gave up waiting for ${condition}`);
-    await new Promise((resolve) => setTimeout(resolve, 2));
-  }
-}
 
 /** A server over services whose feeds are named by their SQL, and whose results the test supplies. */
 export async function testServer(overrides: Partial<Services> = {}) {
@@ -98,7 +92,9 @@ export async function testServer(overrides: Partial<Services> = {}) {
         say,
         subscribe: (id: string | number, sql: string) =>
           say({ type: "subscribe", id, sql, window: { mode: "rows", size: 1 } }),
-        take: async (count: number) => (await eventually(() => frames.length >= count), frames.splice(0, count)),
+        take: async (
+          count: number,
+        ) => (await until(`${count} frames`, () => frames.length >= count), frames.splice(0, count)),
       };
     },
     async [Symbol.asyncDispose]() {

@@ -2,7 +2,8 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { get } from "node:http";
 import { SamovarError } from "../engine/errors.ts";
-import { basic, eventually, FIELDS, PASSWORD, resultOf, testServer, textBatch } from "./_test_server.ts";
+import { until } from "../tests/support/project.ts";
+import { basic, FIELDS, PASSWORD, resultOf, testServer, textBatch } from "./_test_server.ts";
 import { LIMITS } from "./limits.ts";
 
 const SQL = { sql: "q" };
@@ -155,10 +156,10 @@ Deno.test("hanging up aborts the query", async () => {
   const client = new AbortController();
   const headers = { authorization: basic() };
   const answer = fetch(`${server.url}/api/sql`, { method: "POST", headers, body: '{"sql":""}', signal: client.signal });
-  await eventually(() => seen);
+  await until("the query to start", () => seen);
   client.abort();
   await assert.rejects(answer);
-  await eventually(() => seen!.aborted);
+  await until("the abort", () => seen!.aborted);
   assert.deepEqual(server.logged, []);
 });
 
@@ -177,9 +178,9 @@ Deno.test("closing lets a running request finish, cuts one that does not, and sa
   }));
   const client = await server.connect();
   const quick = server.call("POST", "/api/sql", SQL);
-  await eventually(() => waiting.length === 1);
+  await until("the query to start", () => waiting.length === 1);
   const stuck = assert.rejects(server.call("POST", "/api/sql", SQL));
-  await eventually(() => waiting.length === 2);
+  await until("the query to start", () => waiting.length === 2);
   const closing = server.close();
   assert.equal(await client.closed, 1001);
   await assert.rejects(server.call("GET", "/healthz"));

@@ -1,7 +1,8 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { SamovarError } from "../../engine/errors.ts";
-import { basic, eventually, PASSWORD, testServer } from "../_test_server.ts";
+import { until } from "../../tests/support/project.ts";
+import { basic, PASSWORD, testServer } from "../_test_server.ts";
 import { LIMITS } from "../limits.ts";
 
 const summary = (frames: { type: string; id?: string; rows?: string[][] }[]) =>
@@ -20,9 +21,9 @@ Deno.test("subscriptions to one feed share its windows, and the last to leave re
   assert.deepEqual(summary(await client.take(2)), ["window 2", "subscribed c"]);
   assert.deepEqual(server.publish("f", [["3"]]), [true]);
   client.say({ type: "unsubscribe", id: "b" });
-  await eventually(() => server.viewers.size === 1);
+  await until("feeds to be released", () => server.viewers.size === 1);
   client.socket.close();
-  await eventually(() => server.viewers.size === 0);
+  await until("feeds to be released", () => server.viewers.size === 0);
 });
 
 Deno.test("subscriptions to one feed may resume together, but not from different cursors", async () => {
@@ -101,7 +102,7 @@ Deno.test("a stalled client is offered no more and is evicted within a minute, w
     await reader.take(1);
   }
   assert.ok(2 * LIMITS.pingMs < 60_000);
-  await eventually(() => server.viewers.size === 1);
+  await until("feeds to be released", () => server.viewers.size === 1);
   assert.deepEqual(server.publish("small", [["1"]]), [true]);
 });
 
@@ -112,7 +113,7 @@ Deno.test("subscriptions and frames have caps", async () => {
   assert.equal((await client.take(LIMITS.subscriptionsPerSocket + 1)).at(-1).error.code, "limit_exceeded");
   client.subscribe("a", "x".repeat(LIMITS.requestBytes));
   assert.equal(await client.closed, 1009);
-  await eventually(() => server.viewers.size === 0);
+  await until("feeds to be released", () => server.viewers.size === 0);
 });
 
 Deno.test("sockets that wait to authenticate cannot crowd out those that have", async () => {
