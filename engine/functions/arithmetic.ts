@@ -1,10 +1,10 @@
 import { SamovarError } from "../errors.ts";
 import type { Int64 } from "../types.ts";
+import { epochDay } from "../values/calendar.ts";
 import { addInt64, divideInt64, moduloInt64, multiplyInt64, subtractInt64 } from "../values/int64.ts";
 import { type FunctionFamily, inline, type Overload, plain, type Use } from "./declaration.ts";
 
-/** The days of 0001-01-01 and 9999-12-31. */
-const FIRST_DAY = -719_162, LAST_DAY = 2_932_896;
+const FIRST_DAY = epochDay(1, 1, 1), LAST_DAY = epochDay(9999, 12, 31);
 
 /** Code that tests whether an integer worked out in floating point is exact. */
 export function isSafe(result: string): string {

@@ -1,7 +1,9 @@
-import { type Batch, BATCH_ROWS, concatBatches, rowAt, takeRows } from "../batch.ts";
+import { type Batch, BATCH_ROWS, concatBatches, pickColumns, rowAt, takeRows } from "../batch.ts";
+import type { Column } from "../column.ts";
 import { compileFilter } from "../compiler/filter.ts";
 import { gather, rowNumbers, selectAll } from "../compiler/selection.ts";
 import type { SortPlan } from "../plan.ts";
+import type { Field } from "../types.ts";
 import { comesBefore, type RowOrder, rowOrder } from "./row_order.ts";
 import type { Operator, Run } from "./run.ts";
 
@@ -14,7 +16,7 @@ export function sortOperator({ fields, keys, limit = Infinity }: SortPlan, input
     let contenders: ReturnType<typeof compileFilter> | undefined;
     for await (const batch of input(run)) {
       if (heldRows >= limit + Math.max(limit, BATCH_ROWS / 16)) {
-        const all = concatBatches(fields, held);
+        const all = await collect(fields, held, run);
         const best = takeRows(all, await sortRows(all.length, rowOrder(all, keys), limit, run));
         [held, heldRows] = [[best], limit];
         contenders = compileFilter(comesBefore(rowAt(best, limit - 1), types, keys));
@@ -23,7 +25,7 @@ export function sortOperator({ fields, keys, limit = Infinity }: SortPlan, input
       if (kept.length > 0) held.push(kept);
       heldRows += kept.length;
     }
-    const all = concatBatches(fields, held.splice(0));
+    const all = await collect(fields, held.splice(0), run);
     const rows = await sortRows(all.length, rowOrder(all, keys), limit, run);
     for (let start = 0; start < rows.length; start += BATCH_ROWS) {
       if (run.shouldPause()) await run.pause();
@@ -32,8 +34,19 @@ export function sortOperator({ fields, keys, limit = Infinity }: SortPlan, input
   };
 }
 
+/** The batches as one, copied a column at a time so that the run can pause in between. */
+async function collect(fields: readonly Field[], batches: readonly Batch[], run: Run): Promise<Batch> {
+  if (batches.length === 1) return batches[0];
+  const columns: Column[] = [];
+  for (const [index, field] of fields.entries()) {
+    columns.push(concatBatches([field], batches.map((batch) => pickColumns(batch, [index]))).columns[0]);
+    if (run.shouldPause()) await run.pause();
+  }
+  return { length: batches.reduce((sum, { length }) => sum + length, 0), columns };
+}
+
 /** The first `limit` row numbers in order, ties as they came. */
-export async function sortRows(length: number, order: RowOrder, limit: number, run: Run): Promise<Int32Array> {
+async function sortRows(length: number, order: RowOrder, limit: number, run: Run): Promise<Int32Array> {
   const sort = new MergeSort(length, order, limit);
   while (!sort.advance(BATCH_ROWS)) if (run.shouldPause()) await run.pause();
   return limit < length ? sort.rows.slice(0, limit) : sort.rows;
