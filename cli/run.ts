@@ -2,7 +2,6 @@ import { resolve } from "node:path";
 import { batchOf } from "../engine/batch.ts";
 import type { StepReport } from "../engine/events.ts";
 import type { Log } from "../engine/log.ts";
-import { StepFailure } from "../engine/runner/run.ts";
 import type { Field } from "../engine/types.ts";
 import { Project } from "../services/project/project.ts";
 import { runFile } from "../services/run_file.ts";
@@ -33,8 +32,10 @@ export async function run(path: string, options: RunOptions, log: Log): Promise<
   const mart = await openMartOrWarn(dataFolderOf(project.directory, options.data), project.settings.timeZone, log);
 
   let writer: ResultWriter | undefined;
+  // From the run's last event, which comes however it ends.
+  let steps: readonly StepReport[] = [];
   try {
-    const { status, steps } = await runFile(file, {
+    const { status } = await runFile(file, {
       parameters,
       variables,
       print: options.print === undefined ? undefined : {
@@ -48,7 +49,10 @@ export async function run(path: string, options: RunOptions, log: Log): Promise<
       },
       user: localUser(),
       log,
-      listener: mart.listener,
+      listener(event): void {
+        mart.listener(event);
+        if (event.type === "ended" && !event.run.parent) steps = event.outcome.steps;
+      },
       signal,
     });
     if (outputClosed.signal.aborted) return 0;
@@ -61,7 +65,7 @@ export async function run(path: string, options: RunOptions, log: Log): Promise<
     return finished ? 0 : 1;
   } catch (error) {
     await writer?.abandon().catch(ignoreClosedOutput);
-    if (error instanceof StepFailure) tellCounts(error.steps);
+    tellCounts(steps);
     throw error;
   } finally {
     await mart.close();
