@@ -1,14 +1,14 @@
 import type { Batch } from "../engine/batch.ts";
 import type { Evaluation } from "../engine/expression.ts";
 import type { StepIo } from "../engine/step.ts";
-import { sift } from "./sift.ts";
+import { joinBatches, sift } from "./sift.ts";
 
 /** Makes one row from each row. It throws a data error if any row's values cause one. */
 export type RowMapping = (batch: Batch, evaluation: Evaluation) => Batch;
 
 /** Maps a batch, rejecting each row that cannot be. Gives nothing if no row is left. */
 export async function mapOrReject(io: StepIo, batch: Batch, map: RowMapping): Promise<Batch | undefined> {
-  const { passed, failed } = sift(batch, (rows) => map(rows, io.evaluation));
+  const { passed, failed } = sift(batch, (rows) => map(rows, io.evaluation), joinBatches);
   if (failed) await io.reject(failed.rows, failed.reasons);
   return passed?.result;
 }

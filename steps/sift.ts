@@ -1,38 +1,66 @@
-import { type Batch, sliceBatch, takeRows } from "../engine/batch.ts";
+import { type Batch, concatBatches, sliceBatch, takeRows } from "../engine/batch.ts";
 import { isDataError } from "../engine/errors.ts";
 
-/** The rows of a batch that work could be done on, with its result, and those that it could not. */
+/** Rows, and the result of the work on them. */
+export interface Worked<Result> {
+  readonly rows: Batch;
+  readonly result: Result;
+}
+
 export interface Sifted<Result> {
-  readonly passed?: { readonly rows: Batch; readonly result: Result };
+  readonly passed?: Worked<Result>;
   readonly failed?: { readonly rows: Batch; readonly reasons: readonly string[] };
 }
 
 /**
- * Does `work` on a batch. If a row's values make it fail, it finds those rows by halving, and does the work on the rest.
- * So `work` must treat each row by itself and keep no state.
+ * Does `work` on a batch. If some rows' values make it fail, it finds them by halving, and `join`s the results of the
+ * pieces between them. So `work` must treat each row by itself and keep no state. Arrays need no `join`.
  */
-export function sift<Result>(batch: Batch, work: (rows: Batch) => Result): Sifted<Result> {
-  const reasons = new Map<number, string>();
-  const attempt = (start: number, end: number): { rows: Batch; result: Result } | undefined => {
+export function sift<Item>(batch: Batch, work: (rows: Batch) => Item[]): Sifted<Item[]>;
+export function sift<Result>(
+  batch: Batch,
+  work: (rows: Batch) => Result,
+  join: (pieces: readonly Worked<Result>[]) => Result,
+): Sifted<Result>;
+export function sift(
+  batch: Batch,
+  work: (rows: Batch) => unknown,
+  join = (pieces: readonly Worked<unknown>[]): unknown => pieces.flatMap(({ result }) => result),
+): Sifted<unknown> {
+  const pieces: Worked<unknown>[] = [];
+  const failures: number[] = [];
+  const reasons: string[] = [];
+  const attempt = (start: number, end: number): void => {
     const rows = sliceBatch(batch, start, end);
     try {
-      return { rows, result: work(rows) };
+      pieces.push({ rows, result: work(rows) });
     } catch (error) {
       if (!isDataError(error)) throw error;
-      if (rows.length <= 1) reasons.set(start, error.message);
-      else {
+      if (rows.length > 1) {
         const middle = (start + end) >>> 1;
         attempt(start, middle);
         attempt(middle, end);
+      } else {
+        failures.push(start);
+        reasons.push(error.message);
       }
     }
   };
-  const whole = attempt(0, batch.length);
-  if (whole) return { passed: whole };
+  attempt(0, batch.length);
+  if (pieces[0]?.rows === batch) return { passed: pieces[0] };
+  // The work is not done again on the rows that passed, because with `random()` it might then fail on others.
+  return {
+    passed: pieces.length > 0
+      ? { rows: takeRows(batch, otherRows(failures, batch.length)), result: join(pieces) }
+      : undefined,
+    failed: failures.length > 0 ? { rows: takeRows(batch, Int32Array.from(failures)), reasons } : undefined,
+  };
+}
 
-  const failed = { rows: takeRows(batch, Int32Array.from(reasons.keys())), reasons: [...reasons.values()] };
-  const rows = takeRows(batch, otherRows(reasons.keys(), batch.length));
-  return { passed: rows.length > 0 ? { rows, result: work(rows) } : undefined, failed };
+/** Joins results that are batches. */
+export function joinBatches(pieces: readonly Worked<Batch>[]): Batch {
+  const fields = pieces[0].result.columns.map(({ type }) => ({ name: "", type }));
+  return concatBatches(fields, pieces.map(({ result }) => result));
 }
 
 /** The row numbers below `length` that are not among `rows`, in order. */

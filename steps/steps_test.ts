@@ -55,6 +55,20 @@ Deno.test("filter sends false and NULL to else, and a failing row to rejected", 
   assert.match(JSON.stringify(bad), /^\[\[0,"[^"]*by zero"\]\]$/i);
 });
 
+Deno.test("every row comes out once, even when which rows fail is random", async () => {
+  const { f, rest, bad } = await run(
+    "{name: g, type: generate-rows, count: 500}",
+    "{name: f, type: filter, where: 'row_number % 2 = 1 / CASE WHEN random() < 0.2 THEN 0 ELSE 1 END'}",
+    "{name: rest, type: select, from: {step: f, port: else}, fields: [row_number]}",
+    "{name: bad, type: select, from: {step: f, port: rejected}, fields: [row_number]}",
+  );
+  assert.ok(f.every((n) => Number(n) % 2 === 1) && rest.every((n) => Number(n) % 2 === 0));
+  assert.deepEqual(
+    [...f, ...rest, ...bad].map(Number).sort((a, b) => a - b),
+    Array.from({ length: 500 }, (_, i) => i + 1),
+  );
+});
+
 Deno.test("calculate works in order, and takes YAML numbers and booleans", async () => {
   const { c, bad } = await run(
     GRID,

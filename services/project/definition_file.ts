@@ -13,15 +13,16 @@ const LOOKS_LIKE_OURS = /(^|^\s*\{)\s*["']?(transformation|job|dashboard)["']?\s
 const MAX_STEPS = 1000;
 
 const name = z.string().min(1);
+const optionalText = z.string().nullish().transform((text) => text ?? undefined);
 const hop = z.union([name.transform((step) => ({ step })), z.strictObject({ step: name, port: name.optional() })]);
 const parameter = z.union([
-  z.null().transform(() => ({ default: undefined, description: undefined })),
-  z.strictObject({ default: z.string().nullish(), description: z.string().optional() }),
+  z.null().transform(() => ({})),
+  z.strictObject({ default: optionalText, description: optionalText }),
 ]);
 
 const transformationFile = z.strictObject({
   transformation: name,
-  description: z.string().optional(),
+  description: optionalText,
   parameters: namedValues(parameter).nullish(),
   steps: z.array(z.looseObject({ name, type: name, from: z.union([hop, z.array(hop)]).optional() })).min(1).max(
     MAX_STEPS,
@@ -56,11 +57,7 @@ export async function readDefinition(file: string): Promise<TransformationDefini
     description: checked.description,
     file,
     revision: createHash("sha256").update(text).digest("hex").slice(0, 16),
-    parameters: Object.fromEntries(
-      [...checked.parameters ?? []].map((
-        [name, declared],
-      ) => [name, { ...declared, default: declared.default ?? undefined }]),
-    ),
+    parameters: Object.fromEntries(checked.parameters ?? []),
     steps: checked.steps.map(({ name, type, from }, i) => {
       const { options, locate } = entry("steps", i, ["name", "type", "from"]);
       return {

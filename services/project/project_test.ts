@@ -37,6 +37,7 @@ const MISTAKES: Record<string, [string, ...RegExp[]]> = {
     /:4:32: Unknown step "gird"; did you mean "grid"/,
     /:5:51: .*no port "rejects"; did you mean "rejected"/,
   ],
+  "missing fields": [withSteps(GRID, "{name: c, type: calculate}"), /:4:5: The option "fields" is missing/],
   "a duplicate name": [withSteps(GRID, GRID), /:4:12: There is already a step named "grid"/],
   "a cycle": [withSteps("{name: a, type: log, from: b}", "{name: b, type: log}"), /cycle: "a" reads "b" reads "a"/],
   "a source with from": [withSteps(GRID, "{name: g, type: generate-rows, count: 1, from: grid}"), /:4:.*is a source/],

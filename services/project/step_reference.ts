@@ -20,7 +20,7 @@ export function stepReference(types: readonly StepType[]): string {
 }
 
 function section({ type, description, example, options, input }: StepType): string {
-  const schema = z.toJSONSchema(options, { io: "input", unrepresentable: "any" });
+  const schema = z.toJSONSchema(options, { io: "input", unrepresentable: "any", override: markRequired });
   const entry = example.startsWith("- ") ? example : `- ${example.replaceAll("\n", "\n  ")}`;
   return [
     `## ${type}`,
@@ -28,6 +28,13 @@ function section({ type, description, example, options, input }: StepType): stri
     "<!-- deno-fmt-ignore -->\n```yaml\n" + entry.trimEnd() + "\n```",
     table([["Option", "Default", "Meaning"], ...optionRows(schema, "")]),
   ].join("\n\n");
+}
+
+/** zod takes any option that is preprocessed for an optional one. */
+function markRequired({ zodSchema, jsonSchema }: { zodSchema: z.core.$ZodType; jsonSchema: Schema }): void {
+  if (!(zodSchema instanceof z.ZodObject)) return;
+  const { shape } = zodSchema;
+  jsonSchema.required = Object.keys(shape).filter((key) => !z.safeParse(shape[key], undefined).success);
 }
 
 /** A row for each described option, and for those inside it. */

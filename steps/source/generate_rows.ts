@@ -9,7 +9,7 @@ import { type Field, fieldIndex } from "../../engine/types.ts";
 import { timestampFromMillis } from "../../engine/values/time.ts";
 import { calculation, expression, requireDistinct } from "../fields.ts";
 import type { RowMapping } from "../rows.ts";
-import { sift } from "../sift.ts";
+import { joinBatches, sift } from "../sift.ts";
 import { TICK_MS, Ticker } from "./ticker.ts";
 
 const ROW_NUMBER: Field = { name: "row_number", type: "integer" };
@@ -64,6 +64,7 @@ function generate(
   const { passed, failed } = sift(
     { length, columns: [flatColumn("integer", numbers)] },
     (rows) => map(rows, evaluation),
+    joinBatches,
   );
   const reasons = failed?.reasons.map((reason, i) => `${reason}, at row_number ${valueAt(failed.rows.columns[0], i)}`);
   return { rows: passed?.result, reasons: reasons ?? [] };

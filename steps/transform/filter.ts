@@ -4,7 +4,7 @@ import { compilePredicate } from "../../engine/compiler/mod.ts";
 import { defineStep } from "../../engine/step.ts";
 import { bindExpression } from "../../sql/mod.ts";
 import { expression, scopeOf } from "../fields.ts";
-import { otherRows, sift } from "../sift.ts";
+import { otherRows, sift, type Worked } from "../sift.ts";
 
 export const filter = defineStep({
   type: "filter",
@@ -23,7 +23,7 @@ where: temp BETWEEN -50 AND 150`,
       ports: { else: context.input },
       async run(io) {
         for await (const batch of io.input) {
-          const { passed, failed } = sift(batch, (rows) => test(rows, io.evaluation));
+          const { passed, failed } = sift(batch, (rows) => test(rows, io.evaluation), joinMatches);
           if (failed) await io.reject(failed.rows, failed.reasons);
           if (!passed) continue;
           const { rows, result: matches } = passed;
@@ -36,3 +36,13 @@ where: temp BETWEEN -50 AND 150`,
     };
   },
 });
+
+function joinMatches(pieces: readonly Worked<Int32Array>[]): Int32Array {
+  const matches: number[] = [];
+  let start = 0;
+  for (const { rows, result } of pieces) {
+    for (const row of result) matches.push(start + row);
+    start += rows.length;
+  }
+  return Int32Array.from(matches);
+}
