@@ -3,6 +3,7 @@ import { once } from "node:events";
 import { chownSync, existsSync, globSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { promisify } from "node:util";
+import { freePort } from "./project.ts";
 
 export interface Postgres extends AsyncDisposable {
   readonly port: number;
@@ -69,9 +70,4 @@ async function serverAccount(): Promise<{ uid: number; gid: number } | undefined
   if (Deno.uid() !== 0) return undefined;
   const id = async (flag: string): Promise<number> => Number((await run("id", [flag, "nobody"])).stdout);
   return { uid: await id("-u"), gid: await id("-g") };
-}
-
-function freePort(): number {
-  using listener = Deno.listen({ hostname: "127.0.0.1", port: 0 });
-  return listener.addr.port;
 }
