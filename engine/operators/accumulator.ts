@@ -29,7 +29,7 @@ export class Accumulator {
   /** The result for each group of a partial. */
   readonly finish: Loop<void, Column>;
 
-  constructor(readonly call: AggregateCall, readonly firstSlot: number, keyCount: number) {
+  constructor(readonly call: AggregateCall, readonly firstSlot: number, readonly keyCount: number) {
     this.overload = exactOverload(call.name, aggregateOverloadsOf(call.name), call.operands.map(({ type }) => type));
     this.slotTypes = ["number", ...this.overload.state];
     this.partialColumns = columnReferences(this.slotTypes, keyCount + firstSlot);
@@ -49,10 +49,20 @@ export class Accumulator {
   }
 
   #writeFold(writer: LoopWriter, fold: Fold, condition: string, rows: string, inputs: readonly string[]): void {
-    const state = this.slotTypes.map((_, i) => `${writer.once(`target.slots[${this.firstSlot + i}]`)}[group]`);
+    const state = this.slotTypes.map((_, i) => this.#stateItem(writer, this.firstSlot + i));
     writer.line(`if (${condition}) {`);
     const values = inputs.map((input) => writer.bind(input));
     writer.line(`${fold(state, values, writer.use)}\n${state[0]} += ${rows}; }`);
+  }
+
+  /** A lone group's state stays in variables during the loop, so that no row waits for the last one's store. */
+  #stateItem(writer: LoopWriter, index: number): string {
+    const slot = writer.once(`target.slots[${index}]`);
+    if (this.keyCount > 0) return `${slot}[group]`;
+    const variable = writer.name();
+    writer.before(`let ${variable} = ${slot}[0];`);
+    writer.after(`${slot}[0] = ${variable};`);
+    return variable;
   }
 
   #writeFinish(writer: LoopWriter): void {
