@@ -1,4 +1,5 @@
 import type UPlot from "uplot";
+import { timeOfDay } from "./dom.ts";
 import type { History } from "./history.ts";
 
 /** The page loads uPlot as a classic script, which needs no import map and so no inline script. */
@@ -56,13 +57,14 @@ export class Chart {
     const style = getComputedStyle(this.#container);
     const line = { stroke: () => style.borderTopColor, width: 1 };
     const axis = { stroke: () => style.color, grid: line, ticks: line };
-    const clock = (seconds: number): string => new Date(seconds * 1000).toLocaleTimeString();
-    const timeAxis: UPlot.Axis = { space: 100, incrs: TIME_STEPS, values: (_, ticks) => ticks.map(clock) };
+    const clock = (seconds: number): string => timeOfDay(seconds * 1000);
+    const timeAxis: UPlot.Axis = { space: 80, incrs: TIME_STEPS, values: (_, ticks) => ticks.map(clock) };
     return {
       ...this.#size(),
       // A first lone point would otherwise be given a scale of years.
       scales: { x: { time: isTime, range: (_, first, last) => [Math.min(first, last - 10), last] } },
       axes: [{ ...axis, ...isTime && timeAxis }, { ...axis, size: 56 }],
+      padding: [12, 30, 0, 0],
       cursor: { y: false, drag: { x: false } },
       legend: { markers: { fill: (_, i) => COLOURS[i - 1] } },
       series: [

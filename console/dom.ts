@@ -19,3 +19,8 @@ export function element<Tag extends keyof HTMLElementTagNameMap>(
 export function control(form: HTMLFormElement, name: string): HTMLInputElement {
   return form.elements.namedItem(name) as HTMLInputElement;
 }
+
+/** In the viewer's zone, on the 24-hour clock, which keeps labels short. */
+export function timeOfDay(instant: number | string): string {
+  return new Date(instant).toLocaleTimeString(undefined, { hourCycle: "h23" });
+}

@@ -1,7 +1,7 @@
 import type { ServerFrame, WindowBound, WindowFrame } from "../wire/live.ts";
 import type { ColumnJson, JsonCell } from "../wire/values.ts";
 import { Chart } from "./chart.ts";
-import { byId, element } from "./dom.ts";
+import { byId, element, timeOfDay } from "./dom.ts";
 import { History, isNumeric } from "./history.ts";
 import { type LiveListener, LiveQuery, type Query } from "./live_query.ts";
 
@@ -85,8 +85,7 @@ function showState(state: keyof typeof STATES, error = ""): void {
 }
 
 function describeWindow({ start, end, rows, complete }: WindowFrame): string {
-  const boundText = (bound: WindowBound): string =>
-    typeof bound === "number" ? `row ${bound}` : new Date(bound).toLocaleTimeString();
+  const boundText = (bound: WindowBound): string => typeof bound === "number" ? `row ${bound}` : timeOfDay(bound);
   const shortened = rows.length > TABLE_ROWS ? `, first ${TABLE_ROWS} of ${rows.length} rows` : "";
   return `${boundText(start)} to ${boundText(end)}${complete ? "" : ", incomplete"}${shortened}`;
 }
