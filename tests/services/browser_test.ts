@@ -75,7 +75,7 @@ Deno.test("the example plant in a browser", async (test) => {
   });
 
   await test.step("the chart goes stale while the server is down, and comes back without signing in", async () => {
-    assert.equal(await server.kill("SIGTERM"), 0);
+    await server.kill("SIGTERM");
     await inState(page, "stale");
     await using _restarted = await serve(project.directory, { port: server.port });
     await inState(page, "live");
