@@ -1,5 +1,3 @@
-/// <reference lib="dom" />
-
 export function byId<Found extends HTMLElement>(id: string): Found {
   return document.getElementById(id) as Found;
 }
