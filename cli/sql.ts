@@ -24,6 +24,9 @@ export interface SqlOptions extends FolderOptions, Partial<WindowJson> {
 export async function sql(query: string, options: SqlOptions, log: Log): Promise<number> {
   const window = windowOf(options);
   if (options.user !== undefined && !options.url) throw new UsageError("--user needs --url");
+  if (window && !options.follow && !options.url) {
+    throw new UsageError("Only a server has closed windows; name one with --url, or add --follow to wait for them");
+  }
   const signal = stopSignal();
   await using source = options.url
     ? (await import("./server_source.ts")).openServer(options.url, options.user, log)
