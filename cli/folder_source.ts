@@ -21,14 +21,13 @@ export interface FolderOptions {
 /** Queries a project in this process. Whoever can read its files can read its services, so the caller is an admin. */
 export async function openFolder(options: FolderOptions, log: Log): Promise<SqlSource> {
   const directory = resolve(options.dir ?? ".");
-  const variables = options.var;
-  const { timeZone } = (await Project.open(directory, { variables })).settings;
+  const project = await Project.open(directory, { variables: options.var });
   const dataDirectory = dataFolderOf(directory, options.data);
 
   await using opening = new AsyncDisposableStack();
-  const mart = await openMartOrWarn(dataDirectory, timeZone, log);
+  const mart = await openMartOrWarn(dataDirectory, project.settings.timeZone, log);
   opening.defer(() => mart.close());
-  const host = await Host.open({ directory, dataDirectory, variables, log, listener: mart.listener });
+  const host = await Host.open({ project, dataDirectory, log, listener: mart.listener });
   opening.defer(() => host.stop());
   for (const problem of host.problems) log("warn", problemLine(problem));
 

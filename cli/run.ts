@@ -4,7 +4,7 @@ import type { StepReport } from "../engine/events.ts";
 import type { Log } from "../engine/log.ts";
 import type { Field } from "../engine/types.ts";
 import { Project } from "../services/project/project.ts";
-import { runFile } from "../services/run_file.ts";
+import { runOnce } from "../services/run_once.ts";
 import type { Assignments, Format } from "./arguments.ts";
 import { dataFolderOf, openMartOrWarn } from "./data_folder.ts";
 import { localUser } from "./local_user.ts";
@@ -35,9 +35,7 @@ export async function run(path: string, options: RunOptions, log: Log): Promise<
   // From the run's last event, which comes however it ends.
   let steps: readonly StepReport[] = [];
   try {
-    const { status } = await runFile(file, {
-      parameters,
-      variables,
+    const status = await runOnce(compiled, {
       print: options.print === undefined ? undefined : {
         step: options.print,
         begin: (fields) => void (writer = resultWriter(options.format, fields)),

@@ -23,14 +23,13 @@ const EXAMPLES = fileURLToPath(new URL("../examples", import.meta.url));
 export async function serve(folder: string | undefined, options: ServeOptions, log: Log): Promise<number> {
   const stopped = stopSignal();
   const directory = resolve(folder ?? EXAMPLES);
-  const variables = options.var;
-  const { timeZone } = (await Project.open(directory, { variables })).settings;
+  const project = await Project.open(directory, { variables: options.var });
   const dataDirectory = dataFolderOf(directory, options.data);
   await createDataFolder(dataDirectory);
 
   // Parts close in the reverse of this order: the server first, the mart last.
   await using parts = new AsyncDisposableStack();
-  const mart = await openMartOrWarn(dataDirectory, timeZone, log);
+  const mart = await openMartOrWarn(dataDirectory, project.settings.timeZone, log);
   parts.defer(() => mart.close());
   const adminPassword = Deno.env.get("SAMOVAR_ADMIN_PASSWORD") || undefined;
   const accounts = await openAccounts({ dataDirectory, adminPassword });
@@ -40,7 +39,7 @@ export async function serve(folder: string | undefined, options: ServeOptions, l
     await announce(`Created the user admin. Its password, shown only this once: ${accounts.generatedPassword}`);
   }
 
-  const host = await Host.open({ directory, dataDirectory, variables, log, listener: mart.listener });
+  const host = await Host.open({ project, dataDirectory, log, listener: mart.listener });
   parts.defer(() => host.stop());
   await host.serve();
   if (stopped.aborted) return 0;

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { TYPE_NAMES } from "../wire/values.ts";
 import { didYouMean, messageOf, quoted } from "./errors.ts";
 import { parseJsonPath } from "./json_path.ts";
+import { namedValues } from "./options.ts";
 import type { Field } from "./types.ts";
 import { converter } from "./values/convert.ts";
 
@@ -45,17 +46,9 @@ function declarations(longForm: z.ZodType<Declaration>): z.ZodType<DeclaredField
   // A union would report a misspelt type as "invalid input", so the short form is widened and checked as the long one.
   const declaration = z.preprocess((value) => typeof value === "string" ? { type: value } : value, longForm)
     .superRefine(({ type, format }, context) => check(context, ["format"], () => converter("string", type, format)));
-  return z.preprocess(refuseProtoKey, z.record(z.string().min(1), declaration))
-    .transform((fields) => Object.entries(fields).map(([name, declared]) => ({ name, ...declared })))
+  return namedValues(declaration)
+    .transform((fields) => Array.from(fields, ([name, declared]) => ({ name, ...declared })))
     .refine((fields) => fields.length > 0, "Declare at least one field");
-}
-
-/** zod would drop this key without a word. */
-function refuseProtoKey(fields: unknown, context: z.RefinementCtx): unknown {
-  if (typeof fields === "object" && fields !== null && Object.hasOwn(fields, "__proto__")) {
-    context.addIssue({ code: "custom", path: ["__proto__"], message: "A field cannot be named __proto__" });
-  }
-  return fields;
 }
 
 /** Turns what `attempt` throws into an issue. */

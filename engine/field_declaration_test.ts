@@ -15,7 +15,6 @@ Deno.test("a bad declaration is reported at its option", () => {
     [{ a: "strng" }, "a.type", /did you mean "string"/],
     [{ a: { type: "date", format: "QQ" } }, "a.format", /unknown letter Q/],
     [{ a: { type: "string", path: "a..b" } }, "a.path", /Cannot read the path/],
-    [JSON.parse('{"__proto__": "string"}'), "__proto__", /cannot be named/],
     [{}, "", /at least one field/],
   ];
   for (const [fields, path, message] of cases) {

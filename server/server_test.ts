@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { get } from "node:http";
 import { SamovarError } from "../engine/errors.ts";
 import { until } from "../tests/support/project.ts";
-import { basic, FIELDS, PASSWORD, resultOf, testServer, textBatch } from "./_test_server.ts";
+import { basic, FIELDS, PASSWORD, resultOf, testServer, textBatch } from "../tests/support/test_server.ts";
 import { LIMITS } from "./limits.ts";
 
 const SQL = { sql: "q" };

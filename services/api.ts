@@ -1,5 +1,4 @@
 import type { Batch } from "../engine/batch.ts";
-import type { SamovarError } from "../engine/errors.ts";
 import type { Field } from "../engine/types.ts";
 import type { QueryStats, ServiceJson, SqlRequest } from "../wire/http.ts";
 import type { SubscribeFrame } from "../wire/live.ts";
@@ -29,7 +28,7 @@ export interface Subscription {
   watch(viewer: Viewer): () => void;
 }
 
-/** What every door calls. Access is checked here and nowhere else. Faults are thrown as {@link SamovarError}. */
+/** What every door calls. Access is checked here and nowhere else. Faults are thrown as `SamovarError`. */
 export interface Services {
   list(caller: Caller): ServiceJson[];
   query(request: SqlRequest, caller: Caller, signal?: AbortSignal): Promise<QueryResult>;

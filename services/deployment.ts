@@ -56,8 +56,9 @@ export class Deployment {
   }
 
   /** Replaces what has changed. A stream first finishes the batches that it holds. */
-  async apply(units: ReadonlyMap<string, Unit>, settingsText: string): Promise<void> {
-    const versionOf = ({ compiled }: Unit): string => JSON.stringify([settingsText, ...compiled.revisions]);
+  async apply(units: ReadonlyMap<string, Unit>): Promise<void> {
+    const versionOf = ({ project, compiled }: Unit): string =>
+      JSON.stringify([project.settingsRevision, ...compiled.revisions]);
     const leaving = [...this.#deployed].filter(([file, { unit, version }]) => {
       const next = units.get(file);
       return next !== unit && (!next || versionOf(next) !== version);

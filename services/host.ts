@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { type Clock, systemClock } from "../engine/clock.ts";
 import { describeError, messageOf, type SamovarError } from "../engine/errors.ts";
 import type { RunListener } from "../engine/events.ts";
@@ -10,8 +9,7 @@ import type { ServiceJson, SqlRequest } from "../wire/http.ts";
 import type { Caller, QueryResult, Services, SubscribeRequest, Subscription } from "./api.ts";
 import { Deployment } from "./deployment.ts";
 import { lastingIdentities } from "./identity.ts";
-import { SETTINGS_FILE } from "./project/files.ts";
-import { Project } from "./project/project.ts";
+import type { Project } from "./project/project.ts";
 import { watchProject } from "./project/watch.ts";
 import { type CallerCatalog, prepareQuery, runQuery, streamOf } from "./query.ts";
 import { StreamingService } from "./streaming_service.ts";
@@ -23,9 +21,8 @@ import { unitsOf } from "./units.ts";
 const TRIM_MS = 10_000;
 
 export interface HostOptions {
-  readonly directory: string;
+  readonly project: Project;
   readonly dataDirectory: string;
-  readonly variables?: Readonly<Record<string, string>>;
   readonly log: Log;
   readonly listener: RunListener;
   readonly clock?: Clock;
@@ -37,7 +34,7 @@ export class Host implements Services {
   readonly #clock: Clock;
   readonly #deployment: Deployment;
   readonly #stopped = new AbortController();
-  #project!: Project;
+  #project: Project;
   #timeZone = "UTC";
   #problems: readonly SamovarError[] = [];
   #broker?: { readonly settings: string; readonly running?: EmbeddedBroker };
@@ -47,19 +44,16 @@ export class Host implements Services {
 
   private constructor(options: HostOptions) {
     this.#options = options;
+    this.#project = options.project;
     this.#clock = steadyClock(options.clock ?? systemClock);
     this.#deployment = new Deployment({ ...options, clock: this.#clock });
   }
 
-  /** Loads the project and lists its services. Nothing runs yet. */
+  /** Compiles the project and lists its services. Nothing runs yet. */
   static async open(options: HostOptions): Promise<Host> {
     const host = new Host(options);
     await host.#load();
     return host;
-  }
-
-  get project(): Project {
-    return this.#project;
   }
 
   get problems(): readonly SamovarError[] {
@@ -68,7 +62,7 @@ export class Host implements Services {
 
   /** Runs every stream, and reloads files as they change. */
   async serve(): Promise<void> {
-    const { directory, dataDirectory, log } = this.#options;
+    const { project: { directory }, dataDirectory, log } = this.#options;
     for (const problem of this.#problems) log("error", describeError(problem));
     await this.#applyBroker();
     this.#deployment.startAll(await lastingIdentities(dataDirectory));
@@ -120,19 +114,16 @@ export class Host implements Services {
   }
 
   async #load(): Promise<void> {
-    const { directory, variables } = this.#options;
-    // Read first, so that a change in between costs one more restart instead of being missed.
-    const settingsText = await Deno.readTextFile(join(directory, SETTINGS_FILE)).catch(() => "");
-    this.#project = await Project.open(directory, { variables });
     if (!this.#project.settingsBroken) this.#timeZone = this.#project.settings.timeZone;
     const { units, problems } = await unitsOf(this.#project, this.#deployment.units);
     this.#problems = problems;
-    await this.#deployment.apply(units, settingsText);
+    await this.#deployment.apply(units);
   }
 
   async #reload(): Promise<void> {
     if (this.#stopped.signal.aborted) return;
     const known = new Set(this.#problems.map(describeError));
+    this.#project = await this.#project.reopen();
     await this.#load();
     for (const line of this.#problems.map(describeError)) if (!known.has(line)) this.#options.log("error", line);
     await this.#applyBroker();

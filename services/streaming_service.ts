@@ -15,6 +15,8 @@ import type { ServiceSpec } from "./service_spec.ts";
 import type { Parameters, Service, TableSource } from "./tables.ts";
 import type { Unit } from "./units.ts";
 
+const notRunning = (): StreamState => ({ status: "stopped" });
+
 /** A service that is always running. It keeps its rows through an edit, and its feeds if they still hold. */
 export class StreamingService implements Service {
   readonly spec: ServiceSpec;
@@ -23,7 +25,7 @@ export class StreamingService implements Service {
   readonly feeds: Feeds;
   readonly rejects: RejectList;
   /** Set while a stream feeds it. */
-  state: () => StreamState = () => ({ status: "stopped" });
+  state: () => StreamState = notRunning;
   readonly #clock: Clock;
 
   constructor(spec: ServiceSpec, unit: Unit, clock: Clock, earlier?: StreamingService) {
@@ -62,6 +64,10 @@ export class StreamingService implements Service {
   }
 
   rows(): Batch[] {
+    if (this.state === notRunning) {
+      const message = `${this.spec.name} is a stream, and only a server holds its rows; query the server, or follow it`;
+      throw new SamovarError("unavailable", message);
+    }
     return this.log.retained();
   }
 

@@ -1,7 +1,7 @@
 import type { Batch } from "../engine/batch.ts";
 import type { Evaluation } from "../engine/expression.ts";
 import type { StepIo } from "../engine/step.ts";
-import { joinBatches, sift } from "./sift.ts";
+import { joinBatches, sift } from "../engine/sift.ts";
 
 /** Makes one row from each row. It throws a data error if any row's values cause one. */
 export type RowMapping = (batch: Batch, evaluation: Evaluation) => Batch;

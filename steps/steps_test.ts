@@ -7,7 +7,7 @@ import { runTransformation } from "../engine/runner/run.ts";
 import { toJson } from "../engine/values/convert.ts";
 import { ManualClock } from "../tests/support/manual_clock.ts";
 import { openProject, withSteps } from "../tests/support/transformation.ts";
-import { sift } from "./sift.ts";
+import { sift } from "../engine/sift.ts";
 
 async function compile(steps: string[]) {
   await using opened = await openProject({ "main.yaml": withSteps(...steps) });

@@ -34,12 +34,6 @@ const numbers = (options: object, ...more: object[]) => ({
 });
 const ticks = { ...numbers({ rate: 100 }), services: [{ name: "ticks", step: "rows", streaming: {} }] };
 
-/** Under Deno, a child that was signalled through `node:child_process` reports no exit code. */
-function stop(child: { pid: number; exited: Promise<number | null> }, signal: Deno.Signal) {
-  Deno.kill(child.pid, signal);
-  return child.exited;
-}
-
 function recorded(project: { path(name: string): string }) {
   using mart = new DatabaseSync(project.path(".samovar/mart.db"), { readOnly: true });
   return mart.prepare(`SELECT executor_name, execution_status, failed_step FROM fact_execution
@@ -121,7 +115,7 @@ Deno.test("Ctrl-C ends a stream well, and a finite run as unfinished", async () 
     using project = tempProject({ "a.yaml": numbers({ rate: 100, count }) });
     await using run = startSamovar(["run", project.path("a.yaml"), "--print", "rows", "--format", "json"]);
     await until("rows", () => run.output.stdout);
-    assert.equal(await stop(run, "SIGINT"), count ? 1 : 0, run.output.stderr);
+    assert.equal(await run.kill("SIGINT"), count ? 1 : 0, run.output.stderr);
     if (count) assert.throws(() => JSON.parse(run.output.stdout));
     else assert.deepEqual(JSON.parse(run.output.stdout).rows[0], [1]);
     assert.match(run.output.stderr, count ? /stopped before it finished/ : /^rows +\d/m);
@@ -162,7 +156,7 @@ Deno.test("runs, queries and a server may race to create one data folder", async
   await using server = await serve(project.directory);
   await server.rows("SELECT * FROM sales");
   for (const { code, stderr } of await commands) assert.deepEqual([code, /warn/.test(stderr)], [0, false], stderr);
-  assert.equal(await stop(server, "SIGTERM"), 0);
+  assert.equal(await server.kill("SIGTERM"), 0);
   assert.deepEqual(recorded(project), [
     ...range(0, 4).map(() => ["numbers", "end", null]),
     ...range(0, 3).map(() => ["sales", "end", null]),
@@ -184,7 +178,7 @@ Deno.test("sql answers, follows and points at faults alike from a folder and fro
     const window = ["--size", "5", "--follow", "--format", "json"];
     await using follow = startSamovar(["sql", "SELECT COUNT(*) FROM ticks", ...where, ...window]);
     await until("two windows", () => follow.output.stdout.split("\n").length > 2);
-    assert.equal(await stop(follow, "SIGINT"), 0, follow.output.stderr);
+    assert.equal(await follow.kill("SIGINT"), 0, follow.output.stderr);
     const [first, second] = follow.output.stdout.trim().split("\n").map((line) => JSON.parse(line));
     assert.deepEqual([second.start, second.end, second.rows], [first.end, first.end + 5, [[5]]]);
   }
@@ -202,7 +196,7 @@ Deno.test("sql answers, follows and points at faults alike from a folder and fro
     "a window",
     () => /^window_start,window_end,window_complete,n\r\n.*Z,.*Z,\w+,\d+\r\n/.test(orphan.output.stdout),
   );
-  await stop(server, "SIGTERM");
+  await server.kill("SIGTERM");
   assert.equal(await orphan.exited, 1);
 });
 
@@ -220,7 +214,7 @@ Deno.test("serve shows a generated password once, even if its port is taken, and
   await until("the URL", () => second.output.stdout);
   const signedIn = await samovar(["sql", "SELECT 1", "--url", url], { SAMOVAR_PASSWORD: password });
   assert.equal(signedIn.code, 0, signedIn.stderr);
-  assert.equal(await stop(second, "SIGINT"), 0);
+  assert.equal(await second.kill("SIGINT"), 0);
   assert.equal(second.output.stdout, `Serving ${project.directory} at ${url}\n`);
   assert.ok(![password, PASSWORD].some((secret) => second.output.stderr.includes(secret)));
   assert.deepEqual(recorded(project).at(-1), ["numbers", "stop", null]);

@@ -21,9 +21,9 @@ function call(name: string, ...values: Typed[]) {
   return result instanceof Decimal ? result.toString() : result;
 }
 
-Deno.test("LIKE agrees with a regular expression", () => {
+Deno.test("LIKE agrees with a regular expression", async () => {
   const over = (...units: string[]) => fc.string({ unit: fc.constantFrom(...units), maxLength: 6 });
-  fc.assert(
+  await fc.assert(
     fc.property(over("a", "b", "😀", "\n"), over("a", "b", "😀", "%", "%", "_"), (text, pattern) => {
       assert.equal(likeMatcher(pattern, "_")(text), isLike(text, pattern));
     }),

@@ -105,6 +105,13 @@ function extremes(beats: "<" | ">"): AggregateOverload[] {
   return [extremeInt64("integer", beats), ...others, extremeInt64("timestamp", beats)];
 }
 
+/** A total beyond 2^53 is divided before it is rounded, so that it is rounded only once. */
+function meanOfIntegers(total: number | bigint, count: number): number {
+  return typeof total === "number"
+    ? total / count
+    : Decimal.of(total).round(20).dividedBy(Decimal.of(count)).toNumber();
+}
+
 const AGGREGATES: ReadonlyMap<string, AggregateDeclaration> = new Map(Object.entries({
   count: {
     description: "The number of rows, or of values that are not NULL.",
@@ -121,7 +128,7 @@ const AGGREGATES: ReadonlyMap<string, AggregateDeclaration> = new Map(Object.ent
   avg: {
     description: "The mean. That of integers is a `number`.",
     overloads: [
-      summingIntegers("number", (total, count) => Number(total) / count),
+      summingIntegers("number", meanOfIntegers),
       folding("decimal", "decimal", addDecimal, (count, sum: Decimal) => sum.dividedBy(Decimal.of(count))),
       folding("number", "number", addNumber, (count, sum: number) => sum / count),
     ],

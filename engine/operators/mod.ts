@@ -43,7 +43,7 @@ function scanOperator(plan: ScanPlan): Operator {
   return async function* (run): AsyncGenerator<Batch> {
     for await (const batch of run.context.scan(plan)) {
       for (const piece of splitBatch(batch)) {
-        if (run.shouldPause()) await run.pause();
+        await run.pause();
         yield piece;
       }
     }

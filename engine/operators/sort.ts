@@ -28,7 +28,7 @@ export function sortOperator({ fields, keys, limit = Infinity }: SortPlan, input
     const all = await collect(fields, held.splice(0), run);
     const rows = await sortRows(all.length, rowOrder(all, keys), limit, run);
     for (let start = 0; start < rows.length; start += BATCH_ROWS) {
-      if (run.shouldPause()) await run.pause();
+      await run.pause();
       yield takeRows(all, rows.length <= BATCH_ROWS ? rows : rows.subarray(start, start + BATCH_ROWS));
     }
   };
@@ -40,7 +40,7 @@ async function collect(fields: readonly Field[], batches: readonly Batch[], run:
   const columns: Column[] = [];
   for (const [index, field] of fields.entries()) {
     columns.push(concatBatches([field], batches.map((batch) => pickColumns(batch, [index]))).columns[0]);
-    if (run.shouldPause()) await run.pause();
+    await run.pause();
   }
   return { length: batches.reduce((sum, { length }) => sum + length, 0), columns };
 }
@@ -48,7 +48,7 @@ async function collect(fields: readonly Field[], batches: readonly Batch[], run:
 /** The first `limit` row numbers in order, ties as they came. */
 async function sortRows(length: number, order: RowOrder, limit: number, run: Run): Promise<Int32Array> {
   const sort = new MergeSort(length, order, limit);
-  while (!sort.advance(BATCH_ROWS)) if (run.shouldPause()) await run.pause();
+  while (!sort.advance(BATCH_ROWS)) await run.pause();
   return limit < length ? sort.rows.slice(0, limit) : sort.rows;
 }
 

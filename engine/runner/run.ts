@@ -36,6 +36,8 @@ export interface RunOptions {
   readonly only?: ReadonlySet<string>;
   /** Takes the rows whose `rejected` port nothing reads. Without it, the run fails naming the first. */
   readonly onRejected?: (rejected: RejectedRows) => void;
+  /** Takes the steps' reports however the run ends, even when it is cancelled. */
+  readonly onEnd?: (steps: readonly StepReport[]) => void;
 }
 
 /** The first failure of a run, with what every step had done by then. */
@@ -46,9 +48,6 @@ export class StepFailure extends SamovarError {
     super("run_failed", `Step ${quoted(step)} failed: ${messageOf(cause)}`, { cause, place });
   }
 }
-
-/** The longest that steps work before timers and sockets get a turn. */
-const TURN_MS = 10;
 
 /**
  * Runs every step at once, each reading a bounded channel, and settles when all have ended.
@@ -63,23 +62,11 @@ export async function runTransformation(
   const runs = new Map<CompiledStep, StepRun>();
   const stopAll = (): void => runs.forEach((run) => run.stop());
   let failure: { step: string; cause: unknown } | undefined;
-  let turnStartedAt = performance.now();
-  let pause: Promise<void> | undefined;
   const shared: SharedRun = {
     options,
     steps: compiled.steps,
     evaluation: { timeZone: compiled.timeZone, now: timestampFromMillis(options.clock.now()) },
-    startedAt: turnStartedAt,
-    pause(): Promise<void> | undefined {
-      if (performance.now() - turnStartedAt < TURN_MS) return undefined;
-      return pause ??= new Promise((resolve) =>
-        setImmediate(() => {
-          pause = undefined;
-          turnStartedAt = performance.now();
-          resolve();
-        })
-      );
-    },
+    startedAt: performance.now(),
     fail(step, cause): void {
       if (!signal?.aborted) failure ??= { step, cause };
       stopAll();
@@ -104,6 +91,7 @@ export async function runTransformation(
   signal?.removeEventListener("abort", stopAll);
 
   const reports = Array.from(runs.values(), (run) => run.report());
+  options.onEnd?.(reports);
   if (failure) {
     const { step, cause } = failure;
     throw new StepFailure(step, cause, reports, compiled.definition.steps.find(({ name }) => name === step)?.locate());

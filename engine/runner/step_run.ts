@@ -1,3 +1,4 @@
+import { pause } from "../pacer.ts";
 import type { Batch } from "../batch.ts";
 import type { Clock } from "../clock.ts";
 import { SamovarError } from "../errors.ts";
@@ -22,8 +23,6 @@ export interface SharedRun {
   readonly evaluation: Evaluation;
   /** By `performance.now()`. */
   readonly startedAt: number;
-  /** A promise when it is time to let the event loop turn. */
-  pause(): Promise<void> | undefined;
   fail(step: string, cause: unknown): void;
 }
 
@@ -158,8 +157,8 @@ export class StepRun implements StepIo {
   }
 
   async #read(): Promise<IteratorResult<Batch>> {
-    const pause = this.#run.pause();
-    if (pause) await pause;
+    const turn = pause();
+    if (turn) await turn;
     while (true) {
       if (this.#stopped) throw STOPPED;
       const value = this.#inbox.take();
@@ -174,7 +173,7 @@ export class StepRun implements StepIo {
 
   async #write(batch: Batch, port?: string): Promise<void> {
     // Always awaited, so that the time of the sink below is not the step's own.
-    await this.#run.pause();
+    await pause();
     if (batch.length > 0) {
       for (const reader of this.#readers) {
         if (reader.port !== port) continue;

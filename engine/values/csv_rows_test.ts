@@ -17,9 +17,9 @@ function readCsv(text: string) {
   return rows.slice(0, -1);
 }
 
-Deno.test("any text reads back, apart from the mark before a formula, and no cell starts like one", () => {
+Deno.test("any text reads back, apart from the mark before a formula, and no cell starts like one", async () => {
   const cell = fc.option(fc.string({ unit: fc.constantFrom(...'a"é,;\r\n\t =+-@😀'), maxLength: 6 }));
-  fc.assert(
+  await fc.assert(
     fc.property(fc.array(fc.tuple(cell, cell)), (rows) => {
       const read = readCsv(csvRows(batchOf(TEXT, rows)));
       assert.deepEqual(read.map((row) => row.map((text) => text?.replace(/^'/, "") ?? null)), rows.map((r) => [...r]));

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { SamovarError } from "../../engine/errors.ts";
 import { until } from "../../tests/support/project.ts";
-import { basic, PASSWORD, testServer } from "../_test_server.ts";
+import { basic, PASSWORD, testServer } from "../../tests/support/test_server.ts";
 import { LIMITS } from "../limits.ts";
 
 const summary = (frames: { type: string; id?: string; rows?: string[][] }[]) =>

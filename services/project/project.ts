@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import type { TransformationDefinition } from "../../engine/definition.ts";
@@ -29,9 +30,10 @@ export class Project {
   readonly #files = new Map<string, Promise<TransformationDefinition | undefined>>();
   #settings: Settings;
   #settingsProblems: SamovarError[] = [];
+  #settingsRevision = "";
 
-  private constructor(readonly directory: string, settings: Settings) {
-    this.#settings = settings;
+  private constructor(readonly directory: string, readonly options: ProjectOptions) {
+    this.#settings = defaultSettings(options.variables ?? {});
   }
 
   /**
@@ -41,7 +43,7 @@ export class Project {
   static async open(directory: string, { variables = {} }: ProjectOptions = {}): Promise<Project> {
     const info = await Deno.stat(directory).catch(() => undefined);
     if (!info?.isDirectory) throw new SamovarError("not_found", `There is no folder ${quoted(directory, 1000)}`);
-    const project = new Project(resolve(directory), defaultSettings(variables));
+    const project = new Project(resolve(directory), { variables });
     await project.#readSettings(variables);
     await project.#readDefinitions();
     return project;
@@ -54,6 +56,16 @@ export class Project {
       if (existsSync(join(folder, SETTINGS_FILE))) return Project.open(folder, options);
       if (folder === dirname(folder)) return Project.open(own, options);
     }
+  }
+
+  /** The same folder as it is now. */
+  reopen(): Promise<Project> {
+    return Project.open(this.directory, this.options);
+  }
+
+  /** Changes when the text of `samovar.yaml` does. */
+  get settingsRevision(): string {
+    return this.#settingsRevision;
   }
 
   /** The defaults, if `settingsBroken`. */
@@ -113,7 +125,9 @@ export class Project {
         throw fileProblem(misnamed, `Settings are read from ${SETTINGS_FILE}; rename this file`);
       }
       if (!existsSync(file)) return;
-      const { settings, problems } = await readSettings(file, variables, STREAMING_CONNECTION_TYPES);
+      const text = await readText(file);
+      this.#settingsRevision = hash("sha256", text);
+      const { settings, problems } = readSettings(file, text, variables, STREAMING_CONNECTION_TYPES);
       this.#settings = settings;
       this.#problems.push(...problems);
     } catch (error) {

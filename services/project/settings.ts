@@ -7,7 +7,7 @@ import { isRecord, mapScalars, optionAt } from "../../engine/raw_options.ts";
 import type { Connection, ConnectionType } from "../../engine/step.ts";
 import { isTimeZone } from "../../engine/values/time.ts";
 import { environmentVariables, type Variables, withTemplates } from "../../engine/variables.ts";
-import { fileProblem, readText } from "./files.ts";
+import { fileProblem } from "./files.ts";
 import { isLoopback } from "./loopback.ts";
 import { parseYaml } from "./yaml_file.ts";
 
@@ -57,12 +57,13 @@ export function defaultSettings(overrides: Readonly<Record<string, string>>): Se
  * Reads `samovar.yaml`. `problems` are those of single connections, besides variables that are not set.
  * @throws SamovarError if the file as a whole cannot be used.
  */
-export async function readSettings(
+export function readSettings(
   file: string,
+  text: string,
   overrides: Readonly<Record<string, string>>,
   connectionTypes: readonly ConnectionType[],
-): Promise<{ settings: Settings; problems: SamovarError[] }> {
-  const { value, locate } = parseYaml(file, await readText(file));
+): { settings: Settings; problems: SamovarError[] } {
+  const { value, locate } = parseYaml(file, text);
   const raw = value ?? {};
   if (!isRecord(raw)) throw fileProblem(file, "Expected a map of settings, such as timeZone or connections");
   const written = checkOptions(settingsFile, raw, locate);

@@ -24,9 +24,7 @@ rows:
   }),
   input: "none",
   prepare(options, context) {
-    // Rows go by position, and an object has moved any name that looks like an integer.
-    const names = Object.keys(context.written(["fields"]) as object);
-    const declared = options.fields.toSorted((a, b) => names.indexOf(a.name) - names.indexOf(b.name));
+    const declared = options.fields, names = declared.map(({ name }) => name);
     requireDistinct(context, names, (i) => ["fields", names[i]]);
     const fields = declared.map(({ name, type }) => ({ name, type }));
     const rows = mapChecked(options.rows, (cells, row) => readRow(context, declared, cells, row));

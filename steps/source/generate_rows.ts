@@ -9,7 +9,7 @@ import { type Field, fieldIndex } from "../../engine/types.ts";
 import { timestampFromMillis } from "../../engine/values/time.ts";
 import { calculation, expression, requireDistinct } from "../fields.ts";
 import type { RowMapping } from "../rows.ts";
-import { joinBatches, sift } from "../sift.ts";
+import { joinBatches, sift } from "../../engine/sift.ts";
 import { TICK_MS, Ticker } from "./ticker.ts";
 
 const ROW_NUMBER: Field = { name: "row_number", type: "integer" };

@@ -4,7 +4,7 @@ import { compilePredicate } from "../../engine/compiler/mod.ts";
 import { defineStep } from "../../engine/step.ts";
 import { bindExpression } from "../../sql/mod.ts";
 import { expression, scopeOf } from "../fields.ts";
-import { otherRows, sift, type Worked } from "../sift.ts";
+import { otherRows, sift, type Worked } from "../../engine/sift.ts";
 
 export const filter = defineStep({
   type: "filter",

@@ -1,7 +1,7 @@
 import { sleep } from "../../engine/clock.ts";
 import { messageOf, SamovarError } from "../../engine/errors.ts";
 import type { Viewer } from "../viewer.ts";
-import { isBefore, type Position } from "../windows/cutter.ts";
+import { Cutter, isBefore, type Position } from "../windows/cutter.ts";
 import { FeedFrames } from "./frames.ts";
 import { type WindowQuery, WindowReader, type WindowResult } from "./window_reader.ts";
 
@@ -35,7 +35,7 @@ export class Feed {
   #failure?: SamovarError;
   #cancelRetry?: () => void;
   /** Resolved when the feed next runs out of closed windows. */
-  #caughtUp?: PromiseWithResolvers<void> = Promise.withResolvers();
+  #caughtUp?: PromiseWithResolvers<void>;
 
   constructor(id: string, query: WindowQuery, onEnd: () => void) {
     this.id = id;
@@ -52,7 +52,7 @@ export class Feed {
 
   /** The latest closed window's result. */
   async latest(): Promise<WindowResult | undefined> {
-    await this.#caughtUp?.promise;
+    if (!this.#reader.idle && !this.#failure) await (this.#caughtUp ??= Promise.withResolvers()).promise;
     if (this.#failure) throw this.#failure;
     return this.#latest?.result;
   }
@@ -64,9 +64,9 @@ export class Feed {
     this.#viewers.set(viewer, audience);
     if (after !== undefined) {
       const cursor = this.#frames.read(after);
-      const latest = this.#reader.cutter.latest();
-      const newest = this.#reader.cutter.cutAt(latest).next ?? latest;
-      if (cursor?.ours && !isBefore(newest, cursor.position)) {
+      const { log, spec } = this.#query, cutter = new Cutter(log, spec, log.oldestRow), latest = cutter.latest();
+      const newest = cutter.cutAt(latest).next ?? latest;
+      if (cursor?.ours && cursor.position.start <= newest.start) {
         audience.position = cursor.position;
         audience.resuming = true;
         this.#resume(viewer, audience, cursor.position).catch((error) => {
@@ -76,7 +76,7 @@ export class Feed {
       }
       // Row numbers mean nothing in another log, but times do.
       const sameAxis = cursor && this.#query.spec.mode === "time";
-      audience.lostFrom = sameAxis ? cursor.position : this.#reader.cutter.first();
+      audience.lostFrom = sameAxis ? cursor.position : cutter.first();
     }
     this.#send(viewer, audience);
   }
@@ -105,10 +105,10 @@ export class Feed {
         this.#latest = { position, result, frame: this.#frames.window(result) };
         for (const [viewer, audience] of this.#viewers) this.#send(viewer, audience);
       } else {
+        const changed = this.#reader.changed();
         this.#caughtUp?.resolve();
         this.#caughtUp = undefined;
-        await this.#reader.changed();
-        this.#caughtUp = Promise.withResolvers();
+        await changed;
       }
     }
   }

@@ -30,7 +30,7 @@ export interface WindowResult {
 
 /** Gives a query's result for each window in turn, and keeps retention from the rows that it still needs. */
 export class WindowReader implements Disposable {
-  readonly cutter: Cutter;
+  readonly #cutter: Cutter;
   readonly #query: WindowQuery;
   readonly #evaluator: Evaluator;
   readonly #ended = new AbortController();
@@ -44,9 +44,9 @@ export class WindowReader implements Disposable {
   /** Reads no row before `floor`, and begins where `begin` says. */
   constructor(query: WindowQuery, floor: number, begin: (cutter: Cutter) => Position) {
     this.#query = query;
-    this.cutter = new Cutter(query.log, query.spec, floor);
-    this.#position = begin(this.cutter);
-    this.#evaluator = evaluatorFor(query.plan, query.log, this.cutter, this.#ended.signal);
+    this.#cutter = new Cutter(query.log, query.spec, floor);
+    this.#position = begin(this.#cutter);
+    this.#evaluator = evaluatorFor(query.plan, query.log, this.#cutter, this.#ended.signal);
     this.#follower = { neededRow: floor, wake: () => this.#onGrowth() };
     this.#unfollow = query.log.follow(this.#follower);
   }
@@ -60,12 +60,17 @@ export class WindowReader implements Disposable {
     return this.#position;
   }
 
+  /** It is waiting in `changed`, and nothing has. */
+  get idle(): boolean {
+    return this.#wake !== undefined && !this.#stale;
+  }
+
   /** The next window, if it has closed. */
   async poll(): Promise<WindowResult | undefined> {
     await pause();
     this.#ended.signal.throwIfAborted();
     this.#stale = false;
-    const cut = this.cutter.cutAt(this.#position);
+    const cut = this.#cutter.cutAt(this.#position);
     const { timeZone, clock } = this.#query;
     const evaluation: Evaluation = { timeZone, now: timestampFromMillis(clock.now()) };
     if (!cut.next) {
@@ -91,6 +96,7 @@ export class WindowReader implements Disposable {
     this.#wake = resolve;
     const cancel = byTimer ? clock.after(wait, resolve) : undefined;
     await promise;
+    this.#wake = undefined;
     cancel?.();
   }
 

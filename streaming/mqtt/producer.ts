@@ -2,7 +2,7 @@ import * as z from "zod";
 import { rowsOf } from "../../engine/batch.ts";
 import { compileProjection } from "../../engine/compiler/mod.ts";
 import { quoted, SamovarError } from "../../engine/errors.ts";
-import { sift } from "../../steps/sift.ts";
+import { sift } from "../../engine/sift.ts";
 import { defineStep } from "../../engine/step.ts";
 import type { Value } from "../../engine/types.ts";
 import { castTo } from "../../sql/build.ts";

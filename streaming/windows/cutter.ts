@@ -27,7 +27,7 @@ export interface Cut {
   readonly closesAt: number;
 }
 
-/** Finds the rows of each window. It keeps no state, so every reader of a log sees the same windows. */
+/** Finds the rows of each window. It goes by the log alone, so every reader of a log sees the same windows. */
 export class Cutter {
   readonly spec: WindowSpec;
   readonly #log: LogView;
@@ -35,6 +35,8 @@ export class Cutter {
   readonly #floor: number;
   /** A window that starts before this lacks rows. */
   readonly #coveredFrom: number;
+  /** Where the open cut began, which the log forgets once retention passes it. */
+  #opening?: { readonly position: Position; readonly row: number; readonly arrival: number };
 
   constructor(log: LogView, spec: WindowSpec, floor: number) {
     this.spec = spec;
@@ -76,7 +78,8 @@ export class Cutter {
     // Read first: it may deliver a batch that is due, and rows must not be counted before that.
     const horizon = this.#log.horizon();
     const { start } = position, { mode, size, every } = this.spec, end = start + size;
-    const first = Math.max(this.#rowAt(start), position.row, this.#floor);
+    const opening = this.#opening?.position === position ? this.#opening : undefined;
+    const first = opening?.row ?? Math.max(this.#rowAt(start), position.row, this.#floor);
     const last = Math.max(this.#rowAt(end), first);
     const ended = mode === "rows" ? this.#log.nextRow >= end : horizon >= end;
     const whole: Cut = {
@@ -91,15 +94,19 @@ export class Cutter {
     // A limit took this window's last row, which leaves no remainder to send.
     if (whole.next && position.row > 0 && first === last) return this.cutAt(whole.next);
     if (this.spec.limit === Infinity || first === last) return whole;
-    return this.slides ? this.#newestRows(whole) : this.#earlyPart(whole, horizon);
+    if (this.slides) return this.#newestRows(whole);
+    const arrival = opening?.arrival ?? this.#log.arrivalOf(first);
+    const cut = this.#earlyPart(whole, arrival, horizon);
+    if (!cut.next) this.#opening = { position, row: first, arrival };
+    return cut;
   }
 
   /** The slice that a row is in. Sliding windows start and end only between slices. */
-  sliceOf(row: number): { key: number; endRow: number } {
+  sliceOf(row: number): { end: number; endRow: number } {
     const { mode, size, every } = this.spec;
     const at = mode === "rows" ? row : this.#log.arrivalOf(row);
-    const key = Math.min(this.#startAtOrBefore(at) + every, this.#startAtOrBefore(at - size) + every + size);
-    return { key, endRow: this.#rowAt(key) };
+    const end = Math.min(this.#startAtOrBefore(at) + every, this.#startAtOrBefore(at - size) + every + size);
+    return { end, endRow: this.#rowAt(end) };
   }
 
   #newestRows(whole: Cut): Cut {
@@ -110,11 +117,11 @@ export class Cutter {
     return from > whole.from ? { ...whole, from, complete: false } : whole;
   }
 
-  #earlyPart(whole: Cut, horizon: number): Cut {
+  #earlyPart(whole: Cut, firstArrival: number, horizon: number): Cut {
     const { mode, limit } = this.spec;
     const part = (to: number): Cut => ({ ...whole, to, complete: false, next: { start: whole.start, row: to } });
     if (mode === "time") return whole.to - whole.from >= limit ? part(whole.from + limit) : whole;
-    const deadline = this.#log.arrivalOf(whole.from) + limit;
+    const deadline = firstArrival + limit;
     const to = this.#log.firstRowFrom(deadline);
     if (to >= whole.end) return whole;
     return to < this.#log.nextRow || horizon >= deadline ? part(to) : { ...whole, closesAt: deadline };

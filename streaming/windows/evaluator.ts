@@ -6,7 +6,7 @@ import { mapInputs, nodesOf, type Plan, type ScanPlan } from "../../engine/plan.
 import { pause } from "../../engine/pacer.ts";
 import type { LogView } from "../log/service_log.ts";
 import type { Cut, Cutter } from "./cutter.ts";
-import { SliceQueue } from "./slice_queue.ts";
+import { type SliceBounds, SliceQueue } from "./slice_queue.ts";
 
 /** Answers one query for one window after another. */
 export interface Evaluator {
@@ -53,7 +53,7 @@ class SliceEvaluator implements Evaluator {
   readonly #cutter: Cutter;
   readonly #signal: AbortSignal;
   readonly #slices: SliceQueue;
-  #open?: { readonly key: number; readonly firstRow: number; readonly accumulator: Accumulator };
+  #open?: SliceBounds & { readonly accumulator: Accumulator };
   /** The first row that is in no slice yet. */
   #nextRow = 0;
 
@@ -85,9 +85,9 @@ class SliceEvaluator implements Evaluator {
 
   async #absorb(cut: Cut, evaluation: Evaluation): Promise<void> {
     for (let row = Math.max(this.#nextRow, cut.from); row < cut.to; row = this.#nextRow) {
-      const { key, endRow } = this.#cutter.slides ? this.#cutter.sliceOf(row) : { key: cut.start, endRow: cut.to };
-      if (this.#open?.key !== key) this.#closeSlice();
-      this.#open ??= { key, firstRow: row, accumulator: this.#aggregate.start() };
+      const { end, endRow } = this.#cutter.slides ? this.#cutter.sliceOf(row) : { end: cut.end, endRow: cut.to };
+      if (this.#open?.end !== end) this.#closeSlice();
+      this.#open ??= { end, firstRow: row, accumulator: this.#aggregate.start() };
       this.#nextRow = Math.min(endRow, cut.to);
       await this.#add(this.#open.accumulator, row, this.#nextRow, evaluation);
     }
@@ -108,15 +108,17 @@ class SliceEvaluator implements Evaluator {
   }
 
   #closeSlice(): void {
-    if (this.#open) this.#slices.push(this.#open.firstRow, this.#takeOpenSlice());
+    if (this.#open) this.#slices.push(this.#open, this.#takeOpenSlice());
   }
 
   async #mergeSlices(cut: Cut, evaluation: Evaluation): Promise<Batch> {
     this.#closeSlice();
-    await this.#slices.dropBefore(cut.from);
+    const limited = this.#cutter.spec.limit !== Infinity;
+    // Without a limit the window's first rows may be long gone, and with them any way to number them.
+    await this.#slices.dropWhile(({ firstRow, end }) => limited ? firstRow < cut.from : end <= cut.start);
     const partials = this.#slices.partials();
     const firstSliced = this.#slices.firstRow ?? cut.to;
-    if (cut.from < firstSliced) {
+    if (limited && cut.from < firstSliced) {
       // A limit cut into a slice.
       const head = this.#aggregate.start();
       await this.#add(head, cut.from, firstSliced, evaluation);

@@ -4,8 +4,13 @@ import { pause } from "../../engine/pacer.ts";
 /** Merging a partial costs about this many rows' work on top of its own. */
 const PARTIAL_OVERHEAD = 24;
 
-interface Slice {
+export interface SliceBounds {
   readonly firstRow: number;
+  /** Where it ends, in the window's own unit. */
+  readonly end: number;
+}
+
+interface Slice extends SliceBounds {
   readonly partial: Batch;
   /** On the front stack, `partial` may cover this slice and all newer ones there. */
   readonly cumulative?: boolean;
@@ -41,8 +46,8 @@ export class SliceQueue {
     return (this.#front.at(-1) ?? this.#back[0])?.firstRow;
   }
 
-  push(firstRow: number, partial: Batch): void {
-    this.#back.push({ firstRow, partial });
+  push({ firstRow, end }: SliceBounds, partial: Batch): void {
+    this.#back.push({ firstRow, end, partial });
     this.#bytes += batchBytes(partial);
     if (this.#backParts.push(partial) === 1) return;
     this.#backWeight += weightOf(partial);
@@ -51,13 +56,13 @@ export class SliceQueue {
     this.#backWeight = 0;
   }
 
-  /** Drops the slices that begin before this row. */
-  async dropBefore(row: number): Promise<void> {
-    while (this.#front.length && this.#front.at(-1)!.firstRow < row) {
+  /** Drops the oldest slices, up to the first that is not past. */
+  async dropWhile(isPast: (slice: SliceBounds) => boolean): Promise<void> {
+    while (this.#front.length && isPast(this.#front.at(-1)!)) {
       this.#bytes -= batchBytes(this.#front.pop()!.partial);
     }
-    if (this.#front.length || !this.#back.length || this.#back[0].firstRow >= row) return;
-    const kept = this.#back.filter((slice) => slice.firstRow >= row).reverse();
+    if (this.#front.length || !this.#back.length || !isPast(this.#back[0])) return;
+    const kept = this.#back.filter((slice) => !isPast(slice)).reverse();
     [this.#back, this.#backParts, this.#backWeight, this.#bytes] = [[], [], 0, 0];
     let weight = 0, totalWeight = 0;
     for (let slice of kept) {

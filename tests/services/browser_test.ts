@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { globSync } from "node:fs";
 import { basename, join } from "node:path";
 import { chromium, type Page } from "playwright-core";
-import { testServer } from "../../server/_test_server.ts";
+import { testServer } from "../support/test_server.ts";
 import { freePort, PASSWORD, ROOT, serve, tempProject, until } from "../support/project.ts";
 
 /** The example project, with its broker on a free port. */

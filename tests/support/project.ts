@@ -54,7 +54,15 @@ export function startProcess(command: string, args: string[], env: Record<string
   const exited = new Promise<number | null>((done) => {
     child.on("close", done).on("error", (error) => (output.stderr += error.message, done(127)));
   });
-  const kill = (signal: "SIGKILL" | "SIGTERM" | "SIGINT" = "SIGKILL") => (child.kill(signal), exited);
+  // Not `child.kill`, after which Deno reports no exit code.
+  const kill = (signal: Deno.Signal = "SIGKILL") => {
+    try {
+      if (child.pid && child.exitCode === null && child.signalCode === null) Deno.kill(child.pid, signal);
+    } catch (error) {
+      if (!(error instanceof Deno.errors.NotFound)) throw error;
+    }
+    return exited;
+  };
   return { pid: child.pid!, output, exited, kill, [Symbol.asyncDispose]: async () => void await kill() };
 }
 

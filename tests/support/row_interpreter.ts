@@ -127,7 +127,7 @@ function aggregate({ name, operands, distinct }: AggregateCall, rows: readonly R
     return (values as number[]).reduce((a, b) => onNumbers("+", a, b), 0) / (name === "sum" ? 1 : count);
   }
   const sum = (values as Int64[]).reduce((a: bigint, b) => a + BigInt(b), 0n);
-  return name === "sum" ? int64(sum) : Number(sum) / count;
+  return name === "sum" ? int64(sum) : Number(`${sum * 10n ** 40n / BigInt(count)}e-40`);
 }
 
 /** Every scan gives `table`. */

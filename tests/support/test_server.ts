@@ -2,13 +2,13 @@ import { Buffer } from "node:buffer";
 import { once } from "node:events";
 // @ts-types="@types/ws"
 import { WebSocket } from "ws";
-import { batchOf } from "../engine/batch.ts";
-import { SamovarError } from "../engine/errors.ts";
-import type { Services } from "../services/api.ts";
-import type { Viewer } from "../streaming/viewer.ts";
-import { ManualClock } from "../tests/support/manual_clock.ts";
-import { until } from "../tests/support/project.ts";
-import { openAccounts, startServer } from "./mod.ts";
+import { batchOf } from "../../engine/batch.ts";
+import { SamovarError } from "../../engine/errors.ts";
+import type { Services } from "../../services/api.ts";
+import type { Viewer } from "../../streaming/viewer.ts";
+import { ManualClock } from "./manual_clock.ts";
+import { until } from "./project.ts";
+import { openAccounts, startServer } from "../../server/mod.ts";
 
 export const PASSWORD = "tea: für two";
 export const FIELDS = [{ name: "text", type: "string" }] as const;

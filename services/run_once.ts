@@ -2,20 +2,17 @@ import { once } from "node:events";
 import type { Batch } from "../engine/batch.ts";
 import { systemClock } from "../engine/clock.ts";
 import { didYouMean, quoted, SamovarError } from "../engine/errors.ts";
-import type { RunListener, StepReport } from "../engine/events.ts";
+import type { RunListener } from "../engine/events.ts";
 import type { Log } from "../engine/log.ts";
 import type { CompiledTransformation } from "../engine/step.ts";
 import type { Field } from "../engine/types.ts";
 import { steadyClock } from "../streaming/steady_clock.ts";
 import { Stream } from "../streaming/stream.ts";
 import { passingIdentity } from "./identity.ts";
-import { Project } from "./project/project.ts";
 import { rejectLogger } from "./reject_logger.ts";
 import { runRecorded } from "./run_recorded.ts";
 
-export interface RunFileOptions {
-  readonly parameters?: Readonly<Record<string, string>>;
-  readonly variables?: Readonly<Record<string, string>>;
+export interface RunOnceOptions {
   /** Takes one step's rows. */
   readonly print?: {
     readonly step: string;
@@ -28,16 +25,9 @@ export interface RunFileOptions {
   readonly signal: AbortSignal;
 }
 
-export interface RunFileResult {
-  readonly status: "end" | "stop";
-  readonly steps: readonly StepReport[];
-}
-
-/** Runs a file's transformation once. One with an endless step runs until the signal aborts. */
-export async function runFile(file: string, options: RunFileOptions): Promise<RunFileResult> {
+/** Runs a transformation once, and tells whether it ended or was stopped. One with an endless step never ends. */
+export async function runOnce(compiled: CompiledTransformation, options: RunOnceOptions): Promise<"end" | "stop"> {
   const { print, signal } = options;
-  const project = await Project.around(file, options);
-  const compiled = await project.compile(await project.load(file), options.parameters);
   if (print) {
     const names = compiled.steps.map((step) => step.name);
     const step = compiled.steps[names.indexOf(print.step)];
@@ -48,14 +38,15 @@ export async function runFile(file: string, options: RunFileOptions): Promise<Ru
   if (compiled.steps.some((step) => step.streaming)) return await runStream(compiled, options);
   try {
     const sinks = new Map(print && [[print.step, (batch: Batch) => print.rows(batch)]]);
-    return { status: "end", steps: await runRecorded(compiled, { ...options, clock: systemClock, sinks }) };
+    await runRecorded(compiled, { ...options, clock: systemClock, sinks });
+    return "end";
   } catch (error) {
-    if (signal.aborted) return { status: "stop", steps: [] };
+    if (signal.aborted) return "stop";
     throw error;
   }
 }
 
-async function runStream(compiled: CompiledTransformation, options: RunFileOptions): Promise<RunFileResult> {
+async function runStream(compiled: CompiledTransformation, options: RunOnceOptions): Promise<"stop"> {
   const { print, signal, log } = options;
   const clock = steadyClock(systemClock);
   const logRejects = rejectLogger(log, clock);
@@ -71,7 +62,7 @@ async function runStream(compiled: CompiledTransformation, options: RunFileOptio
   });
   const stopped = signal.aborted ? Promise.resolve() : once(signal, "abort").then(() => {});
   const failure = await Promise.race([stream.failed, stopped]);
-  const steps = await stream.stop();
+  await stream.stop();
   if (failure !== undefined) throw failure;
-  return { status: "stop", steps };
+  return "stop";
 }

@@ -1,5 +1,5 @@
-import { type Batch, concatBatches, sliceBatch, takeRows } from "../engine/batch.ts";
-import { isDataError } from "../engine/errors.ts";
+import { type Batch, concatBatches, sliceBatch, takeRows } from "./batch.ts";
+import { isDataError } from "./errors.ts";
 
 /** Rows, and the result of the work on them. */
 export interface Worked<Result> {

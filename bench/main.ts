@@ -1,0 +1,23 @@
+// `deno task bench [NAME…]` runs every benchmark, or the named ones, and fails if a target is missed.
+import type { Figure } from "./measure.ts";
+
+const BENCHMARKS: Record<string, () => Promise<Figure[]>> = {
+  group: async () => (await import("./group.ts")).groupBenchmark(),
+  sliding: async () => (await import("./sliding.ts")).slidingBenchmark(),
+  ingest: async () => (await import("./ingest.ts")).ingestBenchmark(),
+};
+
+const names = Deno.args.length ? Deno.args : Object.keys(BENCHMARKS);
+const unknown = names.find((name) => !Object.hasOwn(BENCHMARKS, name));
+if (unknown) {
+  console.error(`There is no benchmark "${unknown}"; they are ${Object.keys(BENCHMARKS).join(", ")}`);
+  Deno.exit(2);
+}
+let missed = false;
+for (const name of names) {
+  for (const { name: what, ratio, target, met, detail } of await BENCHMARKS[name]()) {
+    console.log(`${what}\n  ${ratio.toFixed(2)}× (${target}: ${met ? "met" : "MISSED"}); ${detail}`);
+    missed ||= !met;
+  }
+}
+Deno.exit(missed ? 1 : 0);
