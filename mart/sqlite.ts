@@ -10,12 +10,12 @@ import {
   SqliteDialect,
   SqliteDriver,
 } from "kysely";
+import { messageOf } from "../engine/errors.ts";
 import type { MartDatabase, Tables } from "./tables.ts";
 
 /** SQLite's own wait for a lock blocks the event loop, so it is short; {@link whileBusy} does the real waiting. */
 const BLOCKING_WAIT_MS = 5;
 const PATIENCE_MS = 10_000;
-const SQLITE_BUSY = 5;
 
 /** Takes the write lock first, so that what a transaction reads is still true when it writes. */
 class ImmediateDriver extends SqliteDriver {
@@ -87,7 +87,8 @@ export async function whileBusy<T>(work: () => Promise<T>): Promise<T> {
     try {
       return await work();
     } catch (error) {
-      const busy = (((error as { errcode?: number }).errcode ?? 0) & 0xff) === SQLITE_BUSY;
+      // By its text, because Deno's `exec` leaves out the result code.
+      const busy = messageOf(error).includes("database is locked");
       if (!busy || performance.now() > deadline) throw error;
       await delay(25 + Math.random() * 75);
     }
