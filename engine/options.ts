@@ -4,9 +4,14 @@ import { quoted, SamovarError } from "./errors.ts";
 import { complaintsOf, issuePaths, markIssue } from "./option_issues.ts";
 import { DefinitionProblems, problemsOf } from "./problems.ts";
 import { isRecord, mapScalars, optionAt, Spelled, spellingOf } from "./raw_options.ts";
-import { expandVariables, type Variables } from "./variables.ts";
+import { type Escape, expandVariables, type Variables } from "./variables.ts";
 
 type RawOptions = Readonly<Record<string, unknown>>;
+
+export interface Expansion {
+  readonly sqlOptions?: readonly string[];
+  escapeOf?(option: string, variable: string): Escape | undefined;
+}
 
 /**
  * Expands the variables in options, but for those named in `sqlOptions`, and validates the result. Without `variable`
@@ -19,7 +24,7 @@ export function checkOptions<Options>(
   options: RawOptions,
   locate: Locate,
   variable?: Variables,
-  sqlOptions: readonly string[] = [],
+  { sqlOptions = [], escapeOf }: Expansion = {},
 ): Options {
   const problems: SamovarError[] = [];
   const expanded = new Set<string>();
@@ -29,7 +34,7 @@ export function checkOptions<Options>(
     if (!variable || !hasVariables(scalar) || sqlOptions.includes(String(path[0]))) return scalar;
     try {
       expanded.add(JSON.stringify(path));
-      return expandVariables(scalar, variable);
+      return expandVariables(scalar, variable, (name) => escapeOf?.(String(path[0]), name));
     } catch (error) {
       unexpandable.add(JSON.stringify(path));
       problems.push(

@@ -24,7 +24,7 @@ const variable = withTemplates({ A: "${B}", B: "${A}", UP: "<${ONE}>" }, () => u
   NONE: null,
 });
 const check = (options: Record<string, unknown>) =>
-  checkOptions(schema, options, () => ({ line: 1, column: 1 }), variable, ["where"]);
+  checkOptions(schema, options, () => ({ line: 1, column: 1 }), variable, { sqlOptions: ["where"] });
 
 function complaints(options: Record<string, unknown>) {
   try {

@@ -4,9 +4,10 @@ import type { Clock } from "./clock.ts";
 import type { OptionPath, TransformationDefinition } from "./definition.ts";
 import type { SamovarError } from "./errors.ts";
 import type { Counters } from "./events.ts";
-import type { Evaluation } from "./expression.ts";
+import type { Evaluation, Expression } from "./expression.ts";
 import type { Log } from "./log.ts";
 import type { Field } from "./types.ts";
+import type { Escape } from "./variables.ts";
 
 /** A kind of step, declared once. Validation, reference pages and forms derive from this. */
 export interface StepType<Options = unknown> {
@@ -24,7 +25,14 @@ export interface StepType<Options = unknown> {
    * binder, which keeps each value a value.
    */
   readonly sqlOptions?: readonly string[];
-  /** Checks the options against the input and compiles. It opens nothing, and runs once however many runs follow. */
+  /** By option: how a value from a query's caller is made safe in its text, such as a path or a URL. */
+  readonly escapes?: Readonly<Record<string, Escape>>;
+  /** It changes something outside, so it is left out of previews, and never stopped just because its readers were. */
+  readonly writes?: boolean;
+  /**
+   * Checks the options against the input and compiles, once however many runs follow. It opens nothing, except within
+   * `context.discover`.
+   */
   prepare(options: Options, context: PrepareContext): PreparedStep | Promise<PreparedStep>;
 }
 
@@ -41,6 +49,17 @@ export interface PrepareContext {
   readonly timeZone: string;
   /** A variable's value: `null` for a declared parameter without one, `undefined` for an unknown name. */
   variable(name: string): string | null | undefined;
+  /** Whether the name is a declared parameter, here or in a parent, and so stands for a value and never for SQL. */
+  isParameter(name: string): boolean;
+  /** This step's parameters that stand for a pushed-down condition. Each is true unless `io.pushed` has it. */
+  readonly filterParameters: ReadonlySet<string>;
+  /**
+   * Looks at a file or a database to learn the step's fields. `check` never looks: there this throws, and the steps
+   * after this one have only their options checked. Throw the code `unavailable` for what may be there later.
+   */
+  discover<T>(look: () => Promise<T>): Promise<T>;
+  /** Notes a file or folder that the step reads, so that its fields and cached rows are dropped when it changes. */
+  readsFile(path: string): void;
   /** An absolute path from one that is relative to the step's file. */
   resolvePath(path: string): string;
   /** The settings of the project's connection that the option at `path` names, which must be of one of these types. */
@@ -80,11 +99,39 @@ interface StepOutputs {
 export interface FiniteStep extends StepOutputs {
   /** It puts out nothing until its input ends, so it cannot follow an endless step. */
   readonly blocking?: boolean;
+  readonly pushdown?: Pushdown;
+  /**
+   * For each of `fields`, the input field that it is a copy of, if dropping input rows by that field's value drops
+   * just the output rows with that value and changes no other. A pushed-down condition may pass only such fields.
+   */
+  readonly origins?: readonly (number | undefined)[];
   /** Called once for each run, and perhaps for several runs at a time. */
   run(io: StepIo): Promise<void>;
 }
 
+/** Where a service's column is at a source: a name in the source's own terms, or one of the step's output fields. */
+export type SourceColumn = { readonly name: string } | { readonly field: number };
+
+/** A condition in a source's own terms. Only the step that made it knows the rest of it. */
+export interface PushedFilter {
+  /** For people, with its values. Equal texts select equal rows. */
+  readonly text: string;
+}
+
+/** How a source step filters at its database. The whole condition is always applied again afterwards. */
+export interface Pushdown {
+  /**
+   * As much of the condition as the source can safely apply: it keeps at least every row for which the condition is
+   * true. `columns` maps the condition's column indexes; any other column is unknown to the source.
+   */
+  translate(condition: Expression, columns: ReadonlyMap<number, SourceColumn>): Promise<PushedFilter | undefined>;
+  /** The statement that the step would send, for people. */
+  describe(pushed: ReadonlyMap<string, PushedFilter>): string;
+}
+
 export interface StepIo {
+  /** This run's conditions for the step's `filterParameters`. */
+  readonly pushed: ReadonlyMap<string, PushedFilter>;
   /** Never gives an empty batch. */
   readonly input: AsyncIterable<Batch>;
   /** The rows that the parent handed to this run. */
@@ -150,6 +197,8 @@ export interface CompiledTransformation {
   readonly timeZone: string;
   /** The revision of every definition that went into it, its own included, by absolute path. */
   readonly revisions: ReadonlyMap<string, string>;
+  /** The files that its steps read, each with what it was like when it was compiled. */
+  readonly inputFiles: ReadonlyMap<string, string>;
   variable(name: string): string | null | undefined;
 }
 
@@ -160,6 +209,7 @@ export interface CompiledStep {
   /** The fields of the rows that it reads. */
   readonly input: readonly Field[];
   readonly prepared: PreparedStep;
+  readonly writes: boolean;
   /** It is an endless step, or reads from one. */
   readonly streaming: boolean;
 }

@@ -3,6 +3,9 @@ import { quoted, SamovarError } from "./errors.ts";
 /** A variable's value: `null` for a declared parameter without one, `undefined` for an unknown name. */
 export type Variables = (name: string) => string | null | undefined;
 
+/** Makes a value safe to follow the text before it, or throws a data error. */
+export type Escape = (value: string, before: string) => string;
+
 const ENVIRONMENT_PREFIX = "env:";
 const REFERENCE = /\$\$\{|\$\{([^${}]*)(\}?)/g;
 
@@ -10,14 +13,20 @@ const REFERENCE = /\$\$\{|\$\{([^${}]*)(\}?)/g;
  * Replaces each `${NAME}` by its value, in one pass, so a value is never expanded again. `$${` is a literal `${`.
  * @throws SamovarError naming an unknown variable.
  */
-export function expandVariables(text: string, variable: Variables): string {
-  return text.replace(REFERENCE, (_, name: string | undefined, closed: string) => {
+export function expandVariables(
+  text: string,
+  variable: Variables,
+  escapeOf?: (name: string) => Escape | undefined,
+): string {
+  return text.replace(REFERENCE, (_, name: string | undefined, closed: string, at: number) => {
     if (name === undefined) return "${";
     if (!closed) {
       throw new SamovarError("invalid_definition", 'A "${" has no closing "}"; write "$${" for a literal one');
     }
     const value = variable(name);
-    if (value !== undefined) return value ?? "";
+    if (value !== undefined) {
+      return escapeOf?.(name)?.(value ?? "", expandVariables(text.slice(0, at), variable)) ?? value ?? "";
+    }
     throw new SamovarError(
       "undefined_parameter",
       name.startsWith(ENVIRONMENT_PREFIX)
@@ -25,6 +34,11 @@ export function expandVariables(text: string, variable: Variables): string {
         : `Unknown variable ${quoted(name)}; declare it under parameters or in samovar.yaml, or pass it with --var`,
     );
   });
+}
+
+/** The names that a text refers to. */
+export function variablesIn(text: string): string[] {
+  return Array.from(text.matchAll(REFERENCE), ([, name]) => name).filter((name) => name !== undefined);
 }
 
 /** `env:NAME` is the process's environment variable. */

@@ -1,12 +1,13 @@
 import { basename, dirname, resolve } from "node:path";
 import type { Hop, OptionPath, StepDefinition, TransformationDefinition } from "../definition.ts";
 import { didYouMean, type ErrorCode, type Place, quoted, SamovarError } from "../errors.ts";
+import { stampOf } from "../file_stamp.ts";
 import { checkOptions, withoutExpansions } from "../options.ts";
 import { DefinitionProblems, mapChecked, problemsOf } from "../problems.ts";
-import { optionAt } from "../raw_options.ts";
+import { isRecord, optionAt } from "../raw_options.ts";
 import type { CompiledStep, CompiledTransformation, Connection, PrepareContext, StepType } from "../step.ts";
 import type { Field } from "../types.ts";
-import { type Variables, withTemplates, withValues } from "../variables.ts";
+import { type Variables, variablesIn, withTemplates, withValues } from "../variables.ts";
 import { orderSteps, type StepNode } from "./graph.ts";
 import { REJECTED_PORT, rejectedFields } from "./rejected.ts";
 
@@ -19,14 +20,21 @@ export interface Environment {
   readonly variable: Variables;
   /** By name. Each throws if its settings are wrong. */
   readonly connections: ReadonlyMap<string, () => Connection>;
+  /** Only checking: no step may look at its file or database. */
+  readonly offline?: boolean;
   load(file: string): Promise<TransformationDefinition>;
 }
 
 export interface CompileOptions {
   /** A caller's values, which are never expanded. */
   readonly parameters?: Readonly<Record<string, string | null>>;
+  /** Which of `parameters` came with a query, and not from whoever runs the project. */
+  readonly untrusted?: ReadonlySet<string>;
   readonly parentFields?: readonly Field[];
 }
+
+/** Thrown when checking, once all that can be known without looking at a file or a database has been found right. */
+export class FieldsUnknown extends Error {}
 
 /**
  * Checks a definition and prepares its steps. It opens nothing but child files.
@@ -43,6 +51,7 @@ export function compileTransformation(
 class Compilation {
   readonly #steps = new Map<string, CompiledStep>();
   readonly #revisions = new Map<string, string>();
+  readonly #inputFiles = new Map<string, string>();
   readonly #variable: Variables;
 
   constructor(
@@ -62,11 +71,16 @@ class Compilation {
   async compile(): Promise<CompiledTransformation> {
     const { definition, environment } = this;
     const problems = [...this.#undeclaredParameters(), ...this.#serviceProblems()];
+    let unknown: FieldsUnknown | undefined;
     for (const node of orderSteps(definition.steps, environment.stepTypes, problems)) {
       try {
         const step = await this.#compileStep(node);
         if (step) this.#steps.set(step.name, step);
       } catch (error) {
+        if (error instanceof FieldsUnknown) {
+          unknown = error;
+          continue;
+        }
         const place = node.definition.locate();
         problems.push(...problemsOf(error).map((problem) => problem.place ? problem : moved(problem, place)));
       }
@@ -75,8 +89,15 @@ class Compilation {
       const lineOf = ({ place }: SamovarError): number => place?.file === definition.file ? place.line : 2 ** 31;
       throw new DefinitionProblems(problems.sort((a, b) => lineOf(a) - lineOf(b)));
     }
-    const steps = [...this.#steps.values()];
-    return { definition, steps, timeZone: environment.timeZone, revisions: this.#revisions, variable: this.#variable };
+    if (unknown) throw unknown;
+    return {
+      definition,
+      steps: [...this.#steps.values()],
+      timeZone: environment.timeZone,
+      revisions: this.#revisions,
+      inputFiles: this.#inputFiles,
+      variable: this.#variable,
+    };
   }
 
   #undeclaredParameters(): SamovarError[] {
@@ -98,7 +119,10 @@ class Compilation {
   async #compileStep({ definition, type, hops }: StepNode): Promise<CompiledStep | undefined> {
     if (!type) return undefined;
     const { name, locate } = definition;
-    const options = checkOptions(type.options, definition.options, locate, this.#variable, type.sqlOptions);
+    const options = checkOptions(type.options, definition.options, locate, this.#variable, {
+      sqlOptions: type.sqlOptions,
+      escapeOf: (option, variable) => this.#isUntrusted(variable) ? type.escapes?.[option] : undefined,
+    });
     if (!hops?.every((hop) => this.#steps.has(hop.step))) return undefined;
     const from = hops.map((hop) => ({ step: this.#steps.get(hop.step)!, port: hop.port }));
     const input = this.#inputOf(definition, hops);
@@ -118,7 +142,15 @@ class Compilation {
     if (this.parent && "endless" in prepared) {
       throw invalid(`Step ${quoted(name)} never ends, so it cannot be in a child transformation`, locate(["type"]));
     }
-    return { name, type: type.type, from, input, prepared, streaming: fed || "endless" in prepared };
+    return {
+      name,
+      type: type.type,
+      from,
+      input,
+      prepared,
+      writes: type.writes ?? false,
+      streaming: fed || "endless" in prepared,
+    };
   }
 
   #inputOf({ locate }: StepDefinition, hops: readonly Hop[]): readonly Field[] {
@@ -154,6 +186,10 @@ class Compilation {
       parentFields: this.options.parentFields,
       timeZone: environment.timeZone,
       variable: this.#variable,
+      isParameter: (name) => this.#lineage().some(({ definition }) => Object.hasOwn(definition.parameters, name)),
+      filterParameters: filterParametersOf(this.definition, stepName),
+      discover: (look) => environment.offline ? Promise.reject(new FieldsUnknown()) : look(),
+      readsFile: (path) => void this.#inputFiles.set(path, stampOf(path)),
       resolvePath,
       problem,
       written: (path) => optionAt(options, path),
@@ -203,16 +239,36 @@ class Compilation {
       .filter((name) => this.#lineage().some(({ definition }) => Object.hasOwn(definition.parameters, name)))
       .map((name) => [name, this.#variable(name) ?? null])
       .filter(([, value]) => value !== null);
-    const options = { parameters: Object.fromEntries(handedDown), parentFields };
+    const untrusted = new Set(Object.keys(child.parameters).filter((name) => this.#isUntrusted(name)));
+    const options = { parameters: Object.fromEntries(handedDown), untrusted, parentFields };
     const compiled = await new Compilation(child, this.environment, options, this).compile();
     for (const [file, revision] of compiled.revisions) this.#revisions.set(file, revision);
+    for (const [file, stamp] of compiled.inputFiles) this.#inputFiles.set(file, stamp);
     return compiled;
+  }
+
+  /** Whether a query's caller had a hand in the variable's value. */
+  #isUntrusted(name: string, seen: ReadonlySet<string> = new Set()): boolean {
+    const { parameters } = this.definition;
+    if (!Object.hasOwn(parameters, name) || seen.has(name)) return !!this.parent && this.parent.#isUntrusted(name);
+    if (Object.hasOwn(this.options.parameters ?? {}, name)) return this.options.untrusted?.has(name) ?? false;
+    return variablesIn(parameters[name].default ?? "").some((other) =>
+      this.#isUntrusted(other, new Set([...seen, name]))
+    );
   }
 
   /** From the root down to this one. */
   #lineage(): Compilation[] {
     return [...this.parent ? this.parent.#lineage() : [], this];
   }
+}
+
+/** Read from the raw options, because the steps are compiled before their services are checked. */
+function filterParametersOf({ services }: TransformationDefinition, step: string): Set<string> {
+  const pushdowns = services.flatMap(({ options }) => options.queryPushdown).filter(isRecord);
+  return new Set(
+    pushdowns.filter((each) => each.step === step && each.parameter).map((each) => String(each.parameter)),
+  );
 }
 
 function invalid(message: string, place: Place, code: ErrorCode = "invalid_definition"): SamovarError {

@@ -3,7 +3,7 @@ import type { Clock } from "../clock.ts";
 import { messageOf, type Place, quoted, SamovarError } from "../errors.ts";
 import type { StepReport } from "../events.ts";
 import type { Log } from "../log.ts";
-import type { CompiledStep, CompiledTransformation, StepIo } from "../step.ts";
+import type { CompiledStep, CompiledTransformation, PushedFilter, StepIo } from "../step.ts";
 import type { Field } from "../types.ts";
 import { timestampFromMillis } from "../values/time.ts";
 import type { Resources } from "./resources.ts";
@@ -32,6 +32,8 @@ export interface RunOptions {
   readonly sinks?: ReadonlyMap<string, Sink>;
   /** These steps do not run; the batches are their output. Endless steps must be supplied, if only with none. */
   readonly supplied?: ReadonlyMap<string, readonly Batch[]>;
+  /** By step name: the conditions for its filter parameters. */
+  readonly pushed?: ReadonlyMap<string, ReadonlyMap<string, PushedFilter>>;
   /** Runs just these steps, beside the supplied ones. */
   readonly only?: ReadonlySet<string>;
   /** Takes the rows whose `rejected` port nothing reads. Without it, the run fails naming the first. */

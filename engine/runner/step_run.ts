@@ -106,6 +106,10 @@ export class StepRun implements StepIo {
     return this.#run.options.parentRows ?? [];
   }
 
+  get pushed(): StepIo["pushed"] {
+    return this.#run.options.pushed?.get(this.#step.name) ?? new Map();
+  }
+
   get evaluation(): Evaluation {
     return this.#run.evaluation;
   }
@@ -207,6 +211,6 @@ export class StepRun implements StepIo {
   }
 
   #stopIfUnneeded(): void {
-    if (!this.#sink && this.#readers.every(({ inbox }) => inbox.closed)) this.stop();
+    if (!this.#step.writes && !this.#sink && this.#readers.every(({ inbox }) => inbox.closed)) this.stop();
   }
 }

@@ -21,6 +21,7 @@ url: mqtt://127.0.0.1:1883
 topic: { expression: "'alerts/' || device" }
 message: { expression: "json_build_object('temp', temp)" }`,
   input: "required",
+  writes: true,
   options: z.strictObject({
     ...brokerOptions,
     topic: perRowOption.describe("The topic: fixed text, `{field: NAME}` or `{expression: SQL}`."),
