@@ -10,7 +10,11 @@ export type Plan =
   | AggregatePlan
   | SortPlan
   | DistinctPlan
-  | LimitPlan;
+  | LimitPlan
+  | JoinPlan
+  | UnionPlan
+  | SetOperationPlan
+  | WindowPlan;
 
 interface Node<Kind extends string> {
   readonly kind: Kind;
@@ -78,8 +82,93 @@ export interface LimitPlan extends Node<"limit"> {
   readonly count: number;
 }
 
+/** `semi` keeps the left rows that have a match, once each, and `anti` those that have none. */
+export type JoinType = "inner" | "left" | "right" | "full" | "semi" | "anti";
+
+/** An equality between two expressions of one type, each over its own side's fields. */
+export interface JoinKey {
+  readonly left: Expression;
+  readonly right: Expression;
+  /** IS NOT DISTINCT FROM. Otherwise a NULL matches nothing. */
+  readonly nullsMatch?: boolean;
+}
+
+/**
+ * Two rows match when all keys are equal and the condition is true. With no keys, every pair is tried.
+ *
+ * The sides are read in turn until one ends; that one is held in memory and the other streams past it. Rows come in the
+ * streamed side's order, each one's matches in the held side's order, and held rows without a match last.
+ */
+export interface JoinPlan extends Node<"join"> {
+  readonly type: JoinType;
+  readonly left: Plan;
+  readonly right: Plan;
+  readonly keys: readonly JoinKey[];
+  /** Over the left fields followed by the right fields. */
+  readonly condition?: Expression;
+  /** Which of the left fields followed by the right fields `fields` are. Only left ones for `semi` and `anti`. */
+  readonly columns: readonly number[];
+  /** Holds the right side whatever its size, so that rows keep the left side's order. `semi` and `anti` always do. */
+  readonly keepsLeftOrder?: boolean;
+}
+
+/** UNION ALL: each input's rows in turn. Every input has the types of `fields`. */
+export interface UnionPlan extends Node<"union"> {
+  readonly inputs: readonly Plan[];
+}
+
+/** Puts out left rows, in their order. Both sides have the types of `fields`, and NULL equals NULL. */
+export interface SetOperationPlan extends Node<"set-operation"> {
+  readonly operation: "intersect" | "except";
+  readonly all: boolean;
+  readonly left: Plan;
+  readonly right: Plan;
+}
+
+/** One end of a window frame. It is part of the frame. */
+export type FrameBound =
+  /** The partition's first row as a start, and its last as an end. */
+  | { readonly kind: "unbounded" }
+  /**
+   * So many rows or groups of peers after the current one: negative for PRECEDING and 0 for CURRENT ROW. RANGE ...
+   * CURRENT ROW is 0 groups.
+   */
+  | { readonly kind: "rows" | "groups"; readonly offset: number }
+  /**
+   * RANGE with an offset, for a window with one order key. `value` has that key's type and is the key moved by the
+   * offset: `key - 5` for 5 PRECEDING, or `key + 5` if descending. A row whose key is NULL reaches only its peers.
+   */
+  | { readonly kind: "range"; readonly value: Expression };
+
+export interface Frame {
+  readonly start: FrameBound;
+  readonly end: FrameBound;
+}
+
+/** SQL's frame when none is written: up to the current row's last peer. */
+export const DEFAULT_FRAME: Frame = { start: { kind: "unbounded" }, end: { kind: "groups", offset: 0 } };
+
+/** A function from `operators/window_functions.ts`, or an aggregate without `distinct`. */
+export interface WindowCall extends AggregateCall {
+  readonly frame: Frame;
+}
+
+export interface WindowOrder extends Omit<SortKey, "column"> {
+  readonly expression: Expression;
+}
+
+/** Puts out the input's fields and then one for each call, sorted stably by partition (NULLs last) and order. */
+export interface WindowPlan extends Node<"window"> {
+  readonly input: Plan;
+  readonly partition: readonly Expression[];
+  readonly order: readonly WindowOrder[];
+  readonly calls: readonly WindowCall[];
+}
+
 /** The node with each direct input replaced. */
 export function mapInputs(plan: Plan, replace: (input: Plan) => Plan): Plan {
+  if ("inputs" in plan) return { ...plan, inputs: plan.inputs.map((input) => replace(input)) };
+  if ("left" in plan) return { ...plan, left: replace(plan.left), right: replace(plan.right) };
   return "input" in plan ? { ...plan, input: replace(plan.input) } : plan;
 }
 

@@ -7,7 +7,7 @@ import { compilePipeline } from "./pipeline.ts";
 import { type Operator, type PlanContext, Run } from "./run.ts";
 import { sortOperator } from "./sort.ts";
 
-export type { PlanContext } from "./run.ts";
+export type { NodeProfile, PlanContext, PlanProfile } from "./run.ts";
 
 export interface ExecutablePlan {
   /** Puts out no empty batches. Any number of runs may be under way at once. */

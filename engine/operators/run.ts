@@ -1,13 +1,32 @@
 import type { Batch, Batches } from "../batch.ts";
 import type { Evaluation } from "../expression.ts";
+import type { MemoryBudget } from "../memory.ts";
 import { pause } from "../pacer.ts";
-import type { ScanPlan } from "../plan.ts";
+import type { Plan, ScanPlan } from "../plan.ts";
+
+/** What one node did, over all the times that it ran. */
+export interface NodeProfile {
+  /** The rows that it put out. */
+  rows: number;
+  /** By `performance.now()`. */
+  startMs: number;
+  endMs: number;
+  /** The time that it took to put out its rows, its inputs' time included. */
+  busyMs: number;
+}
+
+/** A node that never started has no entry. */
+export type PlanProfile = Map<Plan, NodeProfile>;
 
 export interface PlanContext {
   /** The node's columns, in batches of any size. */
   scan(node: ScanPlan): Batches;
   readonly evaluation: Evaluation;
   readonly signal?: AbortSignal;
+  /** Charged for the rows and groups that operators hold, for as long as they hold them. */
+  readonly memory?: MemoryBudget;
+  /** Filled in as the plan runs. */
+  readonly profile?: PlanProfile;
 }
 
 /** Puts out batches that are not empty. It keeps no state between runs. */
