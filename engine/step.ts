@@ -6,6 +6,7 @@ import type { SamovarError } from "./errors.ts";
 import type { Counters } from "./events.ts";
 import type { Evaluation, Expression } from "./expression.ts";
 import type { Log } from "./log.ts";
+import type { MemoryBudget } from "./memory.ts";
 import type { Field } from "./types.ts";
 import type { Escape } from "./variables.ts";
 
@@ -96,6 +97,8 @@ interface StepOutputs {
   readonly ports?: Readonly<Record<string, readonly Field[]>>;
 }
 
+export type Origins = readonly (number | undefined)[];
+
 export interface FiniteStep extends StepOutputs {
   /** It puts out nothing until its input ends, so it cannot follow an endless step. */
   readonly blocking?: boolean;
@@ -104,7 +107,14 @@ export interface FiniteStep extends StepOutputs {
    * For each of `fields`, the input field that it is a copy of, if dropping input rows by that field's value drops
    * just the output rows with that value and changes no other. A pushed-down condition may pass only such fields.
    */
-  readonly origins?: readonly (number | undefined)[];
+  readonly origins?: Origins;
+  /** The same for its ports, and in its inputs after the first. */
+  readonly otherOrigins?: readonly { readonly port?: string; readonly input?: number; readonly origins: Origins }[];
+  /**
+   * For each input, the columns that the step reads when `wanted` are read of its outputs; by default, all. The other
+   * columns may hold anything of their type.
+   */
+  needs?(wanted: (port?: string) => ReadonlySet<number>): readonly Iterable<number>[];
   /** Called once for each run, and perhaps for several runs at a time. */
   run(io: StepIo): Promise<void>;
 }
@@ -143,10 +153,17 @@ export interface StepIo {
   /** A step counts its own `input` and `output`; the runner counts the rest. */
   readonly counters: Counters;
   readonly log: Log;
+  /** Charged by a step that holds rows. */
+  readonly memory?: MemoryBudget;
   /** Waits while a reader's buffer is full. */
   emit(batch: Batch, port?: string): Promise<void>;
   /** Whether anything reads this port, so that a step can skip making its rows. */
   isRead(port: string): boolean;
+  /**
+   * Whether anything reads this column of the main output. If not, the step may put NULLs in its place, and need not
+   * find the faults in it: where a rejected row would be seen or left out, every column is wanted.
+   */
+  wants(column: number): boolean;
   /** Sets aside input rows that the step cannot handle, with a reason for each. */
   reject(rows: Batch, reasons: readonly string[]): Promise<void>;
   /** Something, such as a connection, that is opened once for this key and kept from one batch's run to the next. */
@@ -205,11 +222,20 @@ export interface CompiledTransformation {
 export interface CompiledStep {
   readonly name: string;
   readonly type: string;
-  readonly from: readonly { readonly step: CompiledStep; readonly port?: string }[];
+  readonly from: readonly CompiledHop[];
   /** The fields of the rows that it reads. */
   readonly input: readonly Field[];
+  /** `input`, then the fields of each further input. */
+  readonly inputs: readonly (readonly Field[])[];
   readonly prepared: PreparedStep;
   readonly writes: boolean;
   /** It is an endless step, or reads from one. */
   readonly streaming: boolean;
+}
+
+export interface CompiledHop {
+  readonly step: CompiledStep;
+  readonly port?: string;
+  /** Which of the reader's inputs it feeds. */
+  readonly input: number;
 }

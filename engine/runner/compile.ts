@@ -124,7 +124,7 @@ class Compilation {
       escapeOf: (option, variable) => this.#isUntrusted(variable) ? type.escapes?.[option] : undefined,
     });
     if (!hops?.every((hop) => this.#steps.has(hop.step))) return undefined;
-    const from = hops.map((hop) => ({ step: this.#steps.get(hop.step)!, port: hop.port }));
+    const from = hops.map((hop) => ({ step: this.#steps.get(hop.step)!, port: hop.port, input: 0 }));
     const input = this.#inputOf(definition, hops);
     const prepared = await type.prepare(options, this.#contextOf(definition, input));
 
@@ -147,6 +147,7 @@ class Compilation {
       type: type.type,
       from,
       input,
+      inputs: [input],
       prepared,
       writes: type.writes ?? false,
       streaming: fed || "endless" in prepared,

@@ -1,6 +1,7 @@
 import { type Batch, rowAt } from "../batch.ts";
 import { columnOf } from "../column.ts";
 import { quoted, SamovarError } from "../errors.ts";
+import type { CompiledStep } from "../step.ts";
 import type { Field } from "../types.ts";
 import { toText } from "../values/convert.ts";
 
@@ -11,6 +12,11 @@ const MAX_FIELDS_SHOWN = 12;
 /** The fields of a step's `rejected` port. A row that is rejected twice keeps only the newer reason. */
 export function rejectedFields(input: readonly Field[]): Field[] {
   return [...input.filter(({ name }) => name !== REASON.name), REASON];
+}
+
+/** The author has dealt with the step's rejected rows, even if a run leaves out the step that takes them. */
+export function hasRejectedHop(steps: readonly CompiledStep[], step: CompiledStep): boolean {
+  return steps.some(({ from }) => from.some((hop) => hop.step === step && hop.port === REJECTED_PORT));
 }
 
 /** Rows of {@link rejectedFields}. */

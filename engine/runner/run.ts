@@ -3,9 +3,11 @@ import type { Clock } from "../clock.ts";
 import { messageOf, type Place, quoted, SamovarError } from "../errors.ts";
 import type { StepReport } from "../events.ts";
 import type { Log } from "../log.ts";
+import type { MemoryBudget } from "../memory.ts";
 import type { CompiledStep, CompiledTransformation, PushedFilter, StepIo } from "../step.ts";
 import type { Field } from "../types.ts";
 import { timestampFromMillis } from "../values/time.ts";
+import { demandOf } from "./demand.ts";
 import type { Resources } from "./resources.ts";
 import { type SharedRun, StepRun } from "./step_run.ts";
 
@@ -30,6 +32,9 @@ export interface RunOptions {
   readonly parentRows?: readonly Batch[];
   /** By step name: gets that step's main output. */
   readonly sinks?: ReadonlyMap<string, Sink>;
+  /** By step name: the columns that its sink reads; by default, all. Without this, every column is computed. */
+  readonly wanted?: ReadonlyMap<string, ReadonlySet<number>>;
+  readonly memory?: MemoryBudget;
   /** These steps do not run; the batches are their output. Endless steps must be supplied, if only with none. */
   readonly supplied?: ReadonlyMap<string, readonly Batch[]>;
   /** By step name: the conditions for its filter parameters. */
@@ -67,6 +72,7 @@ export async function runTransformation(
   const shared: SharedRun = {
     options,
     steps: compiled.steps,
+    demand: demandOf(compiled, options),
     evaluation: { timeZone: compiled.timeZone, now: timestampFromMillis(options.clock.now()) },
     startedAt: performance.now(),
     fail(step, cause): void {

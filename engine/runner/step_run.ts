@@ -1,5 +1,5 @@
 import { pause } from "../pacer.ts";
-import type { Batch } from "../batch.ts";
+import { type Batch, pickColumns } from "../batch.ts";
 import type { Clock } from "../clock.ts";
 import { SamovarError } from "../errors.ts";
 import { type Counters, type StepReport, zeroCounters } from "../events.ts";
@@ -7,7 +7,8 @@ import type { Evaluation } from "../expression.ts";
 import type { Log } from "../log.ts";
 import type { CompiledStep, StepIo } from "../step.ts";
 import { Channel } from "./channel.ts";
-import { REJECTED_PORT, unhandledRow, withReasons } from "./rejected.ts";
+import type { Demand } from "./demand.ts";
+import { hasRejectedHop, REJECTED_PORT, unhandledRow, withReasons } from "./rejected.ts";
 import type { RunOptions, Sink } from "./run.ts";
 
 /** What a sink returns when it wants no more rows. */
@@ -20,6 +21,8 @@ const STOPPED = new SamovarError("cancelled", "The step was stopped");
 export interface SharedRun {
   readonly options: RunOptions;
   readonly steps: readonly CompiledStep[];
+  /** Absent when everything is wanted. */
+  readonly demand?: Demand;
   readonly evaluation: Evaluation;
   /** By `performance.now()`. */
   readonly startedAt: number;
@@ -122,6 +125,14 @@ export class StepRun implements StepIo {
     return this.#run.options.log;
   }
 
+  get memory(): StepIo["memory"] {
+    return this.#run.options.memory;
+  }
+
+  wants(column: number): boolean {
+    return this.#run.demand?.get(this.#step)?.wanted.has(column) ?? true;
+  }
+
   /** Made on demand, since most steps never ask. */
   get signal(): AbortSignal {
     this.#controller ??= new AbortController();
@@ -145,19 +156,16 @@ export class StepRun implements StepIo {
     this.counters.rejected += rows.length;
     if (this.isRead(REJECTED_PORT)) return this.#waitFor(this.#write(withReasons(input, rows, reasons), REJECTED_PORT));
     if (onRejected) onRejected({ step: name, fields: input, rows, reasons });
-    else if (!this.#hasRejectedHop()) return Promise.reject(unhandledRow(input, rows, reasons[0]));
+    else if (!hasRejectedHop(this.#run.steps, this.#step)) {
+      // The columns that were not computed would read as NULL.
+      const shown = [...this.#run.demand?.get(this.#step)?.needed ?? input.keys()].sort((a, b) => a - b);
+      return Promise.reject(unhandledRow(shown.map((i) => input[i]), pickColumns(rows, shown), reasons[0]));
+    }
     return Promise.resolve();
   }
 
   resource<T extends AsyncDisposable>(key: unknown, open: () => Promise<T>): Promise<T> {
     return this.#run.options.resources.get(key, open);
-  }
-
-  /** The author has dealt with rejected rows, even if this run leaves out the step that takes them. */
-  #hasRejectedHop(): boolean {
-    return this.#run.steps.some(({ from }) =>
-      from.some((hop) => hop.step === this.#step && hop.port === REJECTED_PORT)
-    );
   }
 
   async #read(): Promise<IteratorResult<Batch>> {
