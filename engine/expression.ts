@@ -1,4 +1,5 @@
 import type { Int64, Type, Value } from "./types.ts";
+import type { Separators } from "./values/number_mask.ts";
 
 /**
  * A typed expression over one row, as plain data. SQL, YAML steps and Kettle steps all lower to this. Every conversion
@@ -9,8 +10,14 @@ export type Expression =
   | { readonly kind: "literal"; readonly type: Type; readonly value: Value }
   /** An operator (`+`, `<=`, `||`, `like`, `not`, …) or a function, by its name in `functions/`. */
   | { readonly kind: "call"; readonly type: Type; readonly name: string; readonly operands: readonly Expression[] }
-  /** `format` is a mask, or `epoch-seconds` and its kin, for conversions to and from dates and timestamps. */
-  | { readonly kind: "cast"; readonly type: Type; readonly operand: Expression; readonly format?: string }
+  /** `format` is a date mask, a number mask, or `epoch-seconds` and its kin. */
+  | {
+    readonly kind: "cast";
+    readonly type: Type;
+    readonly operand: Expression;
+    readonly format?: string;
+    readonly separators?: Separators;
+  }
   /** Three-valued, left to right, and evaluated no further than needed. */
   | { readonly kind: "and" | "or"; readonly type: "boolean"; readonly operands: readonly Expression[] }
   | { readonly kind: "is-null"; readonly type: "boolean"; readonly operand: Expression }

@@ -4,9 +4,9 @@ import { didYouMean, messageOf, quoted } from "./errors.ts";
 import { parseJsonPath } from "./json_path.ts";
 import { namedValues } from "./options.ts";
 import type { Field } from "./types.ts";
-import { converter } from "./values/convert.ts";
+import { converter, type Separators } from "./values/convert.ts";
 
-export interface DeclaredField extends Field {
+export interface DeclaredField extends Field, Separators {
   readonly format?: string;
   readonly path?: string;
 }
@@ -23,11 +23,18 @@ export const jsonPathText: z.ZodType<string> = z.string().superRefine((text, con
   check(context, [], () => parseJsonPath(text))
 );
 
+/** The options that say which characters a number's text has for a mask's point and commas. */
+export const separatorOptions = {
+  decimalSeparator: z.string().length(1).optional().describe("What stands before a number's fraction, if not a point."),
+  groupingSeparator: z.string().length(1).optional().describe("What stands between a number's thousands."),
+};
+
 const typed = z.strictObject({
   type: typeName.describe("The field's type."),
   format: z.string().min(1).optional().describe(
-    "How a date or timestamp is written: epoch-seconds, epoch-milliseconds, epoch-microseconds, or a mask such as dd.MM.yyyy HH:mm.",
+    "How the value is written: a mask such as `dd.MM.yyyy HH:mm` or `#,##0.00`, or epoch-seconds, epoch-milliseconds or epoch-microseconds.",
   ),
+  ...separatorOptions,
 });
 
 const located = typed.extend({
@@ -45,7 +52,9 @@ export const typedFields: z.ZodType<DeclaredField[]> = declarations(typed);
 function declarations(longForm: z.ZodType<Declaration>): z.ZodType<DeclaredField[]> {
   // A union would report a misspelt type as "invalid input", so the short form is widened and checked as the long one.
   const declaration = z.preprocess((value) => typeof value === "string" ? { type: value } : value, longForm)
-    .superRefine(({ type, format }, context) => check(context, ["format"], () => converter("string", type, format)));
+    .superRefine((field, context) =>
+      check(context, ["format"], () => converter("string", field.type, field.format, field))
+    );
   return namedValues(declaration)
     .transform((fields) => Array.from(fields, ([name, declared]) => ({ name, ...declared })))
     .refine((fields) => fields.length > 0, "Declare at least one field");

@@ -1,7 +1,23 @@
-import type { TypeName } from "../wire/values.ts";
+import { TYPE_NAMES, type TypeName } from "../wire/values.ts";
+import type { Collection } from "./values/collection.ts";
 import type { Decimal } from "./values/decimal.ts";
+import type { Interval } from "./values/interval.ts";
 
-export type Type = TypeName;
+/** Besides those of columns, the types that exist only inside a query or an expression. */
+export type Type = TypeName | "interval" | "local timestamp" | "collection";
+
+/** The type that a value has once it leaves a query or an expression. */
+export function columnType(type: Type): TypeName {
+  return type === "local timestamp" ? "timestamp" : type === "interval" || type === "collection" ? "string" : type;
+}
+
+/** The types that SQL can compare, sort and group. */
+export const COMPARABLE_TYPES: readonly Type[] = [...TYPE_NAMES, "interval", "local timestamp"];
+
+/** Whether values are objects, which `===` and `<` cannot compare. */
+export function isObjectType(type: Type): boolean {
+  return type === "decimal" || type === "binary" || type === "interval" || type === "collection";
+}
 
 /**
  * An exact 64-bit integer. It is a `number` within ±(2^53−1) and a `bigint` only beyond that, so each value has one
@@ -21,6 +37,11 @@ export interface ValueOf {
   /** Microseconds since the epoch. */
   timestamp: Int64;
   binary: Uint8Array;
+  interval: Interval;
+  /** A clock's reading without its zone, as `AT TIME ZONE` gives: microseconds since it showed 1970. */
+  "local timestamp": Int64;
+  /** The state of an aggregate that needs all its values. */
+  collection: Collection;
 }
 
 export type Value = ValueOf[Type] | null;

@@ -136,12 +136,12 @@ class ExpressionWriter {
     return { value: out.bind(overload.code(values, out.use, types)), isNull: NEVER };
   }
 
-  #cast({ type, operand, format }: Of<"cast">): Operand {
+  #cast({ type, operand, format, separators }: Of<"cast">): Operand {
     const input = this.write(operand);
     if (operand.type === "integer" && type === "number") {
       return this.#strict(type, [input], ([value]) => `Number(${value})`);
     }
-    const convert = this.out.use(converter(operand.type, type, format));
+    const convert = this.out.use(converter(operand.type, type, format, separators));
     return this.#strict(type, [input], ([value]) => `${convert}(${value}, evaluation.timeZone)`);
   }
 

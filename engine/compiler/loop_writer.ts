@@ -1,6 +1,6 @@
 import { type Column, valueAt } from "../column.ts";
 import type { Use } from "../functions/declaration.ts";
-import type { Type, Value } from "../types.ts";
+import { isObjectType, type Type, type Value } from "../types.ts";
 
 /** Code for a value in the current row. NULL is a flag of its own so that doubles are never boxed. */
 export interface Operand {
@@ -26,7 +26,7 @@ export function repeatsCodes(column: Column, count: number): boolean {
 export function zeroCode(type: Type): string {
   if (type === "boolean") return "false";
   if (type === "string") return '""';
-  return type === "decimal" || type === "binary" ? "null" : "0";
+  return isObjectType(type) ? "null" : "0";
 }
 
 /**

@@ -1,5 +1,4 @@
-import { TYPE_NAMES } from "../../wire/values.ts";
-import type { Type } from "../types.ts";
+import { COMPARABLE_TYPES, isObjectType, type Type } from "../types.ts";
 import { comparator } from "../values/compare.ts";
 import { type FunctionDeclaration, type FunctionFamily, inline, type Use } from "./declaration.ts";
 
@@ -22,12 +21,12 @@ const ON_NUMBERS: Record<Comparison, (a: string, b: string) => string> = {
 export function compareCode(type: Type, a: string, comparison: Comparison, b: string, use: Use): string {
   if (type === "number") return `(${ON_NUMBERS[comparison](a, b)})`;
   const isEquality = comparison === "===" || comparison === "!==";
-  const isNative = type === "string" ? isEquality : type !== "decimal" && type !== "binary";
+  const isNative = type === "string" ? isEquality : !isObjectType(type);
   return isNative ? `(${a} ${comparison} ${b})` : `(${use(comparator(type))}(${a}, ${b}) ${comparison} 0)`;
 }
 
 function comparing(comparison: Comparison, description: string): FunctionDeclaration {
-  const overloads = TYPE_NAMES.map((type) =>
+  const overloads = COMPARABLE_TYPES.map((type) =>
     inline([type, type], "boolean", ([a, b], use) => compareCode(type, a, comparison, b, use))
   );
   return { description, overloads };

@@ -1,5 +1,5 @@
 import { type Column, type DictionaryColumn, type Nulls, valueAt } from "../column.ts";
-import type { Type, Value } from "../types.ts";
+import { isObjectType, type Type, type Value } from "../types.ts";
 import { hashKey } from "../values/compare.ts";
 import { NumberTable } from "./number_table.ts";
 
@@ -11,7 +11,7 @@ export interface ValueIds {
 }
 
 export function valueIds(type: Type): ValueIds {
-  return type === "string" || type === "decimal" || type === "binary" ? new ObjectIds(type) : new NumericIds();
+  return type === "string" || isObjectType(type) ? new ObjectIds(type) : new NumericIds();
 }
 
 /** Ids by way of a `Map`, for whatever has no faster way. */

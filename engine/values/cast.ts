@@ -1,18 +1,23 @@
 import { didYouMean, quoted, SamovarError } from "../errors.ts";
 import type { Int64, Type, Value, ValueOf } from "../types.ts";
 import { Decimal } from "./decimal.ts";
-import { int64, parseInt64 } from "./int64.ts";
+import { int64, parseInt64, roundHalfEven } from "./int64.ts";
+import { parseInterval } from "./interval_text.ts";
 import { compileMask } from "./mask.ts";
-import { formatNumber, parseBinary, parseBoolean, parseNumber } from "./scalar_text.ts";
+import { compileNumberMask, hasSeparators, type Separators } from "./number_mask.ts";
+import { exactInt64, formatNumber, parseBinary, parseBoolean, parseNumber } from "./scalar_text.ts";
 import {
   dateOfTimestamp,
   formatDate,
   formatTimestamp,
+  fromLocal,
   parseDate,
+  parseLocal,
   parseTimestamp,
   startOfDate,
   timestampFromEpoch,
   timestampFromMillis,
+  toLocal,
 } from "./time.ts";
 
 export type Converter = (value: NonNullable<Value>, timeZone: string) => NonNullable<Value>;
@@ -38,6 +43,8 @@ const CASTS: { [From in Type]: { [To in Type]?: (value: ValueOf[From], timeZone:
     timestamp: (text, zone) =>
       EPOCH_MILLIS_TEXT.test(text) ? timestampFromMillis(Number(text)) : parseTimestamp(text, zone),
     binary: parseBinary,
+    interval: (text) => parseInterval(text),
+    "local timestamp": parseLocal,
   },
   boolean: { string: String, integer: Number },
   integer: { string: String, boolean: (value) => value !== 0, number: Number, decimal: Decimal.of },
@@ -47,8 +54,15 @@ const CASTS: { [From in Type]: { [To in Type]?: (value: ValueOf[From], timeZone:
     integer: (value) => int64(value.round(0).units),
     number: (value) => parseNumber(value.toString()),
   },
-  date: { string: formatDate, timestamp: startOfDate },
-  timestamp: { string: formatTimestamp, date: dateOfTimestamp },
+  date: { string: formatDate, timestamp: startOfDate, "local timestamp": (days) => startOfDate(days, "UTC") },
+  timestamp: { string: formatTimestamp, date: dateOfTimestamp, "local timestamp": toLocal },
+  "local timestamp": {
+    string: (local) => formatTimestamp(local).replace("T", " ").replace(/\.?0{0,3}Z$/, "").replace(/(\.\d*?)0+$/, "$1"),
+    date: (local) => dateOfTimestamp(local, "UTC"),
+    timestamp: fromLocal,
+  },
+  interval: { string: String },
+  collection: {},
   binary: { string: (bytes) => `\\x${bytes.toHex()}` },
 };
 
@@ -66,17 +80,34 @@ export function canConvert(from: Type, to: Type): boolean {
 }
 
 /** What CAST does. A bad pair of types or a bad format throws here; a bad value throws from the converter. */
-export function converter(from: Type, to: Type, format?: string): Converter {
+export function converter(from: Type, to: Type, format?: string, separators?: Separators): Converter {
+  if (hasSeparators(separators) || (format !== undefined && !isTemporal(from) && !isTemporal(to))) {
+    return numberMaskConverter(from, to, format, separators);
+  }
   if (format !== undefined) return formatConverter(from, to, format);
   if (!canConvert(from, to)) throw new SamovarError("type_mismatch", `Cannot convert ${from} to ${to}`);
   if (from === to) return (value) => value;
   return CASTS[from][to] as Converter | undefined ?? formatConverter(from, to, DEFAULT_EPOCH_FORMAT);
 }
 
-function formatConverter(from: Type, to: Type, format: string): Converter {
-  if (!isTemporal(from) && !isTemporal(to)) {
-    throw new SamovarError("type_mismatch", `A format applies only to dates and timestamps, not to ${to}`);
+function numberMaskConverter(from: Type, to: Type, format?: string, separators?: Separators): Converter {
+  if (!(from === "string" ? isNumeric(to) : to === "string" && isNumeric(from))) {
+    const what = hasSeparators(separators)
+      ? "A separator applies only to"
+      : "A format applies only to dates, timestamps and";
+    throw new SamovarError(
+      "type_mismatch",
+      `${what} numbers as text, not to ${from === "string" ? to : `${from} as ${to}`}`,
+    );
   }
+  const mask = compileNumberMask(format, separators);
+  if (from === "integer") return (value) => mask.format(Decimal.of(value as Int64));
+  if (to === "string") return (value) => mask.format(value as Decimal | number);
+  const read = to === "integer" ? exactInt64 : to === "number" ? parseNumber : Decimal.parse;
+  return (text) => read(mask.parse(text as string));
+}
+
+function formatConverter(from: Type, to: Type, format: string): Converter {
   const unitDigits = EPOCH_UNIT_DIGITS.get(format);
   if (unitDigits === undefined && format.startsWith("epoch")) {
     const hint = didYouMean(format, EPOCH_UNIT_DIGITS.keys()) || `; use ${[...EPOCH_UNIT_DIGITS.keys()].join(", ")}`;
@@ -112,8 +143,7 @@ function epochConverter(from: Type, to: Type, unitDigits: number): Converter {
 /** Halves go to the even neighbour, as they do for PostgreSQL's floats. */
 function roundToInt64(value: number): Int64 {
   if (!Number.isFinite(value)) throw new SamovarError("out_of_range", `Cannot convert ${value} to an integer`);
-  const up = Math.round(value);
-  const nearest = up - value === 0.5 && up % 2 !== 0 ? up - 1 : up;
+  const nearest = roundHalfEven(value);
   return Number.isSafeInteger(nearest) ? nearest + 0 : int64(BigInt(nearest));
 }
 

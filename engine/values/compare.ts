@@ -1,6 +1,7 @@
 import { Buffer } from "node:buffer";
 import type { Type, Value } from "../types.ts";
 import type { Decimal } from "./decimal.ts";
+import type { Interval } from "./interval.ts";
 
 type Present = NonNullable<Value>;
 export type Comparator = (a: Present, b: Present) => number;
@@ -15,6 +16,8 @@ export function comparator(type: Type): Comparator {
       return compareNumbers as Comparator;
     case "decimal":
       return (a, b) => (a as Decimal).compare(b as Decimal);
+    case "interval":
+      return (a, b) => (a as Interval).compare(b as Interval);
     case "binary":
       return Buffer.compare as Comparator;
     default:
@@ -45,6 +48,7 @@ export function compareNumbers(a: number, b: number): number {
 /** Gives `Map` keys that are equal for equal values. */
 export function hashKey(type: Type): (value: Present) => HashKey {
   if (type === "decimal") return (value) => (value as Decimal).key();
+  if (type === "interval") return (value) => (value as Interval).span();
   if (type === "binary") return (value) => (value as Uint8Array).toBase64();
   return (value) => value as HashKey;
 }

@@ -2,14 +2,16 @@ import type { JsonCell } from "../../wire/values.ts";
 import { SamovarError } from "../errors.ts";
 import type { Int64, Type, Value } from "../types.ts";
 import { type JsonReader, jsonReader, withArticle } from "./json_reader.ts";
+import type { Separators } from "./number_mask.ts";
 import { formatDate, formatTimestamp } from "./time.ts";
 
 export { canConvert, type Converter, converter } from "./cast.ts";
+export type { Separators } from "./number_mask.ts";
 
-export interface Conversion {
+export interface Conversion extends Separators {
   /** The zone of times that are written without an offset. */
   readonly timeZone: string;
-  /** For a date or timestamp: an epoch format or a mask. */
+  /** An epoch format, a date mask or a number mask. */
   readonly format?: string;
 }
 
@@ -17,9 +19,9 @@ const MAX_REMEMBERED_READERS = 256;
 const readers = new Map<string, JsonReader>();
 
 /** A JSON or YAML scalar as a value of that type. An object or list can be read only as a string: its JSON text. */
-export function fromJson(cell: unknown, type: Type, { timeZone, format }: Conversion): Value {
+export function fromJson(cell: unknown, type: Type, conversion: Conversion): Value {
   if (cell === null || cell === undefined) return null;
-  const reader = rememberedReader(type, format);
+  const reader = rememberedReader(type, conversion), { timeZone } = conversion;
   switch (typeof cell) {
     case "string":
       return reader.string(cell, timeZone);
@@ -39,12 +41,13 @@ export function fromJson(cell: unknown, type: Type, { timeZone, format }: Conver
   }
 }
 
-function rememberedReader(type: Type, format: string | undefined): JsonReader {
-  const key = format === undefined ? type : `${type} ${format}`;
+function rememberedReader(type: Type, conversion: Conversion): JsonReader {
+  const { format, decimalSeparator: point, groupingSeparator: group } = conversion;
+  const key = (format ?? point ?? group) === undefined ? type : `${type} ${point} ${group} ${format}`;
   let reader = readers.get(key);
   if (!reader) {
     if (readers.size >= MAX_REMEMBERED_READERS) readers.clear();
-    readers.set(key, reader = jsonReader(type, format));
+    readers.set(key, reader = jsonReader(type, format, conversion));
   }
   return reader;
 }
@@ -66,14 +69,14 @@ export function toJson(value: Value, type: Type): JsonCell {
     case "integer":
     case "number":
       return Number.isFinite(value) ? value as number : String(value);
-    case "decimal":
-      return value.toString();
     case "date":
       return formatDate(value as number);
     case "timestamp":
       return formatTimestamp(value as Int64);
     case "binary":
       return (value as Uint8Array).toBase64();
+    default:
+      return value.toString();
   }
 }
 

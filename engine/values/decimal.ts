@@ -67,6 +67,15 @@ export class Decimal {
     return new Decimal(-this.units, this.scale);
   }
 
+  abs(): Decimal {
+    return this.units < 0n ? this.negated() : this;
+  }
+
+  /** The digits before the point; for a value below 0.1, minus the zeros after it. */
+  magnitude(): number {
+    return String(magnitude(this.units)).length - this.scale;
+  }
+
   compare(other: Decimal): number {
     const scale = Math.max(this.scale, other.scale);
     const a = unitsAt(this, scale), b = unitsAt(other, scale);
@@ -79,6 +88,13 @@ export class Decimal {
     if (scale >= this.scale) return new Decimal(unitsAt(this, scale), scale);
     const units = roundedQuotient(this.units, tenTo(this.scale - scale));
     return scale < 0 ? checked(units * tenTo(-scale), 0) : checked(units, scale);
+  }
+
+  /** As `round`, but toward zero. */
+  truncate(decimals: number): Decimal {
+    if (decimals >= this.scale) return this.round(decimals);
+    const unit = tenTo(this.scale - Math.max(decimals, -MAX_WHOLE_DIGITS - 1));
+    return new Decimal(this.units - this.units % unit, this.scale).round(decimals);
   }
 
   toNumber(): number {

@@ -48,6 +48,11 @@ export function moduloInt64(a: Int64, b: Int64): Int64 {
   return typeof a === "number" && typeof b === "number" ? a % b + 0 : int64(BigInt(a) % BigInt(b));
 }
 
+export function roundHalfEven(value: number): number {
+  const nearest = Math.round(value);
+  return nearest - value === 0.5 && nearest % 2 !== 0 ? nearest - 1 : nearest;
+}
+
 export function divisionByZero(): SamovarError {
   return new SamovarError("division_by_zero", "Division by zero");
 }

@@ -1,11 +1,11 @@
 import type { ColumnJson, JsonCell } from "../../wire/values.ts";
 import type { Batch } from "../batch.ts";
 import { type Column, flatten } from "../column.ts";
-import type { Field } from "../types.ts";
+import { columnType, type Field } from "../types.ts";
 import { toJson } from "./convert.ts";
 
 export function columnsJson(fields: readonly Field[]): ColumnJson[] {
-  return fields.map(({ name, type }) => ({ name, type }));
+  return fields.map(({ name, type }) => ({ name, type: columnType(type) }));
 }
 
 /** The rows as JSON arrays with commas between them and no brackets around them, so that batches can be joined. */

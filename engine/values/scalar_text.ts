@@ -1,5 +1,7 @@
 import { quoted, SamovarError } from "../errors.ts";
-import { NUMERAL } from "./decimal.ts";
+import type { Int64 } from "../types.ts";
+import { Decimal, NUMERAL } from "./decimal.ts";
+import { int64, parseInt64 } from "./int64.ts";
 
 /** Reads decimal notation, NaN and Infinity. A value too large or too small for a float is an error. */
 export function parseNumber(text: string): number {
@@ -12,6 +14,18 @@ export function parseNumber(text: string): number {
   if (/^[+-]?nan$/i.test(trimmed)) return NaN;
   if (/^[+-]?inf(inity)?$/i.test(trimmed)) return trimmed[0] === "-" ? -Infinity : Infinity;
   throw new SamovarError("invalid_value", `Cannot read ${quoted(text)} as a number`);
+}
+
+/** Reads any notation of a whole number, such as 1.0 or 1e3, and refuses to round. */
+export function exactInt64(text: string): Int64 {
+  if (!/[.eE]/.test(text) || !NUMERAL.test(text.trim())) return parseInt64(text);
+  // Checked first, so that 1e100000 is never written out.
+  if (Math.abs(Number(text)) > 2 ** 63) {
+    throw new SamovarError("out_of_range", `Integer ${quoted(text)} is out of the 64-bit range`);
+  }
+  const exact = Decimal.parse(text), whole = exact.round(0);
+  if (whole.compare(exact) === 0) return int64(whole.units);
+  throw new SamovarError("invalid_value", `Cannot read ${quoted(text)} as an integer: it has a fraction`);
 }
 
 /** The shortest text that reads back as the same float, laid out as PostgreSQL does: 0.0001, 1e-05, 1e+15. */

@@ -34,6 +34,31 @@ export function parseTimestamp(text: string, timeZone: string): Int64 {
   return joinTimestamp(offset === undefined ? secondsFromLocal(local, timeZone) : local - offset, micros);
 }
 
+/** Reads ISO 8601 text as a clock's reading, whatever offset it has. */
+export function parseLocal(text: string): Int64 {
+  const { days, seconds, micros } = readIso(text, "timestamp");
+  return joinTimestamp(days * SECONDS_PER_DAY + seconds, micros);
+}
+
+/** What the zone's clocks show at that instant, as microseconds since they showed 1970. */
+export function toLocal(timestamp: Int64, timeZone: string): Int64 {
+  if (timeZone === "UTC") return timestamp;
+  return addInt64(timestamp, zoneOffset(splitTimestamp(timestamp).seconds, timeZone) * 1e6);
+}
+
+/** The instant at which the zone's clocks show that reading. */
+export function fromLocal(local: Int64, timeZone: string): Int64 {
+  if (timeZone === "UTC") return local;
+  const { seconds, micros } = splitTimestamp(local);
+  return joinTimestamp(secondsFromLocal(seconds, timeZone), micros);
+}
+
+/** Refuses a computed time that no timestamp can hold. */
+export function checkTimestamp(timestamp: Int64): Int64 {
+  if (typeof timestamp === "number" || (timestamp >= FIRST_MICROS && timestamp < END_MICROS)) return timestamp;
+  throw new SamovarError("out_of_range", "timestamp out of range: it is outside the years 0001 to 9999");
+}
+
 /** Reads an ISO 8601 date as days since 1970-01-01. A time of day after it is checked and dropped. */
 export function parseDate(text: string): number {
   return readIso(text, "date").days;

@@ -1,10 +1,12 @@
 import * as z from "zod";
 import { compileProjection } from "../../engine/compiler/mod.ts";
 import type { Expression } from "../../engine/expression.ts";
+import { separatorOptions } from "../../engine/field_declaration.ts";
 import { mapChecked } from "../../engine/problems.ts";
 import { defineStep, type PrepareContext } from "../../engine/step.ts";
 import type { Field } from "../../engine/types.ts";
 import { converter } from "../../engine/values/convert.ts";
+import { hasSeparators } from "../../engine/values/number_mask.ts";
 import { TYPE_NAMES } from "../../wire/values.ts";
 import { findField, requireDistinct } from "../fields.ts";
 import { emitMapped } from "../rows.ts";
@@ -14,8 +16,9 @@ const selection = z.strictObject({
   as: z.string().min(1).optional().describe("Its new name."),
   type: z.enum(TYPE_NAMES).optional().describe("The type to convert it to, as `CAST` does."),
   format: z.string().min(1).optional().describe(
-    "For a conversion to or from a date or timestamp: a mask such as `dd.MM.yyyy`, or `epoch-seconds`.",
+    "How the value is written: a mask such as `dd.MM.yyyy` or `#,##0.00`, or `epoch-seconds`.",
   ),
+  ...separatorOptions,
 });
 
 export const select = defineStep({
@@ -44,7 +47,7 @@ fields:
 
 function bindSelection(
   context: PrepareContext,
-  { field, as, type, format }: z.infer<typeof selection>,
+  { field, as, type, format, ...separators }: z.infer<typeof selection>,
   position: number,
 ): { field: Field; value: Expression } {
   const path = ["fields", position];
@@ -53,9 +56,17 @@ function bindSelection(
   const column: Expression = { kind: "column", type: source.type, index };
   const name = as ?? source.name;
   if (type === undefined || type === source.type) {
-    if (format === undefined) return { field: { name, type: source.type }, value: column };
-    throw context.problem([...path, "format"], `A "format" needs a "type" to convert to, other than ${source.type}`);
+    if (format === undefined && !hasSeparators(separators)) {
+      return { field: { name, type: source.type }, value: column };
+    }
+    throw context.problem(
+      [...path, "format"],
+      `A ${format === undefined ? "separator" : '"format"'} needs a "type" to convert to, other than ${source.type}`,
+    );
   }
-  context.within([...path, format === undefined ? "type" : "format"], () => converter(source.type, type, format));
-  return { field: { name, type }, value: { kind: "cast", type, operand: column, format } };
+  context.within(
+    [...path, format === undefined ? "type" : "format"],
+    () => converter(source.type, type, format, separators),
+  );
+  return { field: { name, type }, value: { kind: "cast", type, operand: column, format, separators } };
 }
