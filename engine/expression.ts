@@ -8,6 +8,10 @@ import type { Separators } from "./values/number_mask.ts";
 export type Expression =
   | { readonly kind: "column"; readonly type: Type; readonly index: number }
   | { readonly kind: "literal"; readonly type: Type; readonly value: Value }
+  /** In a subquery, a value from the current row of a query around it. */
+  | { readonly kind: "outer"; readonly type: Type; readonly slot: number }
+  /** Raises the error whose `failureText` is the operand. It is NULL where the operand is. */
+  | { readonly kind: "fail"; readonly type: Type; readonly operand: Expression }
   /** An operator (`+`, `<=`, `||`, `like`, `not`, …) or a function, by its name in `functions/`. */
   | { readonly kind: "call"; readonly type: Type; readonly name: string; readonly operands: readonly Expression[] }
   /** `format` is a date mask, a number mask, or `epoch-seconds` and its kin. */
@@ -41,6 +45,8 @@ export interface Evaluation {
   readonly timeZone: string;
   /** When the run began, in microseconds. */
   readonly now: Int64;
+  /** By slot, while a subquery runs. */
+  readonly outer?: readonly Value[];
 }
 
 /** The expression with each direct operand replaced. */
@@ -48,8 +54,10 @@ export function mapOperands(expression: Expression, replace: (operand: Expressio
   switch (expression.kind) {
     case "column":
     case "literal":
+    case "outer":
       return expression;
     case "cast":
+    case "fail":
     case "is-null":
       return { ...expression, operand: replace(expression.operand) };
     case "call":

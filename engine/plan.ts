@@ -1,4 +1,5 @@
 import type { Expression } from "./expression.ts";
+import type { Subplan } from "./subplans.ts";
 import type { Field, Type, Value } from "./types.ts";
 
 /** A query as a tree of operators, as plain data. Expressions index the fields of their node's input. */
@@ -14,7 +15,8 @@ export type Plan =
   | JoinPlan
   | UnionPlan
   | SetOperationPlan
-  | WindowPlan;
+  | WindowPlan
+  | Subplan;
 
 interface Node<Kind extends string> {
   readonly kind: Kind;
@@ -167,6 +169,9 @@ export interface WindowPlan extends Node<"window"> {
 
 /** The node with each direct input replaced. */
 export function mapInputs(plan: Plan, replace: (input: Plan) => Plan): Plan {
+  if (plan.kind === "apply") return { ...plan, input: replace(plan.input), subquery: replace(plan.subquery) };
+  if (plan.kind === "with") return { ...plan, definition: replace(plan.definition), input: replace(plan.input) };
+  if (plan.kind === "recursive") return { ...plan, initial: replace(plan.initial), step: replace(plan.step) };
   if ("inputs" in plan) return { ...plan, inputs: plan.inputs.map((input) => replace(input)) };
   if ("left" in plan) return { ...plan, left: replace(plan.left), right: replace(plan.right) };
   return "input" in plan ? { ...plan, input: replace(plan.input) } : plan;
@@ -174,7 +179,8 @@ export function mapInputs(plan: Plan, replace: (input: Plan) => Plan): Plan {
 
 /** The node and everything below it, parents first. */
 export function nodesOf(plan: Plan): Plan[] {
-  const nodes = [plan];
-  mapInputs(plan, (input) => (nodes.push(...nodesOf(input)), input));
+  const nodes: Plan[] = [];
+  const visit = (node: Plan): Plan => (nodes.push(node), mapInputs(node, visit));
+  visit(plan);
   return nodes;
 }

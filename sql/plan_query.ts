@@ -14,6 +14,8 @@ export interface PlannedQuery {
   readonly plan: Plan;
   /** Those set by `PARAMETER('N') = 'v'`. Whether they are declared is for the caller to check. */
   readonly parameters: Record<string, string>;
+  /** Set for EXPLAIN and EXPLAIN ANALYZE, whose `plan` is that of the query to explain. */
+  readonly explain?: QuerySyntax["explain"];
 }
 
 /**
@@ -21,8 +23,8 @@ export interface PlannedQuery {
  * @throws {SamovarError} With the line and column of the fault.
  */
 export async function planQuery(syntax: QuerySyntax, options: PlanOptions): Promise<PlannedQuery> {
-  const { plan, parameters } = await planUnoptimized(syntax, options);
-  return { plan: optimize(plan, options.timeZone), parameters };
+  const planned = await planUnoptimized(syntax, options);
+  return { ...planned, plan: optimize(planned.plan, options.timeZone) };
 }
 
 /** The plan as the query spells it, which optimizations are checked against. */
@@ -31,5 +33,5 @@ export async function planUnoptimized(syntax: QuerySyntax, options: PlanOptions)
   const parameters = new Map<string, string>();
   const statement = new Statement(new Source(syntax.text), options, parameters);
   const plan = planQueryNode({ statement, catalog, tables: await lookUpTables(syntax.tables, catalog) }, syntax.query);
-  return { plan, parameters: Object.fromEntries(parameters) };
+  return { plan, parameters: Object.fromEntries(parameters), explain: syntax.explain };
 }

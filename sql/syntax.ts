@@ -10,6 +10,7 @@ type Node<Kind extends string, Parts = unknown> = Span & { readonly kind: Kind }
 export interface QuerySyntax {
   readonly text: string;
   readonly query: QueryNode;
+  readonly explain?: "plan" | "analyze";
   /** Every table named anywhere in it, so that all can be looked up before planning starts. */
   readonly tables: readonly SyntaxOf<"table">[];
 }
@@ -111,8 +112,7 @@ export type BodySyntax =
     all: boolean;
     left: BodySyntax;
     right: BodySyntax;
-  }>
-  | Node<"explain", { analyze: boolean; query: QueryNode }>;
+  }>;
 
 /** Its span is the expression's, with any parentheses around it. */
 export interface SelectItem extends Span {

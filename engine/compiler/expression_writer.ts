@@ -1,5 +1,6 @@
 import { allocateValues } from "../column.ts";
 import type { Expression } from "../expression.ts";
+import { raiseFailure } from "../failure.ts";
 import { compareCode } from "../functions/comparison.ts";
 import { exactOverload } from "../functions/declaration.ts";
 import { overloadsOf } from "../functions/mod.ts";
@@ -83,6 +84,14 @@ class ExpressionWriter {
         return this.out.column(expression.index);
       case "literal":
         return this.out.literal(expression.type, expression.value);
+      case "outer": {
+        const value = this.out.once(`evaluation.outer[${expression.slot}]`);
+        return { value, isNull: `(${value} === null)` };
+      }
+      case "fail": {
+        const raise = this.out.use(raiseFailure);
+        return this.#strict(expression.type, [this.write(expression.operand)], ([text]) => `${raise}(${text})`);
+      }
       case "call":
         return this.#call(expression);
       case "cast":

@@ -52,6 +52,8 @@ function detailOf(expression: Expression): string | number {
   switch (expression.kind) {
     case "column":
       return expression.index;
+    case "outer":
+      return expression.slot;
     case "literal":
       return expression.value === null ? "" : `=${Object.is(expression.value, -0) ? "-0" : expression.value}`;
     case "call":

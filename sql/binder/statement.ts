@@ -1,4 +1,6 @@
 import type { Evaluation, Expression } from "../../engine/expression.ts";
+import type { Type, Value } from "../../engine/types.ts";
+import type { JsonCell } from "../../wire/values.ts";
 import { MAX_COLUMNS, MAX_COMPUTED_TERMS, MAX_DEPTH, MAX_TERMS } from "../limits.ts";
 import type { Source, Span } from "../source.ts";
 import { Shapes } from "./shapes.ts";
@@ -8,6 +10,8 @@ export interface Dialect {
   readonly timeZone: string;
   /** Makes `?` an ordinary character in LIKE, as it is in PostgreSQL. */
   readonly plainLike?: boolean;
+  /** What `$1` and `?` stand for. A string is an untyped literal. */
+  readonly values?: readonly (JsonCell | { readonly type: Type; readonly value: Value })[];
 }
 
 /** What all the parts of one statement share while it is bound. */

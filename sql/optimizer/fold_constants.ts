@@ -51,7 +51,7 @@ export function isConstant(expression: Expression): boolean {
 }
 
 function isStable(node: Expression): boolean {
-  if (node.kind !== "call") return node.kind !== "column";
+  if (node.kind !== "call") return node.kind !== "column" && node.kind !== "outer";
   const declaration = functionNamed(node.name);
   return !declaration?.volatile && !declaration?.readsNow;
 }

@@ -11,17 +11,15 @@ import { parseColumnNames, parseFrom } from "./from.ts";
  */
 export function parseQuery(text: string): QuerySyntax {
   const cursor = new Cursor(new Source(text));
-  const query = cursor.sees("explain") ? parseExplain(cursor) : parseQueryNode(cursor);
+  const explain = cursor.accept("explain") ? parseExplainMode(cursor) : undefined;
+  const query = parseQueryNode(cursor);
   while (cursor.accept(";"));
   cursor.expectEnd("query");
-  return { text, query, tables: cursor.tables };
+  return { text, query, explain, tables: cursor.tables };
 }
 
-function parseExplain(cursor: Cursor): QueryNode {
-  const first = cursor.next();
-  const parts = { analyze: cursor.accept("analyze"), query: parseQueryNode(cursor) };
-  const span = cursor.since(first);
-  return { kind: "query", with: [], body: { kind: "explain", ...parts, ...span }, orderBy: [], ...span };
+function parseExplainMode(cursor: Cursor): QuerySyntax["explain"] {
+  return cursor.accept("analyze") || cursor.accept("(", "analyze", ")") ? "analyze" : "plan";
 }
 
 export function seesQuery(cursor: Cursor, ahead = 0): boolean {

@@ -11,6 +11,8 @@ export interface Table {
   /** Becomes the `table` of its scans. */
   readonly id: string;
   readonly fields: readonly Field[];
+  /** An estimate of its size, which guides the order of joins. */
+  readonly rows?: number;
 }
 
 export interface Catalog {

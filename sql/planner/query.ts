@@ -29,7 +29,6 @@ function planBody(planning: Planning, { body, orderBy }: QueryNode, outer?: Scop
     case "set-operation":
       throw source.unsupported(body.operator.toUpperCase(), body);
     case "values":
-    case "explain":
       throw source.unsupported(body.kind.toUpperCase(), body);
   }
 }
