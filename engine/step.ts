@@ -21,6 +21,10 @@ export interface StepType<Options = unknown> {
   readonly options: z.ZodType<Options>;
   /** A source reads no other step. */
   readonly input: "none" | "required" | "optional";
+  /** Each entry of `from` is an input of its own. Otherwise they are merged into the first. */
+  readonly separateInputs?: boolean;
+  /** A `hopOption` that names the step's second input. */
+  readonly sideOption?: string;
   /**
    * Options that hold SQL. `${VAR}` is not pasted into their text: the step hands `context.variable` to the SQL
    * binder, which keeps each value a value.
@@ -41,10 +45,23 @@ export function defineStep<Options>(type: StepType<Options>): StepType<Options> 
   return type;
 }
 
+export interface StepInput {
+  /** Where it comes from; of merged hops, the first. */
+  readonly step: string;
+  readonly port?: string;
+  /** The option that names it. */
+  readonly path: OptionPath;
+  readonly fields: readonly Field[];
+  /** It is a stream, so the step runs once for each of its batches. Never so in a child. */
+  readonly endless: boolean;
+}
+
 export interface PrepareContext {
   readonly stepName: string;
   /** The fields of the rows that the step reads. */
   readonly input: readonly Field[];
+  /** That input, and any further ones. */
+  readonly inputs: readonly StepInput[];
   /** The fields that the parent hands to a child transformation; absent when it runs alone. */
   readonly parentFields?: readonly Field[];
   readonly timeZone: string;
@@ -102,6 +119,8 @@ export type Origins = readonly (number | undefined)[];
 export interface FiniteStep extends StepOutputs {
   /** It puts out nothing until its input ends, so it cannot follow an endless step. */
   readonly blocking?: boolean;
+  /** When its first input is a stream, the others may end. They are read once, and given whole with every batch. */
+  readonly joinsTables?: boolean;
   readonly pushdown?: Pushdown;
   /**
    * For each of `fields`, the input field that it is a copy of, if dropping input rows by that field's value drops
@@ -144,6 +163,8 @@ export interface StepIo {
   readonly pushed: ReadonlyMap<string, PushedFilter>;
   /** Never gives an empty batch. */
   readonly input: AsyncIterable<Batch>;
+  /** `input`, then the further inputs. They may be read in any order. */
+  readonly inputs: readonly AsyncIterable<Batch>[];
   /** The rows that the parent handed to this run. */
   readonly parentRows: readonly Batch[];
   readonly evaluation: Evaluation;
@@ -168,6 +189,20 @@ export interface StepIo {
   reject(rows: Batch, reasons: readonly string[]): Promise<void>;
   /** Something, such as a connection, that is opened once for this key and kept from one batch's run to the next. */
   resource<T extends AsyncDisposable>(key: unknown, open: () => Promise<T>): Promise<T>;
+  /**
+   * What the step remembered at the end of a stream's previous batch, for which this waits; empty in a regular run.
+   * Changes are dropped if the batch fails. Ask once in a run.
+   */
+  state(): Promise<StepState>;
+}
+
+/** Plain JSON, so that it can be stored. */
+export type StateValue = string | number | boolean | null | readonly StateValue[];
+
+export interface StepState {
+  readonly size: number;
+  get(key: string): StateValue | undefined;
+  set(key: string, value: StateValue): void;
 }
 
 /** A source that never ends. The steps after it run once for each of its batches. */

@@ -6,13 +6,24 @@ import type { Log } from "../engine/log.ts";
 import { addReports, type RecordedRun, startRun } from "../engine/runner/recorded.ts";
 import { Resources } from "../engine/runner/resources.ts";
 import { type RejectedRows, type RunOptions, runTransformation, StepFailure } from "../engine/runner/run.ts";
-import type { CompiledStep, CompiledTransformation, EndlessStep } from "../engine/step.ts";
+import { StateDraft, type StreamState } from "../engine/runner/state.ts";
+import type { CompiledHop, CompiledStep, CompiledTransformation, EndlessStep } from "../engine/step.ts";
 import { messageOfRow, type Reject } from "./rejects.ts";
 
 export type SourceStep = CompiledStep & { readonly prepared: EndlessStep };
 
 export function sourcesOf(compiled: CompiledTransformation): SourceStep[] {
   return compiled.steps.filter((step): step is SourceStep => "endless" in step.prepared);
+}
+
+/** The steps that end and whose rows reach a step on the stream. */
+function tableStepsOf({ steps }: CompiledTransformation): Set<string> {
+  const names = new Set<string>();
+  for (const { name, streaming, from } of steps.toReversed()) {
+    if (!streaming && !names.has(name)) continue;
+    for (const { step } of from) if (!step.streaming) names.add(step.name);
+  }
+  return names;
 }
 
 /** A reject, and the step of the streaming transformation that it was lost at: a consumer, for its child's. */
@@ -36,7 +47,10 @@ export interface BatchRunnerOptions {
 
 interface Tally {
   readonly recorded: RecordedRun;
+  readonly state: StreamState;
   steps: readonly StepReport[];
+  /** Of a child: resolves when all the batches that have begun are done. */
+  turn?: Promise<void>;
 }
 
 /**
@@ -49,6 +63,8 @@ export class BatchRunner {
   readonly #resources = new Resources();
   readonly #sources: readonly SourceStep[];
   readonly #laterSteps: ReadonlySet<string>;
+  readonly #tableSteps: ReadonlySet<string>;
+  #tables?: RunOptions["held"];
   readonly #own: Tally;
   readonly #children = new Map<SourceStep, Tally>();
 
@@ -57,33 +73,65 @@ export class BatchRunner {
     this.#options = options;
     this.#sources = sourcesOf(compiled);
     this.#laterSteps = new Set(compiled.steps.filter((step) => step.streaming && step.from.length).map((s) => s.name));
-    this.#own = { recorded: startRun(compiled, options), steps: [] };
+    this.#tableSteps = tableStepsOf(compiled);
+    this.#own = { recorded: startRun(compiled, options), state: new Map(), steps: [] };
     for (const source of this.#sources) {
       const child = source.prepared.endless.child?.transformation;
-      if (child) this.#children.set(source, { recorded: this.#startChildRun(child), steps: [] });
+      if (child) this.#children.set(source, { recorded: this.#startChildRun(child), state: new Map(), steps: [] });
     }
   }
 
-  /** Runs the steps that no endless step feeds, which happens once. */
+  /** Whether a step on the stream joins rows that end, so that `readTables` must come before any other work. */
+  get joinsTables(): boolean {
+    return this.#tableSteps.size > 0;
+  }
+
+  /** Runs the steps whose rows the stream is joined to, and keeps those rows. If it fails, it can run again. */
+  async readTables(signal: AbortSignal): Promise<BatchOutput> {
+    const only = this.#tableSteps;
+    const hops = this.#compiled.steps.flatMap(({ name, from }) => only.has(name) ? [] : from);
+    const taps = new Map<CompiledHop, Batch[]>(hops.filter(({ step }) => only.has(step.name)).map((hop) => [hop, []]));
+    const output = await this.#collect(only.intersection(this.#options.watched), { only, taps, signal });
+    this.#tables = taps;
+    return output;
+  }
+
+  /** Runs the other steps that no endless step feeds, which happens once. */
   async runFiniteSteps(publish: (output: BatchOutput) => Promise<void>, signal: AbortSignal): Promise<void> {
-    const only = new Set(this.#compiled.steps.filter((step) => !step.streaming).map((step) => step.name));
+    const finite = this.#compiled.steps.filter((step) => !step.streaming).map((step) => step.name);
+    const only = new Set(finite).difference(this.#tableSteps);
     if (only.size === 0) return;
     const sinks = new Map([...only.intersection(this.#options.watched)].map((step) => [
       step,
       (batch: Batch) => publish({ rows: new Map([[step, [batch]]]), rejects: [] }),
     ]));
     const onRejected = (rows: RejectedRows): void => void publish({ rows: new Map(), rejects: this.#listed(rows) });
-    await this.#run(this.#compiled, this.#own, { only, sinks, onRejected, signal });
+    await this.#run(this.#compiled, this.#own, { only, sinks, onRejected, signal, held: this.#tables });
   }
 
-  /** The source step's output for one of its batches. */
-  async runChild(source: SourceStep, batch: Batch, signal: AbortSignal): Promise<BatchOutput> {
-    const { child, fields } = source.prepared.endless;
-    if (!child) return { rows: new Map([[source.name, [batch]]]), rejects: [] };
+  /**
+   * Makes the source step's output for one of its batches, and may be tried until it succeeds. Call this in the order
+   * of the batches, which is the order that they see the steps' state in.
+   */
+  childAttempt(source: SourceStep, batch: Batch): (signal: AbortSignal) => Promise<BatchOutput> {
+    const tally = this.#children.get(source);
+    if (!tally) return () => Promise.resolve({ rows: new Map([[source.name, [batch]]]), rejects: [] });
+    const { turn } = tally, done = Promise.withResolvers<void>();
+    tally.turn = turn?.then(() => done.promise) ?? done.promise;
+    return async (signal) => {
+      const output = await this.#runChild(source, batch, new StateDraft(tally.state, turn), signal);
+      done.resolve();
+      return output;
+    };
+  }
+
+  async #runChild(source: SourceStep, batch: Batch, state: StateDraft, signal: AbortSignal): Promise<BatchOutput> {
+    const { fields } = source.prepared.endless, child = source.prepared.endless.child!;
     const rows: Batch[] = [], rejects: PlacedReject[] = [];
     try {
       await this.#run(child.transformation, this.#children.get(source)!, {
         signal,
+        state,
         parentRows: [batch],
         sinks: new Map([[child.step, (output) => void rows.push(output)]]),
         onRejected: (rejected) => this.#listed(rejected, source.name).forEach((reject) => rejects.push(reject)),
@@ -104,17 +152,15 @@ export class BatchRunner {
 
   /** Takes a source step's output through the steps after it. */
   async runLaterSteps(source: SourceStep, input: number, from: BatchOutput, signal: AbortSignal): Promise<BatchOutput> {
-    const rows = new Map([...this.#options.watched].map((step) => [step, [] as Batch[]]));
-    const rejects = [...from.rejects];
-    await this.#run(this.#compiled, this.#own, {
+    const { rows, rejects } = await this.#collect(this.#options.watched, {
       signal,
       only: this.#laterSteps,
       supplied: new Map(this.#sources.map(({ name }) => [name, from.rows.get(name) ?? []])),
-      sinks: new Map([...rows].map(([step, batches]) => [step, (batch) => void batches.push(batch)])),
-      onRejected: (rejected) => this.#listed(rejected).forEach((reject) => rejects.push(reject)),
+      held: this.#tables,
+      state: new StateDraft(this.#own.state),
     });
     this.count(source, { input });
-    return { rows, rejects };
+    return { rows, rejects: [...from.rejects, ...rejects] };
   }
 
   count({ name, type }: SourceStep, counts: { input: number; rejected?: number }): void {
@@ -136,9 +182,21 @@ export class BatchRunner {
     return startRun(child, { ...this.#options, parent: this.#own.recorded.run });
   }
 
+  async #collect(watched: ReadonlySet<string>, options: Partial<RunOptions>): Promise<BatchOutput> {
+    const rows = new Map([...watched].map((step) => [step, [] as Batch[]]));
+    const rejects: PlacedReject[] = [];
+    await this.#run(this.#compiled, this.#own, {
+      ...options,
+      sinks: new Map([...rows].map(([step, batches]) => [step, (batch) => void batches.push(batch)])),
+      onRejected: (rejected) => this.#listed(rejected).forEach((reject) => rejects.push(reject)),
+    });
+    return { rows, rejects };
+  }
+
   async #run(compiled: CompiledTransformation, tally: Tally, options: Partial<RunOptions>): Promise<void> {
     const { clock, log } = this.#options;
     const steps = await runTransformation(compiled, { clock, log, resources: this.#resources, ...options });
+    options.state?.commit();
     tally.steps = addReports(tally.steps, steps);
   }
 

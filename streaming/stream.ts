@@ -1,6 +1,6 @@
 import { type Batch, batchBytes } from "../engine/batch.ts";
 import { sleep } from "../engine/clock.ts";
-import { messageOf } from "../engine/errors.ts";
+import { messageOf, SamovarError } from "../engine/errors.ts";
 import type { StepReport } from "../engine/events.ts";
 import type { CompiledTransformation, Intake, OpenSource } from "../engine/step.ts";
 import type { ServiceStatus } from "../wire/http.ts";
@@ -49,6 +49,8 @@ export class Stream {
   /** What is keeping rows from flowing, by the source or batch that it concerns. */
   readonly #troubles = new Map<object, string>();
   readonly #givingUp = new AbortController();
+  /** While the rows that the stream is joined to are not there. Resolves to whether they came. */
+  #tables?: Promise<boolean>;
   #queuedBytes = 0;
   #lastArrival = -Infinity;
   #room?: PromiseWithResolvers<void>;
@@ -64,12 +66,9 @@ export class Stream {
     this.#concurrent = Math.max(1, ...sources.map((source) => source.prepared.endless.concurrent));
     this.#starting = new Set(sources);
     const fail = (error: unknown): void => this.#fail(error);
+    this.#finiteSteps = this.#runFiniteSteps().catch(fail);
     this.#opening = Promise.all(
       sources.map(async (source) => this.#open.push(await source.prepared.endless.open(this.#intakeFor(source)))),
-    ).catch(fail);
-    this.#finiteSteps = this.#runner.runFiniteSteps(
-      (output) => this.#commit(output, options.clock.now()).then(options.advanced),
-      this.#givingUp.signal,
     ).catch(fail);
   }
 
@@ -78,7 +77,7 @@ export class Stream {
     if (this.#stopping) return { status: "stopped" };
     const [reason] = this.#troubles.values();
     if (reason) return { status: "degraded", reason };
-    return { status: this.#starting.size ? "starting" : "running" };
+    return { status: this.#starting.size || this.#tables ? "starting" : "running" };
   }
 
   /** Resolves with the cause if the stream ever fails for good. */
@@ -96,6 +95,20 @@ export class Stream {
   /** Stops the sources and finishes the batches in hand. Returns each step's totals. */
   stop(): Promise<readonly StepReport[]> {
     return this.#stopping ??= this.#drain();
+  }
+
+  async #runFiniteSteps(): Promise<void> {
+    const { clock, advanced } = this.#options;
+    const publish = (output: BatchOutput): Promise<void> => this.#commit(output, clock.now()).then(advanced);
+    if (this.#runner.joinsTables) {
+      const reading = this.#untilDone(this.#runner, (signal) => this.#runner.readTables(signal), isUnavailable);
+      this.#tables = reading.then((output) => !!output, () => false);
+      const output = await reading;
+      if (!output) return;
+      await publish(output);
+      this.#tables = undefined;
+    }
+    await this.#runner.runFiniteSteps(publish, this.#givingUp.signal);
   }
 
   async #drain(): Promise<readonly StepReport[]> {
@@ -169,11 +182,12 @@ export class Stream {
     ahead.forEach((queued, index) => {
       const { source, batch } = queued;
       if (queued.fromChild || index >= source.prepared.endless.concurrent) return;
-      queued.fromChild = this.#untilDone(queued, (signal) => this.#runner.runChild(source, batch, signal));
+      queued.fromChild = this.#untilDone(queued, this.#runner.childAttempt(source, batch));
     });
   }
 
   async #work(): Promise<void> {
+    if (this.#tables && !await this.#tables) return;
     for (let queued = this.#queue[0]; queued; queued = this.#queue[0]) {
       const { source, batch, arrivedAt } = queued;
       const fromChild = await queued.fromChild;
@@ -197,17 +211,26 @@ export class Stream {
   }
 
   /** A step that fails, as when its destination is down, gets the same batch again until it succeeds. */
-  async #untilDone<T>(queued: Queued, attempt: (signal: AbortSignal) => Promise<T>): Promise<T | undefined> {
+  async #untilDone<T>(
+    subject: object,
+    attempt: (signal: AbortSignal) => Promise<T>,
+    mayPass: (error: unknown) => boolean = () => true,
+  ): Promise<T | undefined> {
     const { signal } = this.#givingUp;
     for (let failures = 1; !signal.aborted; failures++) {
       try {
         const result = await attempt(signal);
-        this.#setTrouble(queued, undefined);
+        this.#setTrouble(subject, undefined);
         return result;
       } catch (error) {
-        if (!signal.aborted) this.#setTrouble(queued, messageOf(error));
+        if (!mayPass(error)) throw error;
+        if (!signal.aborted) this.#setTrouble(subject, messageOf(error));
         await sleep(this.#options.clock, backoffMs(failures), signal);
       }
     }
   }
+}
+
+function isUnavailable(failure: unknown): boolean {
+  return failure instanceof Error && failure.cause instanceof SamovarError && failure.cause.code === "unavailable";
 }

@@ -9,7 +9,7 @@ import { Stream } from "./stream.ts";
 const fields = [{ name: "n", type: "integer" }] as const;
 
 function compiledOf(name: string, step: Pick<CompiledStep, "name" | "prepared" | "streaming">) {
-  const steps = [{ type: "test", from: [], input: [], ...step }];
+  const steps = [{ type: "test", from: [], input: [], inputs: [[]], ...step }];
   return { definition: { name, steps: [] }, steps, timeZone: "UTC" } as unknown as CompiledTransformation;
 }
 

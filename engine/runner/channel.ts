@@ -1,14 +1,19 @@
-import type { Batch } from "../batch.ts";
+import { type Batch, batchBytes } from "../batch.ts";
+import type { MemoryBudget } from "../memory.ts";
 
 /** How many batches may wait for one reader before its writers must wait. */
 export const CHANNEL_BATCHES = 4;
 
 /** A bounded queue from any number of writers to one reader. */
 export class Channel {
-  #batches: Batch[] = [];
+  #entries: { readonly batch: Batch; readonly charged: number }[] = [];
   #writers = 0;
   #closed = false;
+  #stretched = false;
   #change?: PromiseWithResolvers<void>;
+
+  /** `memory` is charged for the batches beyond the bound. */
+  constructor(private readonly memory?: MemoryBudget) {}
 
   /** The reader has left. */
   get closed(): boolean {
@@ -16,12 +21,17 @@ export class Channel {
   }
 
   get full(): boolean {
-    return this.#batches.length >= CHANNEL_BATCHES;
+    return this.#entries.length >= CHANNEL_BATCHES && !this.#stretched;
   }
 
   /** No batch is to come, besides those that wait. */
   get ended(): boolean {
     return this.#writers === 0 || this.#closed;
+  }
+
+  /** A reader would have to wait. */
+  get dry(): boolean {
+    return this.#entries.length === 0 && !this.ended;
   }
 
   addWriter(): void {
@@ -33,21 +43,32 @@ export class Channel {
     this.wake();
   }
 
+  /** Makes room for one more batch. */
+  stretch(): void {
+    this.#stretched = true;
+    this.wake();
+  }
+
   put(batch: Batch): void {
     if (this.#closed) return;
-    this.#batches.push(batch);
+    const charged = this.#stretched && this.memory ? batchBytes(batch) : 0;
+    if (charged) this.memory?.reserve(charged);
+    this.#stretched = false;
+    this.#entries.push({ batch, charged });
     this.wake();
   }
 
   take(): Batch | undefined {
-    const batch = this.#batches.shift();
-    if (batch) this.wake();
-    return batch;
+    const entry = this.#entries.shift();
+    if (!entry) return undefined;
+    if (entry.charged) this.memory?.release(entry.charged);
+    this.wake();
+    return entry.batch;
   }
 
   close(): void {
     this.#closed = true;
-    this.#batches = [];
+    for (const { charged } of this.#entries.splice(0)) this.memory?.release(charged);
     this.wake();
   }
 
@@ -59,5 +80,16 @@ export class Channel {
   wake(): void {
     this.#change?.resolve();
     this.#change = undefined;
+  }
+}
+
+/** A reader that keeps every batch and never makes its writer wait. */
+export class Tap extends Channel {
+  constructor(private readonly batches: Batch[]) {
+    super();
+  }
+
+  override put(batch: Batch): void {
+    this.batches.push(batch);
   }
 }

@@ -1,15 +1,15 @@
 import { basename, dirname, resolve } from "node:path";
-import type { Hop, OptionPath, StepDefinition, TransformationDefinition } from "../definition.ts";
+import type { OptionPath, StepDefinition, TransformationDefinition } from "../definition.ts";
 import { didYouMean, type ErrorCode, type Place, quoted, SamovarError } from "../errors.ts";
 import { stampOf } from "../file_stamp.ts";
 import { checkOptions, withoutExpansions } from "../options.ts";
-import { DefinitionProblems, mapChecked, problemsOf } from "../problems.ts";
+import { DefinitionProblems, problemsOf } from "../problems.ts";
 import { isRecord, optionAt } from "../raw_options.ts";
-import type { CompiledStep, CompiledTransformation, Connection, PrepareContext, StepType } from "../step.ts";
+import type { CompiledStep, CompiledTransformation, Connection, PrepareContext, StepInput, StepType } from "../step.ts";
 import type { Field } from "../types.ts";
 import { type Variables, variablesIn, withTemplates, withValues } from "../variables.ts";
 import { orderSteps, type StepNode } from "./graph.ts";
-import { REJECTED_PORT, rejectedFields } from "./rejected.ts";
+import { checkOnStream, inputsOf } from "./inputs.ts";
 
 export { DefinitionProblems };
 
@@ -124,21 +124,13 @@ class Compilation {
       escapeOf: (option, variable) => this.#isUntrusted(variable) ? type.escapes?.[option] : undefined,
     });
     if (!hops?.every((hop) => this.#steps.has(hop.step))) return undefined;
-    const from = hops.map((hop) => ({ step: this.#steps.get(hop.step)!, port: hop.port, input: 0 }));
-    const input = this.#inputOf(definition, hops);
-    const prepared = await type.prepare(options, this.#contextOf(definition, input));
+    const from = hops.map(({ step, port, input }) => ({ step: this.#steps.get(step)!, port, input }));
+    const inputs = inputsOf(definition, hops, this.#steps);
+    const input = inputs[0]?.fields ?? [];
+    const prepared = await type.prepare(options, this.#contextOf(definition, inputs));
 
-    const fed = from.some(({ step }) => step.streaming);
-    const finite = from.findIndex(({ step }) => !step.streaming);
-    if (fed && finite >= 0) {
-      const message = `Step ${quoted(hops[finite].step)} ends, so it cannot be merged into a stream that does not`;
-      throw invalid(message, locate(["from", finite]), "not_supported");
-    }
-    if (fed && "run" in prepared && prepared.blocking) {
-      const message = `A ${type.type} step waits for its input to end, but ${quoted(name)} reads an endless stream; ` +
-        "move it to the consumer's child transformation, which runs once for each batch";
-      throw invalid(message, locate(["type"]));
-    }
+    const fed = inputs.some(({ endless }) => endless);
+    checkOnStream(definition, inputs, prepared);
     if (this.parent && "endless" in prepared) {
       throw invalid(`Step ${quoted(name)} never ends, so it cannot be in a child transformation`, locate(["type"]));
     }
@@ -147,35 +139,14 @@ class Compilation {
       type: type.type,
       from,
       input,
-      inputs: [input],
+      inputs: [input, ...inputs.slice(1).map(({ fields }) => fields)],
       prepared,
       writes: type.writes ?? false,
       streaming: fed || "endless" in prepared,
     };
   }
 
-  #inputOf({ locate }: StepDefinition, hops: readonly Hop[]): readonly Field[] {
-    const inputs = mapChecked(hops, ({ step, port }, i) => {
-      const { prepared, input } = this.#steps.get(step)!;
-      if (port === undefined) return prepared.fields;
-      const ports = new Map(Object.entries({ ...prepared.ports, [REJECTED_PORT]: rejectedFields(input) }));
-      if (ports.has(port)) return ports.get(port)!;
-      const hint = didYouMean(port, ports.keys()) || `; it has ${[...ports.keys()].join(", ")}`;
-      throw invalid(`Step ${quoted(step)} has no port ${quoted(port)}${hint}`, locate(["from", i, "port"]));
-    });
-    mapChecked(inputs, (fields, i) => {
-      for (let at = 0; at < Math.max(fields.length, inputs[0].length); at++) {
-        const [one, other] = [inputs[0][at], fields[at]];
-        if (one?.name === other?.name && one?.type === other?.type) continue;
-        const message = `Merged steps must have the same fields in the same order, but field ${at + 1} is ` +
-          `${describeField(one)} in ${quoted(hops[0].step)} and ${describeField(other)} in ${quoted(hops[i].step)}`;
-        throw invalid(message, locate(["from", i]), "type_mismatch");
-      }
-    });
-    return inputs[0] ?? [];
-  }
-
-  #contextOf({ name: stepName, options, locate }: StepDefinition, input: readonly Field[]): PrepareContext {
+  #contextOf({ name: stepName, options, locate }: StepDefinition, inputs: readonly StepInput[]): PrepareContext {
     const { environment } = this;
     const resolvePath = (path: string): string => resolve(dirname(this.definition.file), path);
     const conceal = (path: OptionPath, message: string): string =>
@@ -183,7 +154,8 @@ class Compilation {
     const problem = (path: OptionPath, message: string): SamovarError => invalid(conceal(path, message), locate(path));
     return {
       stepName,
-      input,
+      input: inputs[0]?.fields ?? [],
+      inputs,
       parentFields: this.options.parentFields,
       timeZone: environment.timeZone,
       variable: this.#variable,
@@ -278,10 +250,6 @@ function invalid(message: string, place: Place, code: ErrorCode = "invalid_defin
 
 function moved({ code, message }: SamovarError, place: Place): SamovarError {
   return invalid(message, place, code);
-}
-
-function describeField(field?: Field): string {
-  return field ? `${quoted(field.name)} (${field.type})` : "missing";
 }
 
 function offsetOf({ line, column }: Place, text: string): number {

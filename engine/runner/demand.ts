@@ -17,9 +17,9 @@ const remembered = new WeakMap<CompiledTransformation, Map<string, Demand>>();
 
 /** Which columns a run has to compute; nothing if all. */
 export function demandOf(compiled: CompiledTransformation, options: RunOptions): Demand | undefined {
-  const { wanted, sinks, only, onRejected } = options;
+  const { wanted, sinks, only, onRejected, taps } = options;
   // A fault in any column takes the row out of the output, and lists it whole.
-  if (!wanted || onRejected) return undefined;
+  if (!wanted || onRejected || taps) return undefined;
   const running = compiled.steps.filter(({ name }) => only?.has(name) ?? true);
   const sunk = running.map(({ name, prepared }) =>
     sinks?.has(name) ? [...wanted.get(name) ?? prepared.fields.keys()].sort((a, b) => a - b) : []

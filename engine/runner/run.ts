@@ -4,11 +4,12 @@ import { messageOf, type Place, quoted, SamovarError } from "../errors.ts";
 import type { StepReport } from "../events.ts";
 import type { Log } from "../log.ts";
 import type { MemoryBudget } from "../memory.ts";
-import type { CompiledStep, CompiledTransformation, PushedFilter, StepIo } from "../step.ts";
+import type { CompiledHop, CompiledStep, CompiledTransformation, PushedFilter, StepIo } from "../step.ts";
 import type { Field } from "../types.ts";
 import { timestampFromMillis } from "../values/time.ts";
 import { demandOf } from "./demand.ts";
 import type { Resources } from "./resources.ts";
+import type { StateDraft } from "./state.ts";
 import { type SharedRun, StepRun } from "./step_run.ts";
 
 export { ENOUGH } from "./step_run.ts";
@@ -37,6 +38,12 @@ export interface RunOptions {
   readonly memory?: MemoryBudget;
   /** These steps do not run; the batches are their output. Endless steps must be supplied, if only with none. */
   readonly supplied?: ReadonlyMap<string, readonly Batch[]>;
+  /** Filled with the rows of these hops, which lead to steps that this run leaves out. */
+  readonly taps?: ReadonlyMap<CompiledHop, Batch[]>;
+  /** The rows of hops from steps that this run leaves out, as an earlier run's `taps` got them. */
+  readonly held?: ReadonlyMap<CompiledHop, readonly Batch[]>;
+  /** What steps remember between the batches of a stream. */
+  readonly state?: StateDraft;
   /** By step name: the conditions for its filter parameters. */
   readonly pushed?: ReadonlyMap<string, ReadonlyMap<string, PushedFilter>>;
   /** Runs just these steps, beside the supplied ones. */
@@ -72,6 +79,7 @@ export async function runTransformation(
   const shared: SharedRun = {
     options,
     steps: compiled.steps,
+    mayDeadlock: compiled.steps.some(({ inputs }) => inputs.length > 1),
     demand: demandOf(compiled, options),
     evaluation: { timeZone: compiled.timeZone, now: timestampFromMillis(options.clock.now()) },
     startedAt: performance.now(),
@@ -88,9 +96,11 @@ export async function runTransformation(
     runs.set(step, run);
     for (const hop of isSupplied ? [] : step.from) {
       const writer = runs.get(hop.step);
-      if (writer) run.readFrom(writer, hop.port);
+      if (writer) run.readFrom(writer, hop);
+      else run.preload(hop, options.held?.get(hop) ?? []);
     }
   }
+  options.taps?.forEach((batches, hop) => runs.get(hop.step)?.tap(hop, batches));
 
   signal?.addEventListener("abort", stopAll);
   const running: Promise<void>[] = [];

@@ -13,8 +13,17 @@ const fields: Field[] = [{ name: "n", type: "integer" }];
 const one = (n: number) => batchOf(fields, [[n]]);
 
 function step(name: string, run: (io: StepIo) => Promise<void>, ...from: CompiledStep[]): CompiledStep {
-  const hops = from.map((step) => ({ step }));
-  return { name, type: "test", from: hops, input: fields, prepared: { fields, run }, streaming: false };
+  const hops = from.map((step) => ({ step, input: 0 }));
+  return {
+    name,
+    type: "test",
+    from: hops,
+    input: fields,
+    inputs: [fields],
+    prepared: { fields, run },
+    writes: false,
+    streaming: false,
+  };
 }
 
 function run(steps: CompiledStep[], options: Partial<RunOptions> = {}) {

@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { pause } from "../pacer.ts";
 import { type Batch, pickColumns } from "../batch.ts";
 import type { Clock } from "../clock.ts";
@@ -5,8 +6,9 @@ import { SamovarError } from "../errors.ts";
 import { type Counters, type StepReport, zeroCounters } from "../events.ts";
 import type { Evaluation } from "../expression.ts";
 import type { Log } from "../log.ts";
-import type { CompiledStep, StepIo } from "../step.ts";
-import { Channel } from "./channel.ts";
+import type { CompiledHop, CompiledStep, StepIo, StepState } from "../step.ts";
+import { Channel, Tap } from "./channel.ts";
+import { breakDeadlock, type Wait, type Waiter } from "./deadlock.ts";
 import type { Demand } from "./demand.ts";
 import { hasRejectedHop, REJECTED_PORT, unhandledRow, withReasons } from "./rejected.ts";
 import type { RunOptions, Sink } from "./run.ts";
@@ -21,6 +23,8 @@ const STOPPED = new SamovarError("cancelled", "The step was stopped");
 export interface SharedRun {
   readonly options: RunOptions;
   readonly steps: readonly CompiledStep[];
+  /** Some step has several inputs. */
+  readonly mayDeadlock: boolean;
   /** Absent when everything is wanted. */
   readonly demand?: Demand;
   readonly evaluation: Evaluation;
@@ -29,14 +33,26 @@ export interface SharedRun {
   fail(step: string, cause: unknown): void;
 }
 
+interface Inlet {
+  readonly inbox: Channel;
+  readonly writers: StepRun[];
+  awaited: boolean;
+}
+
+interface Reader {
+  readonly port?: string;
+  readonly inbox: Channel;
+  readonly run?: StepRun;
+  awaited: boolean;
+}
+
 /** One step during one run: its input, its readers and its accounts. */
-export class StepRun implements StepIo {
+export class StepRun implements StepIo, Waiter {
   readonly counters: Counters = zeroCounters();
   readonly #step: CompiledStep;
   readonly #run: SharedRun;
-  readonly #inbox = new Channel();
-  readonly #writers: StepRun[] = [];
-  readonly #readers: { readonly port?: string; readonly inbox: Channel }[] = [];
+  readonly #inlets: readonly Inlet[];
+  readonly #readers: Reader[] = [];
   #sink?: Sink;
   #controller?: AbortController;
   #stopped = false;
@@ -50,12 +66,31 @@ export class StepRun implements StepIo {
     this.#step = step;
     this.#run = run;
     this.#sink = run.options.sinks?.get(step.name);
+    this.#inlets = step.inputs.map(() => ({ inbox: new Channel(run.options.memory), writers: [], awaited: false }));
   }
 
-  readFrom(writer: StepRun, port?: string): void {
-    writer.#readers.push({ port, inbox: this.#inbox });
-    this.#writers.push(writer);
-    this.#inbox.addWriter();
+  readFrom(writer: StepRun, { port, input }: CompiledHop): void {
+    const { inbox, writers } = this.#inlets[input];
+    writer.#readers.push({ port, inbox, run: this, awaited: false });
+    writers.push(writer);
+    inbox.addWriter();
+  }
+
+  preload({ input }: CompiledHop, batches: readonly Batch[]): void {
+    for (const batch of batches) this.#inlets[input].inbox.put(batch);
+  }
+
+  tap({ port }: CompiledHop, batches: Batch[]): void {
+    this.#readers.push({ port, inbox: new Tap(batches), awaited: false });
+  }
+
+  *waits(): Generator<Wait> {
+    for (const { inbox, run, awaited } of this.#readers) {
+      if (run && awaited && inbox.full) yield { on: run, full: inbox };
+    }
+    for (const { inbox, writers, awaited } of this.#inlets) {
+      if (awaited && inbox.dry) yield* writers.map((on) => ({ on }));
+    }
   }
 
   /** Never rejects: a failure goes to the run. */
@@ -74,7 +109,7 @@ export class StepRun implements StepIo {
     this.#endedAt = performance.now();
     this.#busyMs += this.#endedAt - this.#resumedAt;
     this.#ended = true;
-    this.#leaveInput();
+    for (const inlet of this.#inlets) this.#leave(inlet);
     for (const { inbox } of this.#readers) inbox.removeWriter();
   }
 
@@ -83,7 +118,7 @@ export class StepRun implements StepIo {
     if (this.#stopped || this.#ended) return;
     this.#stopped = true;
     this.#controller?.abort(STOPPED);
-    this.#inbox.wake();
+    for (const { inbox } of this.#inlets) inbox.wake();
     for (const { inbox } of this.#readers) inbox.wake();
   }
 
@@ -95,14 +130,11 @@ export class StepRun implements StepIo {
   }
 
   get input(): AsyncIterable<Batch> {
-    const iterator: AsyncIterator<Batch> = {
-      next: () => this.#waitFor(this.#read()),
-      return: () => {
-        this.#leaveInput();
-        return Promise.resolve({ done: true, value: undefined });
-      },
-    };
-    return { [Symbol.asyncIterator]: () => iterator };
+    return this.#batchesOf(this.#inlets[0]);
+  }
+
+  get inputs(): readonly AsyncIterable<Batch>[] {
+    return this.#inlets.map((inlet) => this.#batchesOf(inlet));
   }
 
   get parentRows(): readonly Batch[] {
@@ -168,18 +200,37 @@ export class StepRun implements StepIo {
     return this.#run.options.resources.get(key, open);
   }
 
-  async #read(): Promise<IteratorResult<Batch>> {
+  state(): Promise<StepState> {
+    const state = this.#run.options.state?.of(this.#step.name);
+    if (!state) return Promise.resolve(new Map());
+    const stopped = this.#stopped ? Promise.resolve() : once(this.signal, "abort");
+    return this.#waitFor(Promise.race([state, stopped.then(() => Promise.reject(STOPPED))]));
+  }
+
+  #batchesOf(inlet: Inlet): AsyncIterable<Batch> {
+    const iterator: AsyncIterator<Batch> = {
+      next: () => this.#waitFor(this.#read(inlet)),
+      return: () => {
+        this.#leave(inlet);
+        return Promise.resolve({ done: true, value: undefined });
+      },
+    };
+    return { [Symbol.asyncIterator]: () => iterator };
+  }
+
+  async #read(inlet: Inlet): Promise<IteratorResult<Batch>> {
     const turn = pause();
     if (turn) await turn;
     while (true) {
       if (this.#stopped) throw STOPPED;
-      const value = this.#inbox.take();
+      const value = inlet.inbox.take();
       if (value) {
         this.counters.read += value.length;
         return { done: false, value };
       }
-      if (this.#inbox.ended) return { done: true, value: undefined };
-      await this.#inbox.changed();
+      if (inlet.inbox.ended) return { done: true, value: undefined };
+      await this.#changeIn(inlet);
+      inlet.awaited = false;
     }
   }
 
@@ -189,7 +240,8 @@ export class StepRun implements StepIo {
     if (batch.length > 0) {
       for (const reader of this.#readers) {
         if (reader.port !== port) continue;
-        while (reader.inbox.full && !this.#stopped) await reader.inbox.changed();
+        while (reader.inbox.full && !this.#stopped) await this.#changeIn(reader);
+        reader.awaited = false;
         if (!this.#stopped) reader.inbox.put(batch);
       }
       if (port === undefined && this.#sink && !this.#stopped && await this.#sink(batch) === ENOUGH) {
@@ -198,6 +250,13 @@ export class StepRun implements StepIo {
       }
     }
     if (this.#stopped) throw STOPPED;
+  }
+
+  #changeIn(end: Inlet | Reader): Promise<void> {
+    const changed = end.inbox.changed();
+    end.awaited = true;
+    if (this.#run.mayDeadlock) breakDeadlock(this);
+    return changed;
   }
 
   /** Stops the step's clock until the promise settles. `#resume` is queued just ahead of the step's own `await`. */
@@ -213,9 +272,9 @@ export class StepRun implements StepIo {
     this.#resumedAt = performance.now();
   };
 
-  #leaveInput(): void {
-    this.#inbox.close();
-    for (const writer of this.#writers) writer.#stopIfUnneeded();
+  #leave({ inbox, writers }: Inlet): void {
+    inbox.close();
+    for (const writer of writers) writer.#stopIfUnneeded();
   }
 
   #stopIfUnneeded(): void {

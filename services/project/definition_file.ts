@@ -2,6 +2,7 @@ import { createHash } from "node:crypto";
 import * as z from "zod";
 import type { Locate, TransformationDefinition } from "../../engine/definition.ts";
 import { didYouMean, quoted, SamovarError } from "../../engine/errors.ts";
+import { hopOption } from "../../engine/hop.ts";
 import { checkOptions, locateBelow, namedValues } from "../../engine/options.ts";
 import { isRecord, optionAt, orderedRecord } from "../../engine/raw_options.ts";
 import { readText } from "./files.ts";
@@ -14,7 +15,6 @@ const MAX_STEPS = 1000;
 
 const name = z.string().min(1);
 const optionalText = z.string().nullish().transform((text) => text ?? undefined);
-const hop = z.union([name.transform((step) => ({ step })), z.strictObject({ step: name, port: name.optional() })]);
 const parameter = z.union([
   z.null().transform(() => ({})),
   z.strictObject({ default: optionalText, description: optionalText }),
@@ -24,9 +24,10 @@ const transformationFile = z.strictObject({
   transformation: name,
   description: optionalText,
   parameters: namedValues(parameter).nullish(),
-  steps: z.array(z.looseObject({ name, type: name, from: z.union([hop, z.array(hop)]).optional() })).min(1).max(
-    MAX_STEPS,
-  ),
+  steps: z.array(z.looseObject({ name, type: name, from: z.union([hopOption, z.array(hopOption)]).optional() })).min(1)
+    .max(
+      MAX_STEPS,
+    ),
   services: z.array(z.looseObject({ name, step: name })).nullish(),
 });
 
