@@ -1,5 +1,5 @@
 import type * as z from "zod";
-import type { Batch } from "./batch.ts";
+import type { Batch, Batches } from "./batch.ts";
 import type { Clock } from "./clock.ts";
 import type { OptionPath, TransformationDefinition } from "./definition.ts";
 import type { SamovarError } from "./errors.ts";
@@ -32,6 +32,8 @@ export interface StepType<Options = unknown> {
   readonly sqlOptions?: readonly string[];
   /** By option: how a value from a query's caller is made safe in its text, such as a path or a URL. */
   readonly escapes?: Readonly<Record<string, Escape>>;
+  /** Whether it never ends, for a step that cannot always be prepared without looking at a source. */
+  isEndless?(options: Options): boolean;
   /** It changes something outside, so it is left out of previews, and never stopped just because its readers were. */
   readonly writes?: boolean;
   /**
@@ -62,6 +64,8 @@ export interface PrepareContext {
   readonly input: readonly Field[];
   /** That input, and any further ones. */
   readonly inputs: readonly StepInput[];
+  /** Whether the transformation has a hop from this port of the step, even if some run leaves its reader out. */
+  hasReader(port: string): boolean;
   /** The fields that the parent hands to a child transformation; absent when it runs alone. */
   readonly parentFields?: readonly Field[];
   readonly timeZone: string;
@@ -86,10 +90,17 @@ export interface PrepareContext {
   compileChild(file: string, fields: readonly Field[], path: OptionPath): Promise<CompiledTransformation>;
   /** The option at `path` as it was written: see `raw_options.ts`. */
   written(path: OptionPath): unknown;
+  /** Plans a query over the project's services. Like `discover`, it may throw when only checking. */
+  planQuery(sql: string): Promise<ProjectQuery>;
   /** An error placed at one of the step's options. */
   problem(path: OptionPath, message: string): SamovarError;
   /** Calls `bind`, and moves any error that it places within the option's text to that place in the file. */
   within<T>(path: OptionPath, bind: () => T): T;
+}
+
+export interface ProjectQuery {
+  readonly fields: readonly Field[];
+  run(io: StepIo): Batches;
 }
 
 /** An entry under `connections`, already checked against its {@link ConnectionType}. */

@@ -1,11 +1,16 @@
 import * as z from "zod";
+import { constantColumn } from "../engine/column.ts";
 import { compileProjection } from "../engine/compiler/mod.ts";
 import type { OptionPath } from "../engine/definition.ts";
 import { didYouMean, quoted, SamovarError } from "../engine/errors.ts";
+import { columnsRead, type Expression } from "../engine/expression.ts";
 import { DefinitionProblems, problemsOf } from "../engine/problems.ts";
-import type { PrepareContext } from "../engine/step.ts";
-import { type Field, fieldIndex } from "../engine/types.ts";
+import { spellingOf } from "../engine/raw_options.ts";
+import type { Origins, PrepareContext } from "../engine/step.ts";
+import { type Field, fieldIndex, type Type, type Value } from "../engine/types.ts";
+import { fromJson } from "../engine/values/convert.ts";
 import { bindExpression, type ExpressionScope } from "../sql/mod.ts";
+import { samePlaces } from "./columns.ts";
 import type { RowMapping } from "./rows.ts";
 
 /** An option that holds a SQL expression. */
@@ -15,18 +20,32 @@ export function scopeOf(context: PrepareContext, fields: readonly Field[] = cont
   return { fields, timeZone: context.timeZone, variable: context.variable };
 }
 
-/** The position among `fields` of the one that the option at `path` names. */
+/** The position among `fields` of the one that the option at `path` names. `step` says whose they are. */
 export function findField(
   context: PrepareContext,
   name: string,
   path: OptionPath,
   fields: readonly Field[] = context.input,
+  step?: string,
 ): number {
   const index = fieldIndex(fields, name);
   if (index >= 0) return index;
   const names = fields.map((field) => field.name);
   const hint = didYouMean(name, names) || `; the fields are ${names.join(", ")}`;
-  throw context.problem(path, `Unknown field ${quoted(name)}${hint}`);
+  throw context.problem(path, `Unknown field ${quoted(name)}${step === undefined ? "" : ` in ${quoted(step)}`}${hint}`);
+}
+
+/** The value of the option at `path`, as a type. A number's own digits count, as in `007` or `1.10`. */
+export function writtenValue(
+  context: PrepareContext,
+  path: OptionPath,
+  value: unknown,
+  type: Type,
+  format?: string,
+): Value {
+  const textMatters = type === "string" || type === "decimal" || format !== undefined;
+  const cell = (textMatters ? spellingOf(context.written(path)) : undefined) ?? value;
+  return context.within(path, () => fromJson(cell, type, { timeZone: context.timeZone, format }));
 }
 
 /** Refuses two output fields that SQL could not tell apart. `pathOf` gives the option that makes each. */
@@ -44,14 +63,28 @@ export function requireDistinct(
   });
 }
 
+export interface Calculation {
+  readonly fields: readonly Field[];
+  readonly origins: Origins;
+  /** Computes just these of the fields and what they depend on, from the input's columns that it `needs`. */
+  only(columns: readonly number[]): { map: RowMapping; needs: ReadonlySet<number> };
+}
+
+interface Stage {
+  readonly index: number;
+  readonly value: Expression;
+  readonly project: RowMapping;
+}
+
 /** Adds or replaces a field for each expression under the option `fields`. Each sees those before it. */
 export function calculation(
   context: PrepareContext,
   input: readonly Field[],
   expressions: ReadonlyMap<string, string>,
-): { fields: readonly Field[]; map: RowMapping } {
+): Calculation {
   const fields = [...input];
-  const stages: { index: number; project: RowMapping }[] = [];
+  const stages: Stage[] = [];
+  const origins: (number | undefined)[] = samePlaces(input);
   const problems: SamovarError[] = [];
   const broken: string[] = [];
   for (const [name, text] of expressions) {
@@ -60,7 +93,8 @@ export function calculation(
         const bound = bindExpression(text, scopeOf(context, [...fields]));
         const existing = fieldIndex(fields, name);
         const index = existing >= 0 ? existing : fields.length;
-        stages.push({ index, project: compileProjection([bound]) });
+        stages.push({ index, value: bound, project: compileProjection([bound]) });
+        origins[index] = bound.kind === "column" ? origins[bound.index] : undefined;
         fields[index] = { name, type: bound.type };
       });
     } catch (error) {
@@ -71,11 +105,25 @@ export function calculation(
     }
   }
   if (problems.length > 0) throw new DefinitionProblems(problems);
+  return { fields, origins, only: (columns) => stagesFor(stages, columns) };
+}
+
+function stagesFor(stages: readonly Stage[], columns: readonly number[]): ReturnType<Calculation["only"]> {
+  const needs = new Set(columns), live = new Set<Stage>();
+  for (const stage of stages.toReversed()) {
+    if (!needs.delete(stage.index)) continue;
+    live.add(stage);
+    columnsRead([stage.value], needs);
+  }
   return {
-    fields,
+    needs,
     map(batch, evaluation) {
       const result = { length: batch.length, columns: [...batch.columns] };
-      for (const { index, project } of stages) result.columns[index] = project(result, evaluation).columns[0];
+      for (const stage of stages) {
+        result.columns[stage.index] = live.has(stage)
+          ? stage.project(result, evaluation).columns[0]
+          : constantColumn(stage.value.type, null, batch.length);
+      }
       return result;
     },
   };

@@ -1,26 +1,51 @@
 import type { StepType } from "../engine/step.ts";
+import { distinct } from "./aggregate/distinct.ts";
 import { groupBy } from "./aggregate/group_by.ts";
 import { sort } from "./aggregate/sort.ts";
+import { join } from "./combine/join.ts";
+import { lookup } from "./combine/lookup.ts";
+import { sql } from "./combine/sql.ts";
+import { union } from "./combine/union.ts";
+import { tableInput } from "./database/table_input.ts";
 import { log } from "./output/log.ts";
 import { parseJson } from "./parse/parse_json.ts";
+import { pivot } from "./reshape/pivot.ts";
+import { splitToRows } from "./reshape/split_to_rows.ts";
+import { unpivot } from "./reshape/unpivot.ts";
 import { dataGrid } from "./source/data_grid.ts";
 import { generateRows } from "./source/generate_rows.ts";
+import { serviceInput } from "./source/service_input.ts";
 import { streamInput } from "./source/stream_input.ts";
 import { calculate } from "./transform/calculate.ts";
 import { filter } from "./transform/filter.ts";
 import { select } from "./transform/select.ts";
+import { sequence } from "./transform/sequence.ts";
+import { switchStep } from "./transform/switch.ts";
 
+export { DATABASE_CONNECTION_TYPES as CONNECTION_TYPES } from "./database/connections.ts";
 export { needsParent } from "./source/stream_input.ts";
 
 export const STEP_TYPES: readonly StepType[] = [
   dataGrid,
   generateRows,
   streamInput,
+  serviceInput,
   parseJson,
   filter,
   calculate,
   select,
+  switchStep,
+  sequence,
   groupBy,
   sort,
+  distinct,
+  join,
+  lookup,
+  union,
+  sql,
+  splitToRows,
+  pivot,
+  unpivot,
   log,
+  tableInput,
 ];

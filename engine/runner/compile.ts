@@ -5,7 +5,15 @@ import { stampOf } from "../file_stamp.ts";
 import { checkOptions, withoutExpansions } from "../options.ts";
 import { DefinitionProblems, problemsOf } from "../problems.ts";
 import { isRecord, optionAt } from "../raw_options.ts";
-import type { CompiledStep, CompiledTransformation, Connection, PrepareContext, StepInput, StepType } from "../step.ts";
+import type {
+  CompiledStep,
+  CompiledTransformation,
+  Connection,
+  PrepareContext,
+  ProjectQuery,
+  StepInput,
+  StepType,
+} from "../step.ts";
 import type { Field } from "../types.ts";
 import { type Variables, variablesIn, withTemplates, withValues } from "../variables.ts";
 import { orderSteps, type StepNode } from "./graph.ts";
@@ -23,6 +31,7 @@ export interface Environment {
   /** Only checking: no step may look at its file or database. */
   readonly offline?: boolean;
   load(file: string): Promise<TransformationDefinition>;
+  planQuery?(sql: string, variable: Variables): Promise<ProjectQuery>;
 }
 
 export interface CompileOptions {
@@ -34,7 +43,10 @@ export interface CompileOptions {
 }
 
 /** Thrown when checking, once all that can be known without looking at a file or a database has been found right. */
-export class FieldsUnknown extends Error {}
+export class FieldsUnknown extends Error {
+  /** The transformation has an endless step. */
+  endless = false;
+}
 
 /**
  * Checks a definition and prepares its steps. It opens nothing but child files.
@@ -53,6 +65,8 @@ class Compilation {
   readonly #revisions = new Map<string, string>();
   readonly #inputFiles = new Map<string, string>();
   readonly #variable: Variables;
+  #nodes: readonly StepNode[] = [];
+  #endless = false;
 
   constructor(
     readonly definition: TransformationDefinition,
@@ -72,7 +86,8 @@ class Compilation {
     const { definition, environment } = this;
     const problems = [...this.#undeclaredParameters(), ...this.#serviceProblems()];
     let unknown: FieldsUnknown | undefined;
-    for (const node of orderSteps(definition.steps, environment.stepTypes, problems)) {
+    this.#nodes = orderSteps(definition.steps, environment.stepTypes, problems);
+    for (const node of this.#nodes) {
       try {
         const step = await this.#compileStep(node);
         if (step) this.#steps.set(step.name, step);
@@ -89,7 +104,7 @@ class Compilation {
       const lineOf = ({ place }: SamovarError): number => place?.file === definition.file ? place.line : 2 ** 31;
       throw new DefinitionProblems(problems.sort((a, b) => lineOf(a) - lineOf(b)));
     }
-    if (unknown) throw unknown;
+    if (unknown) throw Object.assign(unknown, { endless: this.#endless });
     return {
       definition,
       steps: [...this.#steps.values()],
@@ -123,6 +138,7 @@ class Compilation {
       sqlOptions: type.sqlOptions,
       escapeOf: (option, variable) => this.#isUntrusted(variable) ? type.escapes?.[option] : undefined,
     });
+    this.#endless ||= type.isEndless?.(options) ?? false;
     if (!hops?.every((hop) => this.#steps.has(hop.step))) return undefined;
     const from = hops.map(({ step, port, input }) => ({ step: this.#steps.get(step)!, port, input }));
     const inputs = inputsOf(definition, hops, this.#steps);
@@ -130,6 +146,7 @@ class Compilation {
     const prepared = await type.prepare(options, this.#contextOf(definition, inputs));
 
     const fed = inputs.some(({ endless }) => endless);
+    this.#endless ||= "endless" in prepared;
     checkOnStream(definition, inputs, prepared);
     if (this.parent && "endless" in prepared) {
       throw invalid(`Step ${quoted(name)} never ends, so it cannot be in a child transformation`, locate(["type"]));
@@ -156,12 +173,15 @@ class Compilation {
       stepName,
       input: inputs[0]?.fields ?? [],
       inputs,
+      hasReader: (port) =>
+        this.#nodes.some(({ hops }) => hops?.some((hop) => hop.step === stepName && hop.port === port)),
       parentFields: this.options.parentFields,
       timeZone: environment.timeZone,
       variable: this.#variable,
       isParameter: (name) => this.#lineage().some(({ definition }) => Object.hasOwn(definition.parameters, name)),
       filterParameters: filterParametersOf(this.definition, stepName),
       discover: (look) => environment.offline ? Promise.reject(new FieldsUnknown()) : look(),
+      planQuery: (sql) => environment.planQuery?.(sql, this.#variable) ?? Promise.reject(new FieldsUnknown()),
       readsFile: (path) => void this.#inputFiles.set(path, stampOf(path)),
       resolvePath,
       problem,

@@ -1,3 +1,5 @@
+import type { Variables } from "../../engine/variables.ts";
+import { MAX_COMMON_TABLES } from "../limits.ts";
 import { Source } from "../source.ts";
 import type { BodySyntax, CommonTable, QueryNode, QuerySyntax, SelectItem, SyntaxOf } from "../syntax.ts";
 import { parseOrderBy, parseWindow } from "./call.ts";
@@ -6,11 +8,11 @@ import { parseExpression, parseExpressions } from "./expression.ts";
 import { parseColumnNames, parseFrom } from "./from.ts";
 
 /**
- * Reads one statement.
+ * Reads one statement. With `variables`, each `${NAME}` in it is one value.
  * @throws {SamovarError} `syntax_error` or `limit_exceeded`, with the line and column.
  */
-export function parseQuery(text: string): QuerySyntax {
-  const cursor = new Cursor(new Source(text));
+export function parseQuery(text: string, variables?: Variables): QuerySyntax {
+  const cursor = new Cursor(new Source(text), variables);
   const explain = cursor.accept("explain") ? parseExplainMode(cursor) : undefined;
   const query = parseQueryNode(cursor);
   while (cursor.accept(";"));
@@ -22,16 +24,22 @@ function parseExplainMode(cursor: Cursor): QuerySyntax["explain"] {
   return cursor.accept("analyze") || cursor.accept("(", "analyze", ")") ? "analyze" : "plan";
 }
 
+/** What may follow a query's parentheses within a larger query, and never within an expression or a join. */
+const AFTER_OPERAND = new Set(["union", "intersect", "except", "order", "limit", "offset", "fetch", ")"]);
+
 export function seesQuery(cursor: Cursor, ahead = 0): boolean {
+  for (; cursor.peek(ahead).key === "("; ahead++) if (!AFTER_OPERAND.has(cursor.peekPast(ahead).key)) return false;
   const { key } = cursor.peek(ahead);
   return key === "select" || key === "with" || (key === "values" && cursor.peek(ahead + 1).key === "(");
 }
 
 export function parseQueryNode(cursor: Cursor): QueryNode {
   return cursor.nested(() => {
-    const first = cursor.peek();
+    const first = cursor.peek(), inReach = cursor.commonTables.length;
     const parts = { with: parseWith(cursor), body: parseUnions(cursor), orderBy: parseOrderBy(cursor) };
-    return { kind: "query", ...parts, ...parseLimits(cursor), ...cursor.since(first) };
+    const limits = parseLimits(cursor);
+    cursor.commonTables.length = inReach;
+    return { kind: "query", ...parts, ...limits, ...cursor.since(first) };
   });
 }
 
@@ -42,7 +50,14 @@ function parseWith(cursor: Cursor): CommonTable[] {
     const first = cursor.peek();
     const alias = { name: cursor.name("a name"), columns: parseColumnNames(cursor), ...cursor.since(first) };
     cursor.expect("as");
-    return { alias, recursive, query: cursor.parenthesized(parseQueryNode), ...cursor.since(first) };
+    const materialized = !cursor.accept("not", "materialized") && cursor.accept("materialized");
+    if (cursor.commonTables.length >= MAX_COMMON_TABLES) {
+      throw cursor.source.error("limit_exceeded", `WITH may define at most ${MAX_COMMON_TABLES} tables`, alias);
+    }
+    if (recursive) cursor.commonTables.push(alias.name.toLowerCase());
+    const query = cursor.parenthesized(parseQueryNode);
+    if (!recursive) cursor.commonTables.push(alias.name.toLowerCase());
+    return { alias, recursive, materialized, query, ...cursor.since(first) };
   });
 }
 
@@ -71,10 +86,11 @@ function parseBody(cursor: Cursor): BodySyntax {
     return { kind: "values", rows: cursor.list(() => cursor.parenthesized(parseExpressions)), ...cursor.since(first) };
   }
   cursor.expect("select");
-  if (cursor.sees("distinct", "on")) throw cursor.source.unsupported("DISTINCT ON", cursor.peek());
+  const distinctOn = cursor.accept("distinct", "on") ? cursor.parenthesized(parseExpressions) : [];
   return {
     kind: "select",
-    distinct: cursor.acceptOneOf("distinct", "all") === "distinct",
+    distinctOn,
+    distinct: distinctOn.length === 0 && cursor.acceptOneOf("distinct", "all") === "distinct",
     items: cursor.list(parseSelectItem),
     from: cursor.accept("from") ? parseFrom(cursor) : undefined,
     where: cursor.accept("where") ? parseExpression(cursor) : undefined,

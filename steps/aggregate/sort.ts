@@ -1,10 +1,10 @@
 import * as z from "zod";
-import { compilePlan } from "../../engine/operators/mod.ts";
 import type { SortKey } from "../../engine/plan.ts";
 import { mapChecked } from "../../engine/problems.ts";
 import { defineStep } from "../../engine/step.ts";
+import { samePlaces } from "../columns.ts";
 import { findField } from "../fields.ts";
-import { emitPlan, scanOf } from "./plan.ts";
+import { planStep, scanOf } from "../plan.ts";
 
 const sortField = z.strictObject({
   field: z.string().describe("The field to sort by."),
@@ -37,7 +37,7 @@ by:
       return { column, descending, nullsFirst: nulls ? nulls === "first" : descending };
     });
     const fields = context.input;
-    const plan = compilePlan({ kind: "sort", fields, input: scanOf(fields), keys });
-    return { fields, blocking: true, run: (io) => emitPlan(io, plan, io.input) };
+    const step = planStep({ kind: "sort", fields, input: scanOf(fields), keys });
+    return { ...step, blocking: true, origins: samePlaces(fields) };
   },
 });

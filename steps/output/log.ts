@@ -4,6 +4,7 @@ import { LOG_LEVELS } from "../../engine/log.ts";
 import { mapChecked } from "../../engine/problems.ts";
 import { describeRow } from "../../engine/runner/rejected.ts";
 import { defineStep } from "../../engine/step.ts";
+import { samePlaces } from "../columns.ts";
 import { findField } from "../fields.ts";
 
 const PERIOD_MS = 10_000;
@@ -33,6 +34,8 @@ limit: 5`,
     let seen = 0;
     return {
       fields: context.input,
+      origins: samePlaces(context.input),
+      needs: (wanted) => [[...wanted(), ...indexes]],
       async run(io) {
         for await (const batch of io.input) {
           const now = io.clock.now();

@@ -2,11 +2,9 @@ import * as z from "zod";
 import { batchOf, splitBatch } from "../../engine/batch.ts";
 import { type DeclaredField, typedFields } from "../../engine/field_declaration.ts";
 import { mapChecked } from "../../engine/problems.ts";
-import { spellingOf } from "../../engine/raw_options.ts";
 import { defineStep, type PrepareContext } from "../../engine/step.ts";
 import type { Value } from "../../engine/types.ts";
-import { fromJson } from "../../engine/values/convert.ts";
-import { requireDistinct } from "../fields.ts";
+import { requireDistinct, writtenValue } from "../fields.ts";
 
 export const dataGrid = defineStep({
   type: "data-grid",
@@ -45,10 +43,5 @@ function readRow(context: PrepareContext, fields: readonly DeclaredField[], cell
   if (cells.length !== fields.length) {
     throw context.problem(["rows", row], `Each row needs one value per field: ${fields.length}, not ${cells.length}`);
   }
-  return mapChecked(fields, ({ type, format }, i) => {
-    const path = ["rows", row, i];
-    const textMatters = type === "string" || type === "decimal" || format !== undefined;
-    const cell = (textMatters ? spellingOf(context.written(path)) : undefined) ?? cells[i];
-    return context.within(path, () => fromJson(cell, type, { timeZone: context.timeZone, format }));
-  });
+  return mapChecked(fields, ({ type, format }, i) => writtenValue(context, ["rows", row, i], cells[i], type, format));
 }

@@ -7,6 +7,7 @@ import { namedValues } from "../../engine/options.ts";
 import { defineStep, type Intake, type OpenSource, type StepIo } from "../../engine/step.ts";
 import { type Field, fieldIndex } from "../../engine/types.ts";
 import { timestampFromMillis } from "../../engine/values/time.ts";
+import { variants } from "../columns.ts";
 import { calculation, expression, requireDistinct } from "../fields.ts";
 import type { RowMapping } from "../rows.ts";
 import { joinBatches, sift } from "../../engine/sift.ts";
@@ -41,13 +42,16 @@ fields:
     const calculated = calculation(context, [ROW_NUMBER], expressions ?? new Map());
     const indexes = names.map((name) => fieldIndex(calculated.fields, name));
     const fields = indexes.map((index) => calculated.fields[index]);
-    const map: RowMapping = (batch, evaluation) => pickColumns(calculated.map(batch, evaluation), indexes);
-    if (count !== undefined) return { fields, run: (io) => generateCount(io, map, count, rate) };
+    const mapFor = variants(fields, (columns): RowMapping => {
+      const { map } = calculated.only(columns.map((column) => indexes[column]));
+      return (batch, evaluation) => pickColumns(map(batch, evaluation), indexes);
+    });
+    if (count !== undefined) return { fields, run: (io) => generateCount(io, mapFor(io), count, rate) };
     if (rate === undefined) {
       throw context.problem([], 'A generate-rows step needs a "count" of rows, or a "rate" at which to go on for ever');
     }
     const open = (intake: Intake): Promise<OpenSource> =>
-      Promise.resolve(generateEndlessly(intake, map, rate, context.timeZone));
+      Promise.resolve(generateEndlessly(intake, mapFor(new Set(fields.keys())), rate, context.timeZone));
     return { fields, endless: { fields, concurrent: 1, open } };
   },
 });

@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { namedValues } from "../../engine/options.ts";
 import { defineStep } from "../../engine/step.ts";
+import { variants } from "../columns.ts";
 import { calculation, expression } from "../fields.ts";
 import { emitMapped } from "../rows.ts";
 
@@ -18,7 +19,13 @@ fields:
   input: "required",
   sqlOptions: ["fields"],
   prepare(options, context) {
-    const { fields, map } = calculation(context, context.input, options.fields);
-    return { fields, run: (io) => emitMapped(io, map) };
+    const { fields, origins, only } = calculation(context, context.input, options.fields);
+    const workFor = variants(fields, only);
+    return {
+      fields,
+      origins,
+      needs: (wanted) => [workFor(wanted()).needs],
+      run: (io) => emitMapped(io, workFor(io).map),
+    };
   },
 });

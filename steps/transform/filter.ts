@@ -1,8 +1,10 @@
 import * as z from "zod";
 import { takeRows } from "../../engine/batch.ts";
 import { compilePredicate } from "../../engine/compiler/mod.ts";
+import { columnsRead } from "../../engine/expression.ts";
 import { defineStep } from "../../engine/step.ts";
 import { bindExpression } from "../../sql/mod.ts";
+import { samePlaces } from "../columns.ts";
 import { expression, scopeOf } from "../fields.ts";
 import { otherRows, sift, type Worked } from "../../engine/sift.ts";
 
@@ -17,10 +19,15 @@ where: temp BETWEEN -50 AND 150`,
   input: "required",
   sqlOptions: ["where"],
   prepare({ where }, context) {
-    const test = context.within(["where"], () => compilePredicate(bindExpression(where, scopeOf(context), "boolean")));
+    const predicate = context.within(["where"], () => bindExpression(where, scopeOf(context), "boolean"));
+    const test = context.within(["where"], () => compilePredicate(predicate));
+    const origins = samePlaces(context.input);
     return {
       fields: context.input,
       ports: { else: context.input },
+      origins,
+      otherOrigins: [{ port: "else", origins }],
+      needs: (wanted) => [columnsRead([predicate], wanted().union(wanted("else")))],
       async run(io) {
         for await (const batch of io.input) {
           const { passed, failed } = sift(batch, (rows) => test(rows, io.evaluation), joinMatches);

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { compileProjection } from "../../engine/compiler/mod.ts";
-import type { Expression } from "../../engine/expression.ts";
+import { columnsRead, type Expression } from "../../engine/expression.ts";
 import { separatorOptions } from "../../engine/field_declaration.ts";
 import { mapChecked } from "../../engine/problems.ts";
 import { defineStep, type PrepareContext } from "../../engine/step.ts";
@@ -8,8 +8,9 @@ import type { Field } from "../../engine/types.ts";
 import { converter } from "../../engine/values/convert.ts";
 import { hasSeparators } from "../../engine/values/number_mask.ts";
 import { TYPE_NAMES } from "../../wire/values.ts";
+import { spread, variants } from "../columns.ts";
 import { findField, requireDistinct } from "../fields.ts";
-import { emitMapped } from "../rows.ts";
+import { emitMapped, type RowMapping } from "../rows.ts";
 
 const selection = z.strictObject({
   field: z.string().describe("The input field."),
@@ -40,8 +41,17 @@ fields:
     );
     const fields = outputs.map(({ field }) => field);
     requireDistinct(context, fields.map(({ name }) => name), (i) => ["fields", i]);
-    const project = compileProjection(outputs.map(({ value }) => value));
-    return { fields, run: (io) => emitMapped(io, project) };
+    const values = outputs.map(({ value }) => value);
+    const mapFor = variants(fields, (columns): RowMapping => {
+      const project = compileProjection(columns.map((column) => values[column]));
+      return (batch, evaluation) => spread(fields, columns, project(batch, evaluation));
+    });
+    return {
+      fields,
+      origins: values.map((value) => value.kind === "column" ? value.index : undefined),
+      needs: (wanted) => [columnsRead(values.filter((_, column) => wanted().has(column)))],
+      run: (io) => emitMapped(io, mapFor(io)),
+    };
   },
 });
 
