@@ -4,9 +4,9 @@ import { dirname, join, resolve } from "node:path";
 import type { TransformationDefinition } from "../../engine/definition.ts";
 import { quoted, SamovarError } from "../../engine/errors.ts";
 import { DefinitionProblems, problemsOf } from "../../engine/problems.ts";
-import { compileTransformation } from "../../engine/runner/compile.ts";
+import { type CompileOptions, compileTransformation, type Environment } from "../../engine/runner/compile.ts";
 import type { CompiledTransformation } from "../../engine/step.ts";
-import { STEP_TYPES } from "../../steps/mod.ts";
+import { CONNECTION_TYPES, STEP_TYPES } from "../../steps/mod.ts";
 import { STREAMING_CONNECTION_TYPES, STREAMING_STEP_TYPES } from "../../streaming/mod.ts";
 import { readDefinition } from "./definition_file.ts";
 import { fileProblem, findYamlFiles, readText, SETTINGS_FILE } from "./files.ts";
@@ -17,10 +17,17 @@ export { needsParent } from "../../steps/mod.ts";
 export type { BrokerSettings, Settings } from "./settings.ts";
 
 export const ALL_STEP_TYPES = [...STEP_TYPES, ...STREAMING_STEP_TYPES];
+export const ALL_CONNECTION_TYPES = [...CONNECTION_TYPES, ...STREAMING_CONNECTION_TYPES];
 
 export interface ProjectOptions {
   /** From `--var`. They win over the project's own, and are never expanded. */
   readonly variables?: Readonly<Record<string, string>>;
+}
+
+export interface ProjectCompileOptions
+  extends Pick<CompileOptions, "untrusted">, Pick<Environment, "offline" | "planQuery"> {
+  /** Told of each child that goes into it. */
+  loaded?(child: TransformationDefinition): void;
 }
 
 /** A folder of definitions, as it was when opened. Reloading opens a new one. */
@@ -104,12 +111,14 @@ export class Project {
   async compile(
     definition: TransformationDefinition,
     parameters?: Readonly<Record<string, string | null>>,
+    { untrusted, offline, planQuery, loaded }: ProjectCompileOptions = {},
   ): Promise<CompiledTransformation> {
     if (this.settingsBroken) throw new DefinitionProblems(this.#settingsProblems);
     const { timeZone, variables: variable, connections } = this.#settings;
-    const load = (file: string): Promise<TransformationDefinition> => this.load(file);
-    const environment = { stepTypes: ALL_STEP_TYPES, timeZone, variable, connections, load };
-    return await compileTransformation(definition, environment, { parameters });
+    const load = (file: string): Promise<TransformationDefinition> =>
+      this.load(file).then((child) => (loaded?.(child), child));
+    const environment = { stepTypes: ALL_STEP_TYPES, timeZone, variable, connections, load, offline, planQuery };
+    return await compileTransformation(definition, environment, { parameters, untrusted });
   }
 
   #read(file: string): Promise<TransformationDefinition | undefined> {
@@ -127,7 +136,7 @@ export class Project {
       if (!existsSync(file)) return;
       const text = await readText(file);
       this.#settingsRevision = hash("sha256", text);
-      const { settings, problems } = readSettings(file, text, variables, STREAMING_CONNECTION_TYPES);
+      const { settings, problems } = readSettings(file, text, variables, ALL_CONNECTION_TYPES);
       this.#settings = settings;
       this.#problems.push(...problems);
     } catch (error) {

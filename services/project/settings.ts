@@ -1,3 +1,4 @@
+import { dirname, resolve } from "node:path";
 import * as z from "zod";
 import type { Locate } from "../../engine/definition.ts";
 import { didYouMean, quoted, SamovarError } from "../../engine/errors.ts";
@@ -8,6 +9,7 @@ import type { Connection, ConnectionType } from "../../engine/step.ts";
 import { isTimeZone } from "../../engine/values/time.ts";
 import { environmentVariables, type Variables, withTemplates } from "../../engine/variables.ts";
 import { fileProblem } from "./files.ts";
+import { type Limits, limitsOptions } from "./limits.ts";
 import { isLoopback } from "./loopback.ts";
 import { parseYaml } from "./yaml_file.ts";
 
@@ -25,6 +27,7 @@ export interface Settings {
   /** By name. Each throws if its settings are wrong, so that it breaks only what uses it. */
   readonly connections: ReadonlyMap<string, () => Connection>;
   readonly broker?: BrokerSettings;
+  readonly limits: Limits;
 }
 
 const broker = z.strictObject({
@@ -40,6 +43,7 @@ const broker = z.strictObject({
 const expandedSettings = z.object({
   timeZone: z.string().refine(isTimeZone, "expected a time zone such as UTC or Europe/Berlin").default("UTC"),
   broker: broker.optional(),
+  limits: limitsOptions,
 });
 
 const settingsFile = z.strictObject({
@@ -47,10 +51,16 @@ const settingsFile = z.strictObject({
   variables: namedValues(z.string()).nullish(),
   connections: namedValues(z.looseObject({ type: z.string() })).nullish(),
   broker: z.unknown().optional(),
+  limits: z.unknown().optional(),
 });
 
 export function defaultSettings(overrides: Readonly<Record<string, string>>): Settings {
-  return { timeZone: "UTC", variables: withTemplates({}, environmentVariables, overrides), connections: new Map() };
+  return {
+    timeZone: "UTC",
+    variables: withTemplates({}, environmentVariables, overrides),
+    connections: new Map(),
+    limits: limitsOptions.parse(undefined),
+  };
 }
 
 /**
@@ -68,9 +78,9 @@ export function readSettings(
   if (!isRecord(raw)) throw fileProblem(file, "Expected a map of settings, such as timeZone or connections");
   const written = checkOptions(settingsFile, raw, locate);
   const variables = withTemplates(Object.fromEntries(written.variables ?? []), environmentVariables, overrides);
-  const { timeZone, broker } = checkOptions(
+  const { timeZone, broker, limits } = checkOptions(
     expandedSettings,
-    { timeZone: raw.timeZone, broker: raw.broker },
+    { timeZone: raw.timeZone, broker: raw.broker, limits: raw.limits },
     locate,
     variables,
   );
@@ -81,7 +91,8 @@ export function readSettings(
     const path = ["connections", name];
     const { type: _, ...options } = optionAt(raw, path) as Record<string, unknown>;
     try {
-      const connection = checkConnection(type, options, connectionTypes, locateBelow(locate, path), variables);
+      const checked = checkConnection(type, options, connectionTypes, locateBelow(locate, path), variables);
+      const connection = checked.file ? { ...checked, file: resolve(dirname(file), String(checked.file)) } : checked;
       connections.set(name, () => connection);
     } catch (error) {
       problems.push(...problemsOf(error).filter(({ code }) => code !== "undefined_parameter"));
@@ -90,7 +101,7 @@ export function readSettings(
       });
     }
   }
-  return { settings: { timeZone, variables, connections, broker }, problems };
+  return { settings: { timeZone, variables, connections, broker, limits }, problems };
 }
 
 function checkConnection(
