@@ -12,6 +12,7 @@ import {
   type Nulls,
   valueAt,
 } from "./column.ts";
+import { atOnce, type Work } from "./pacer.ts";
 import type { Field, Value } from "./types.ts";
 
 /** Rows, held as columns of equal length. Field names travel with the plan or step, not with each batch. */
@@ -109,12 +110,18 @@ function takeBytes(from: Uint8Array, rows: Int32Array): Uint8Array {
 
 /** All the batches' rows as one batch. */
 export function concatBatches(fields: readonly Field[], batches: readonly Batch[]): Batch {
-  if (batches.length <= 1) return batches[0] ?? batchOf(fields, []);
-  const length = batches.reduce((sum, batch) => sum + batch.length, 0);
-  return { length, columns: fields.map((_, i) => concatColumns(batches.map((batch) => batch.columns[i]), length)) };
+  return atOnce(concatenating(fields, batches));
 }
 
-function concatColumns(parts: readonly Column[], length: number): Column {
+/** `concatBatches`, for more rows than can be copied in one turn. */
+export function* concatenating(fields: readonly Field[], batches: readonly Batch[]): Work<Batch> {
+  if (batches.length <= 1) return batches[0] ?? batchOf(fields, []);
+  const length = batches.reduce((sum, batch) => sum + batch.length, 0), columns: Column[] = [];
+  for (const i of fields.keys()) columns.push(yield* concatColumns(batches.map((batch) => batch.columns[i]), length));
+  return { length, columns };
+}
+
+function* concatColumns(parts: readonly Column[], length: number): Work<Column> {
   const [first] = parts;
   let nulls: Nulls = null;
   let at = 0;
@@ -127,34 +134,43 @@ function concatColumns(parts: readonly Column[], length: number): Column {
       part.encoding === "dictionary" && part.dictionary === first.dictionary ? [part.codes] : []
     );
     if (shared.length === parts.length) {
-      return dictionaryColumn(copyInto(new Int32Array(length), shared), first.dictionary, nulls);
+      return dictionaryColumn(yield* copyInto(new Int32Array(length), shared), first.dictionary, nulls);
     }
   }
-  if (parts.every((part) => part.encoding === "bytes")) return concatBytes(parts, length, nulls);
-  const arrays = parts.map((part) => flatten(part).values);
-  const target = arrays.some(Array.isArray) ? new Array<Value>(length) : allocateValues(first.type, length);
-  return flatColumn(first.type, copyInto(target, arrays), nulls);
+  if (parts.every((part) => part.encoding === "bytes")) return yield* concatBytes(parts, length, nulls);
+  const typed = parts.every((part) => part.encoding === "flat" && !Array.isArray(part.values));
+  const target = typed ? allocateValues(first.type, length) : new Array<Value>(length);
+  return flatColumn(first.type, yield* copyInto(target, parts.values().map((part) => flatten(part).values)), nulls);
 }
 
-function concatBytes(parts: readonly BytesColumn[], length: number, nulls: Nulls): Column {
+function* concatBytes(parts: readonly BytesColumn[], length: number, nulls: Nulls): Work<Column> {
   const offsets = new Uint32Array(length + 1);
   let row = 0;
   for (const { offsets: from } of parts) {
     const shift = offsets[row] - from[0];
     for (let i = 1; i < from.length; i++) offsets[++row] = from[i] + shift;
+    yield;
   }
   const used = parts.map(({ bytes, offsets }) => bytes.subarray(offsets[0], offsets[offsets.length - 1]));
-  return bytesColumn(parts[0].type, copyInto(new Uint8Array(offsets[length]), used), offsets, nulls);
+  return bytesColumn(parts[0].type, yield* copyInto(new Uint8Array(offsets[length]), used), offsets, nulls);
 }
 
-function copyInto<Target extends FlatValues | Int32Array>(target: Target, parts: (FlatValues | Int32Array)[]): Target {
+function* copyInto<Target extends FlatValues | Int32Array>(
+  target: Target,
+  parts: Iterable<FlatValues | Int32Array>,
+): Work<Target> {
   let at = 0;
   for (const part of parts) {
-    if (Array.isArray(target)) { for (let i = 0; i < part.length; i++) target[at + i] = part[i]; }
+    if (Array.isArray(target)) copyValues(target, at, part);
     else target.set(part as Float64Array, at);
     at += part.length;
+    yield;
   }
   return target;
+}
+
+function copyValues(target: Value[], at: number, values: FlatValues | Int32Array): void {
+  for (let i = 0; i < values.length; i++) target[at + i] = values[i];
 }
 
 /** About how much memory the rows take, for budgets. A dictionary is shared, so it is not counted. */

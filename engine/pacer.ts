@@ -16,3 +16,32 @@ export function pause(): Promise<void> | undefined {
     })
   );
 }
+
+/** Long work that yields wherever it can be paused. */
+export type Work<Result = void> = Generator<void, Result>;
+
+export function atOnce<Result>(work: Work<Result>): Result {
+  let step = work.next();
+  while (!step.done) step = work.next();
+  return step.value;
+}
+
+/** Does the work, pausing whenever the turn is used up. Throws once the signal is aborted. */
+export async function inTurns<Result>(work: Work<Result>, signal?: AbortSignal): Promise<Result> {
+  for (let step = work.next();; step = work.next()) {
+    if (step.done) return step.value;
+    const turn = pause();
+    if (turn) await turn;
+    signal?.throwIfAborted();
+  }
+}
+
+const CHUNK = 8192;
+
+/** Covers `start` to `end` with calls that each take a small part of a turn. */
+export function* inChunks(start: number, end: number, visit: (from: number, to: number) => void): Work {
+  for (let from = start; from < end; from += CHUNK) {
+    visit(from, Math.min(from + CHUNK, end));
+    yield;
+  }
+}

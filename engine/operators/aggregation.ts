@@ -1,4 +1,4 @@
-import { type Batch, batchOf, concatBatches, pickColumns } from "../batch.ts";
+import { type Batch, batchBytes, batchOf, concatBatches, pickColumns } from "../batch.ts";
 import { flatColumn } from "../column.ts";
 import { compileColumns } from "../compiler/projection.ts";
 import { gather, scratchSpace, selectAll, type Selection } from "../compiler/selection.ts";
@@ -37,6 +37,8 @@ export class Groups {
   readonly #slots: Slot[] = [];
   #keys: Batch[] = [];
   #capacity = 0;
+  /** What is held outside the slots and the table: the keys, and whatever the aggregates add to it. */
+  heldBytes = 0;
 
   constructor(readonly keyFields: readonly Field[], readonly slotTypes: readonly Type[]) {
     this.#table = new KeyTable(keyFields.map(({ type }) => type));
@@ -44,11 +46,20 @@ export class Groups {
     if (keyFields.length === 0) this.place(selectAll({ length: 1, columns: [] }));
   }
 
+  /** About how much memory the groups take. */
+  get bytes(): number {
+    const groupBytes = this.slotTypes.reduce((sum, type) => sum + (type === "number" ? 8 : 64), 0);
+    return this.#table.bytes + this.#capacity * groupBytes + this.heldBytes;
+  }
+
   /** Finds or makes the group of each selected key. The result is valid until any groups are next placed. */
   place(keys: Selection): FoldTarget {
     const groups = groupIds(keys.count);
     const added = this.#table.assign(keys, groups);
-    if (added.count > 0) this.#keys.push(gather(added));
+    if (added.count > 0) {
+      this.#keys.push(gather(added));
+      this.heldBytes += batchBytes(this.#keys.at(-1)!);
+    }
     if (this.#table.size > this.#capacity) this.#reserve(Math.max(this.#table.size, this.#capacity * 2));
     return { groups, slots: this.#slots };
   }
@@ -87,7 +98,7 @@ export class Aggregation {
   readonly slotTypes: Type[] = [];
   readonly #keysOf: (selection: Selection, evaluation: Evaluation) => Selection;
   readonly #folders: readonly Folder[];
-  readonly #distinctFolders: readonly (() => Folder)[];
+  readonly #distinctFolders: readonly ((groups: Groups) => Folder)[];
 
   constructor({ fields, keys, aggregates }: AggregatePlan) {
     this.keyFields = fields.slice(0, keys.length);
@@ -108,7 +119,7 @@ export class Aggregation {
   /** New groups, and the way to add rows to them. */
   start(): { groups: Groups; add(selection: Selection, evaluation: Evaluation): void } {
     const groups = new Groups(this.keyFields, this.slotTypes);
-    const folders = [...this.#folders, ...this.#distinctFolders.map((start) => start())];
+    const folders = [...this.#folders, ...this.#distinctFolders.map((start) => start(groups))];
     const add = (selection: Selection, evaluation: Evaluation): void => {
       if (selection.count === 0) return;
       const target = groups.place(this.#keysOf(selection, evaluation));
@@ -135,16 +146,18 @@ function compileKeys(keys: readonly Expression[]): (selection: Selection, evalua
 }
 
 /** Folds in only the rows whose operands are new to their group. */
-function compileDistinct(accumulator: Accumulator): () => Folder {
+function compileDistinct(accumulator: Accumulator): (owner: Groups) => Folder {
   const { operands } = accumulator.call, types = operands.map(({ type }) => type);
   const project = compileColumns(operands), projected = columnReferences(types);
   const fold = compileFold(projected, (writer) => accumulator.writeAdd(writer, projected));
-  return () => {
+  return (owner) => {
     const seen = new KeyTable([...types, "integer"]);
     return (selection, evaluation, { groups, slots }) => {
       const { length, columns } = project(selection, evaluation);
       const groupColumn = flatColumn("integer", new Float64Array(groups.subarray(0, length)));
+      const before = seen.bytes;
       const added = seen.assign(selectAll({ length, columns: [...columns, groupColumn] }), distinctIds(length));
+      owner.heldBytes += seen.bytes - before;
       fold(added, evaluation, { groups: added.rows.map((row) => groups[row]), slots });
     };
   };

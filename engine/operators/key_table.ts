@@ -40,6 +40,17 @@ class PairIds {
     }
   }
 
+  get bytes(): number {
+    return this.#table.bytes + (this.#grid?.byteLength ?? 0);
+  }
+
+  /** Like `combine`, but an unknown pair becomes -1. */
+  find(ids: Int32Array, partners: Int32Array, count: number): void {
+    for (let i = 0; i < count; i++) {
+      ids[i] = (ids[i] | partners[i]) < 0 ? -1 : this.#table.find(ids[i] * PAIR_BASE + partners[i]);
+    }
+  }
+
   #idOf(first: number, second: number): number {
     const id = this.#table.idOf(first * PAIR_BASE + second, this.size);
     if (id === this.size) this.size++;
@@ -56,6 +67,22 @@ export class KeyTable {
   constructor(types: readonly Type[]) {
     this.#columns = types.map(valueIds);
     this.#pairs = types.slice(1).map(() => new PairIds());
+  }
+
+  /** About how much memory it takes. */
+  get bytes(): number {
+    return [...this.#columns, ...this.#pairs].reduce((sum, { bytes }) => sum + bytes, 0);
+  }
+
+  /** Writes the id of each selected row, or -1 where its key has none. */
+  find({ batch, rows, count }: Selection, ids: Int32Array): void {
+    if (this.#columns.length === 0) return void ids.fill(this.size - 1, 0, count);
+    this.#columns[0].find(batch.columns[0], rows, count, ids);
+    this.#pairs.forEach((pairs, i) => {
+      const partners = columnIds(count);
+      this.#columns[i + 1].find(batch.columns[i + 1], rows, count, partners);
+      pairs.find(ids, partners, count);
+    });
   }
 
   /** Writes an id for each selected row, of which there are at most `BATCH_ROWS`. Returns the rows with new keys. */

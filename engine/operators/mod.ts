@@ -1,11 +1,24 @@
 import { type Batch, batchOf, sliceBatch, splitBatch } from "../batch.ts";
-import { gather, scratchSpace } from "../compiler/selection.ts";
-import type { AggregatePlan, DistinctPlan, LimitPlan, Plan, ScanPlan, ValuesPlan } from "../plan.ts";
+import { gather, scratchSpace, selectAll } from "../compiler/selection.ts";
+import type {
+  AggregatePlan,
+  DistinctPlan,
+  FilterPlan,
+  LimitPlan,
+  Plan,
+  ProjectPlan,
+  ScanPlan,
+  ValuesPlan,
+} from "../plan.ts";
 import { Aggregation } from "./aggregation.ts";
+import { joinOperator } from "./join.ts";
 import { KeyTable } from "./key_table.ts";
-import { compilePipeline } from "./pipeline.ts";
+import { compilePipeline, compileStage, type Pipeline } from "./pipeline.ts";
+import { profiled } from "./profile.ts";
 import { type Operator, type PlanContext, Run } from "./run.ts";
+import { setOperationOperator, unionOperator } from "./set_operations.ts";
 import { sortOperator } from "./sort.ts";
+import { windowOperator } from "./window.ts";
 
 export type { NodeProfile, PlanContext, PlanProfile } from "./run.ts";
 
@@ -20,6 +33,21 @@ export function compilePlan(plan: Plan): ExecutablePlan {
 }
 
 function compileNode(plan: Plan): Operator {
+  const operator = operatorFor(plan);
+  return (run) => run.context.profile ? profiled(plan, operator(run), run.context.profile) : operator(run);
+}
+
+/** An input whose top filters and projections its reader applies. They run apart under a profile, to be told apart. */
+function compileFused(plan: Plan): (run: Run) => { batches: AsyncIterable<Batch>; apply: Pipeline["apply"] } {
+  const { source, apply } = compilePipeline(plan), input = compileNode(source);
+  let apart = source === plan ? input : undefined;
+  return (run) =>
+    run.context.profile
+      ? { batches: (apart ??= compileNode(plan))(run), apply: selectAll }
+      : { batches: input(run), apply };
+}
+
+function operatorFor(plan: Plan): Operator {
   switch (plan.kind) {
     case "scan":
       return scanOperator(plan);
@@ -36,6 +64,14 @@ function compileNode(plan: Plan): Operator {
       return distinctOperator(plan);
     case "limit":
       return limitOperator(plan);
+    case "join":
+      return joinOperator(plan, compileNode(plan.left), compileNode(plan.right));
+    case "window":
+      return windowOperator(plan, compileNode(plan.input));
+    case "union":
+      return unionOperator(plan.inputs.map((input) => compileNode(input)));
+    case "set-operation":
+      return setOperationOperator(plan, compileNode(plan.left), compileNode(plan.right));
   }
 }
 
@@ -56,22 +92,26 @@ function valuesOperator({ fields, rows }: ValuesPlan): Operator {
   return (run) => run.paced(splitBatch(batch));
 }
 
-function pipelineOperator(plan: Plan): Operator {
-  const { source, apply } = compilePipeline(plan), input = compileNode(source);
+function pipelineOperator(plan: FilterPlan | ProjectPlan): Operator {
+  const input = compileFused(plan.input), stage = compileStage(plan);
   return async function* (run): AsyncGenerator<Batch> {
-    for await (const batch of input(run)) {
-      const selection = apply(batch, run.context.evaluation);
+    const { evaluation } = run.context, { batches, apply } = input(run);
+    for await (const batch of batches) {
+      const selection = stage(apply(batch, evaluation), evaluation);
       if (selection.count > 0) yield gather(selection);
     }
   };
 }
 
 function aggregateOperator(plan: AggregatePlan): Operator {
-  const { source, apply } = compilePipeline(plan.input), input = compileNode(source);
-  const aggregation = new Aggregation(plan);
+  const input = compileFused(plan.input), aggregation = new Aggregation(plan);
   return async function* (run): AsyncGenerator<Batch> {
-    const { evaluation } = run.context, { groups, add } = aggregation.start();
-    for await (const batch of input(run)) add(apply(batch, evaluation), evaluation);
+    using memory = run.memory();
+    const { evaluation } = run.context, { batches, apply } = input(run), { groups, add } = aggregation.start();
+    for await (const batch of batches) {
+      add(apply(batch, evaluation), evaluation);
+      memory.resize(groups.bytes);
+    }
     yield* run.paced(groups.partials().map((partial) => aggregation.finish(partial)));
   };
 }
@@ -79,12 +119,14 @@ function aggregateOperator(plan: AggregatePlan): Operator {
 const rowIds = scratchSpace();
 
 function distinctOperator(plan: DistinctPlan): Operator {
-  const { source, apply } = compilePipeline(plan.input), input = compileNode(source);
+  const input = compileFused(plan.input);
   const types = plan.fields.map(({ type }) => type);
   return async function* (run): AsyncGenerator<Batch> {
-    const seen = new KeyTable(types);
-    for await (const batch of input(run)) {
+    using memory = run.memory();
+    const seen = new KeyTable(types), { batches, apply } = input(run);
+    for await (const batch of batches) {
       const added = seen.assign(apply(batch, run.context.evaluation), rowIds(batch.length));
+      memory.resize(seen.bytes);
       if (added.count > 0) yield gather(added);
     }
   };

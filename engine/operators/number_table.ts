@@ -7,29 +7,65 @@ function hash(key: number): number {
   return Math.imul(mixed ^ (mixed >>> 15), 0xc2b2ae35);
 }
 
-/** An open-addressing map from doubles, NaN excepted, to ids. */
+/** Where the key is, or else the empty slot where it belongs. */
+function slotOf(slots: Float64Array, key: number): number {
+  const mask = slots.length - 1;
+  let at = (hash(key) >>> (Math.clz32(mask) + 1)) << 1;
+  while (slots[at + 1] !== 0 && slots[at] !== key) at = (at + 2) & mask;
+  return at;
+}
+
+/** Enough that the old slots are empty long before the table grows again. */
+const SLOTS_MOVED_PER_KEY = 16;
+
+/** An open-addressing map from doubles, NaN excepted, to ids. It grows a little with each new key, never all at once. */
 export class NumberTable {
+  size = 0;
   /** Each slot is a key and then its id plus 1, side by side so that a probe touches memory once. */
-  #slots = new Float64Array(8);
-  #shift = 30;
-  #size = 0;
+  #slots: Float64Array = new Float64Array(8);
+  /** The slots before the last growth, until all have been moved. */
+  #old: Float64Array | undefined;
+  #moved = 0;
+
+  get bytes(): number {
+    return this.#slots.byteLength + (this.#old?.byteLength ?? 0);
+  }
+
+  /** The key's id, or -1. */
+  find(key: number): number {
+    const id = (this.#slots[slotOf(this.#slots, key) + 1] - 1) | 0;
+    return id < 0 ? this.#findOld(key) : id;
+  }
 
   /** The key's id, which becomes `next` if it has none. */
   idOf(key: number, next: number): number {
-    const slots = this.#slots, mask = slots.length - 1;
-    let at = (hash(key) >>> this.#shift) << 1;
-    for (; slots[at + 1] !== 0; at = (at + 2) & mask) if (slots[at] === key) return (slots[at + 1] - 1) | 0;
+    const slots = this.#slots, at = slotOf(slots, key);
+    const id = slots[at + 1] !== 0 ? (slots[at + 1] - 1) | 0 : this.#findOld(key);
+    if (id >= 0) return id;
     slots[at] = key;
     slots[at + 1] = next + 1;
-    if (++this.#size * 4 > mask) this.#grow();
+    if (this.#old) this.#moveSome(this.#old);
+    if (++this.size * 4 >= slots.length) {
+      this.#old = slots;
+      this.#moved = 0;
+      this.#slots = new Float64Array(slots.length * (slots.length < 1 << 16 ? 4 : 2));
+    }
     return next;
   }
 
-  #grow(): void {
-    const old = this.#slots, doublings = old.length < 1 << 16 ? 2 : 1;
-    this.#slots = new Float64Array(old.length << doublings);
-    this.#shift -= doublings;
-    this.#size = 0;
-    for (let at = 0; at < old.length; at += 2) if (old[at + 1] !== 0) this.idOf(old[at], (old[at + 1] - 1) | 0);
+  #findOld(key: number): number {
+    return this.#old ? (this.#old[slotOf(this.#old, key) + 1] - 1) | 0 : -1;
+  }
+
+  #moveSome(old: Float64Array): void {
+    const slots = this.#slots, end = Math.min(this.#moved + 2 * SLOTS_MOVED_PER_KEY, old.length);
+    for (let from = this.#moved; from < end; from += 2) {
+      if (old[from + 1] === 0) continue;
+      const to = slotOf(slots, old[from]);
+      slots[to] = old[from];
+      slots[to + 1] = old[from + 1];
+    }
+    this.#moved = end;
+    if (end === old.length) this.#old = undefined;
   }
 }

@@ -3,7 +3,7 @@ import { compileFilter } from "../compiler/filter.ts";
 import { compileColumns } from "../compiler/projection.ts";
 import { selectAll, type Selection } from "../compiler/selection.ts";
 import type { Evaluation } from "../expression.ts";
-import type { Plan } from "../plan.ts";
+import type { FilterPlan, Plan, ProjectPlan } from "../plan.ts";
 
 /** The filters and projections at the top of a plan, fused so that no row is copied for a filter's sake. */
 export interface Pipeline {
@@ -15,11 +15,12 @@ export interface Pipeline {
 
 export function compilePipeline(plan: Plan): Pipeline {
   if (plan.kind !== "filter" && plan.kind !== "project") return { source: plan, apply: selectAll };
-  const { source, apply } = compilePipeline(plan.input);
-  if (plan.kind === "filter") {
-    const filter = compileFilter(plan.predicate);
-    return { source, apply: (batch, evaluation) => filter(apply(batch, evaluation), evaluation) };
-  }
+  const { source, apply } = compilePipeline(plan.input), stage = compileStage(plan);
+  return { source, apply: (batch, evaluation) => stage(apply(batch, evaluation), evaluation) };
+}
+
+export function compileStage(plan: FilterPlan | ProjectPlan): (rows: Selection, evaluation: Evaluation) => Selection {
+  if (plan.kind === "filter") return compileFilter(plan.predicate);
   const project = compileColumns(plan.expressions);
-  return { source, apply: (batch, evaluation) => selectAll(project(apply(batch, evaluation), evaluation)) };
+  return (rows, evaluation) => selectAll(project(rows, evaluation));
 }

@@ -1,7 +1,7 @@
 import type { Batch, Batches } from "../batch.ts";
 import type { Evaluation } from "../expression.ts";
-import type { MemoryBudget } from "../memory.ts";
-import { pause } from "../pacer.ts";
+import { MemoryBudget } from "../memory.ts";
+import { inTurns, pause, type Work } from "../pacer.ts";
 import type { Plan, ScanPlan } from "../plan.ts";
 
 /** What one node did, over all the times that it ran. */
@@ -41,6 +41,15 @@ export class Run {
     const { signal } = this.context;
     signal?.throwIfAborted();
     return pause()?.then(() => signal?.throwIfAborted());
+  }
+
+  finish<Result>(work: Work<Result>): Promise<Result> {
+    return inTurns(work, this.context.signal);
+  }
+
+  /** One operator's share of the budget, to be disposed of when it ends. */
+  memory(): MemoryBudget {
+    return new MemoryBudget(Infinity, this.context.memory);
   }
 
   /** Passes batches on, pausing when their making and their use have taken a whole turn. */

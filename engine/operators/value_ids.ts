@@ -1,84 +1,165 @@
-import { type Column, type DictionaryColumn, type Nulls, valueAt } from "../column.ts";
-import { isObjectType, type Type, type Value } from "../types.ts";
+import { allocateValues, type Column, type DictionaryColumn, type Nulls, valueAt } from "../column.ts";
+import type { Type, Value } from "../types.ts";
 import { hashKey } from "../values/compare.ts";
+import { IdMap } from "./id_map.ts";
 import { NumberTable } from "./number_table.ts";
 
 /** Numbers one column's distinct values, NULL included, from 0 in the order that they first appear. */
 export interface ValueIds {
   readonly size: number;
+  /** About how much memory it takes. */
+  readonly bytes: number;
   /** Writes an id for each of the first `count` of `rows`. */
   assign(column: Column, rows: Int32Array, count: number, ids: Int32Array): void;
+  /** Like `assign`, but writes -1 for a value that has no id yet. */
+  find(column: Column, rows: Int32Array, count: number, ids: Int32Array): void;
 }
 
 export function valueIds(type: Type): ValueIds {
-  return type === "string" || isObjectType(type) ? new ObjectIds(type) : new NumericIds();
+  return Array.isArray(allocateValues(type, 0)) ? new ObjectIds(type) : new NumericIds();
 }
 
 /** Ids by way of a `Map`, for whatever has no faster way. */
 class MappedIds {
   size = 0;
-  protected mapped: Map<unknown, number> | undefined;
+  protected mapped: IdMap | undefined;
 
   protected idOf(key: unknown): number {
-    let id = (this.mapped ??= new Map()).get(key);
-    if (id === undefined) this.mapped.set(key, id = this.size++);
+    let id = (this.mapped ??= new IdMap()).find(key);
+    if (id < 0) this.mapped.add(key, id = this.size++);
     return id;
+  }
+
+  protected findMapped(key: unknown): number {
+    return this.mapped?.find(key) ?? -1;
   }
 }
 
-/** Integers from 0 up to this index an array instead of being hashed. */
-const SMALL_INTEGERS = 1 << 16;
 const NO_IDS = new Int32Array(0);
 
-function grown(ids: Int32Array, length: number): Int32Array {
+function grown(ids: Int32Array, length: number, offset = 0): Int32Array {
   const larger = new Int32Array(length);
-  larger.set(ids);
+  larger.set(ids, offset);
   return larger;
 }
 
+/** What bounds the range of integers that index an array instead of being hashed. */
+const DENSE = { perRow: 64, perValue: 16, anyway: 1 << 20, most: 1 << 24 };
+
 class NumericIds extends MappedIds implements ValueIds {
   readonly #table = new NumberTable();
-  /** The id plus 1 of each small integer; a cache in front of the table. */
-  #small: Int32Array = NO_IDS;
+  /** The id plus 1 of each integer from `#base` up. The range only widens; a value met before then is in the table. */
+  #dense: Int32Array = NO_IDS;
+  #base = 0;
+  #rows = 0;
+
+  get bytes(): number {
+    return this.#table.bytes + this.#dense.byteLength + (this.mapped?.bytes ?? 0);
+  }
 
   assign(column: Column, rows: Int32Array, count: number, ids: Int32Array): void {
-    if (column.encoding === "flat" && column.values instanceof Float64Array) {
-      return this.#assignDoubles(column.values, column.nulls, rows, count, ids);
-    }
-    for (let i = 0; i < count; i++) {
+    this.#rows += count;
+    for (let i = 0; (i = this.#copyDense(column, rows, i, count, ids)) < count; i++) {
       const value = valueAt(column, rows[i]);
-      ids[i] = value === null || typeof value === "bigint" ? this.idOf(value) : this.#idOfNumber(Number(value));
+      ids[i] = isMapped(value) ? this.idOf(value) : this.#idOfNumber(Number(value));
     }
   }
 
-  #assignDoubles(values: Float64Array, nulls: Nulls, rows: Int32Array, count: number, ids: Int32Array): void {
-    if (this.#small === NO_IDS && count >= 1024) this.#small = new Int32Array(SMALL_INTEGERS);
-    const small = this.#small;
-    for (let i = 0; i < count; i++) {
-      const row = rows[i], value = values[row], index = value | 0;
-      if (nulls !== null && nulls[row] !== 0) ids[i] = this.idOf(null);
-      else if (index !== value || index < 0 || index >= small.length) ids[i] = this.#idOfNumber(value);
-      else ids[i] = (small[index] ||= this.#idOfNumber(value) + 1) - 1;
+  find(column: Column, rows: Int32Array, count: number, ids: Int32Array): void {
+    for (let i = 0; (i = this.#copyDense(column, rows, i, count, ids)) < count; i++) {
+      const value = valueAt(column, rows[i]);
+      ids[i] = isMapped(value) ? this.findMapped(value) : this.#findNumber(Number(value));
     }
+  }
+
+  /** Writes ids from `start` for as long as the array has them, and returns where it stopped. */
+  #copyDense(column: Column, rows: Int32Array, start: number, count: number, ids: Int32Array): number {
+    return column.encoding === "flat" && column.values instanceof Float64Array
+      ? copyDense(column.values, column.nulls, rows, start, count, ids, this.#dense, this.#base)
+      : start;
+  }
+
+  #findNumber(value: number): number {
+    const index = value - this.#base;
+    const id = (value | 0) === value && index >= 0 && index < this.#dense.length ? this.#dense[index] - 1 : -1;
+    return id < 0 && this.#table.size > 0 ? this.#table.find(value) : id;
   }
 
   #idOfNumber(value: number): number {
-    if (value !== value) return this.idOf(NaN);
+    if ((value | 0) === value && this.#cover(value | 0)) {
+      const known = this.#findNumber(value), id = known < 0 ? this.size++ : known;
+      this.#dense[value - this.#base] = id + 1;
+      return id;
+    }
     const id = this.#table.idOf(value, this.size);
     if (id === this.size) this.size++;
     return id;
   }
+
+  /** Whether the array reaches the integer, after widening it if that is worth the memory. */
+  #cover(value: number): boolean {
+    const dense = this.#dense, base = dense === NO_IDS ? value : this.#base, end = base + dense.length;
+    if (value >= base && value < end) return true;
+    const length = Math.max(value + 1 - base, end - value, 2 * dense.length);
+    const worthwhile = Math.max(DENSE.anyway, DENSE.perValue * this.size);
+    if (length > Math.min(DENSE.perRow * this.#rows, worthwhile, DENSE.most)) return false;
+    this.#base = value < base ? end - length : base;
+    this.#dense = grown(dense, length, base - this.#base);
+    return true;
+  }
+}
+
+function isMapped(value: Value): boolean {
+  return value === null || typeof value === "bigint" || value !== value;
+}
+
+function copyDense(
+  values: Float64Array,
+  nulls: Nulls,
+  rows: Int32Array,
+  start: number,
+  count: number,
+  ids: Int32Array,
+  dense: Int32Array,
+  base: number,
+): number {
+  for (let i = start; i < count; i++) {
+    const row = rows[i], value = values[row], integer = value | 0, index = integer - base;
+    if (integer !== value || index < 0 || index >= dense.length || (nulls !== null && nulls[row] !== 0)) return i;
+    const id = dense[index];
+    if (id === 0) return i;
+    ids[i] = id - 1;
+  }
+  return count;
 }
 
 /** A dictionary gets an array by code once it has no more than this many codes for each row seen. */
 const CODES_PER_ROW = 16;
+const MAX_UNHASHED = 1 << 17;
+
+/** What is known of each code of the dictionary met last; 0 where nothing is. */
+class CodeCache {
+  dictionary: readonly string[] | undefined;
+  entries: Int32Array = NO_IDS;
+  #rows = 0;
+
+  /** Whether `entries` now covers the dictionary, which `count` more rows use. */
+  adopt(dictionary: readonly string[], count: number): boolean {
+    if (dictionary !== this.dictionary) [this.dictionary, this.entries, this.#rows] = [dictionary, NO_IDS, 0];
+    this.#rows += count;
+    if (dictionary.length <= this.entries.length) return true;
+    if (dictionary.length > this.#rows * CODES_PER_ROW) return false;
+    this.entries = grown(this.entries, Math.max(dictionary.length, this.entries.length * 2));
+    return true;
+  }
+}
 
 class ObjectIds extends MappedIds implements ValueIds {
   readonly #key: (value: NonNullable<Value>) => unknown;
-  #dictionary: readonly string[] | undefined;
-  #dictionaryRows = 0;
-  /** The id plus 1 of each of the dictionary's codes. */
-  #byCode: Int32Array = NO_IDS;
+  /** The id plus 1 of each code. */
+  readonly #assigned = new CodeCache();
+  /** What `find` gave for each code, plus 2. */
+  #found: CodeCache | undefined;
   /** While all strings have come by one dictionary's codes, a new code is a new string and nothing need be hashed. */
   #hashing = false;
 
@@ -87,9 +168,15 @@ class ObjectIds extends MappedIds implements ValueIds {
     this.#key = hashKey(type);
   }
 
+  get bytes(): number {
+    return this.#assigned.entries.byteLength + (this.mapped?.bytes ?? 0);
+  }
+
   assign(column: Column, rows: Int32Array, count: number, ids: Int32Array): void {
-    if (column.encoding === "dictionary" && this.#adopt(column.dictionary, count)) {
-      return this.#assignCodes(column, rows, count, ids);
+    this.#found = undefined;
+    if (column.encoding === "dictionary") {
+      if (this.#assigned.dictionary && this.#assigned.dictionary !== column.dictionary) this.#startHashing();
+      if (this.#assigned.adopt(column.dictionary, count)) return this.#assignCodes(column, rows, count, ids);
     }
     this.#startHashing();
     if (column.encoding === "flat" && column.type === "string" && !column.nulls) {
@@ -97,29 +184,33 @@ class ObjectIds extends MappedIds implements ValueIds {
       for (let i = 0; i < count; i++) ids[i] = this.idOf(values[rows[i]]);
       return;
     }
+    for (let i = 0; i < count; i++) ids[i] = this.idOf(this.#keyAt(column, rows[i]));
+  }
+
+  find(column: Column, rows: Int32Array, count: number, ids: Int32Array): void {
+    this.#startHashing();
+    const found = this.#found ??= new CodeCache();
+    if (column.encoding !== "dictionary" || !found.adopt(column.dictionary, count)) {
+      for (let i = 0; i < count; i++) ids[i] = this.findMapped(this.#keyAt(column, rows[i]));
+      return;
+    }
+    const { codes, dictionary, nulls } = column, byCode = found.entries;
     for (let i = 0; i < count; i++) {
-      const value = valueAt(column, rows[i]);
-      ids[i] = this.idOf(value === null || typeof value === "string" ? value : this.#key(value));
+      const row = rows[i], code = codes[row];
+      if (nulls !== null && nulls[row] !== 0) ids[i] = this.findMapped(null);
+      else ids[i] = (byCode[code] ||= this.findMapped(dictionary[code]) + 2) - 2;
     }
   }
 
-  /** Whether `#byCode` now covers the dictionary. */
-  #adopt(dictionary: readonly string[], count: number): boolean {
-    if (dictionary !== this.#dictionary) {
-      if (this.#dictionary) this.#startHashing();
-      this.#dictionary = dictionary;
-      this.#dictionaryRows = 0;
-      this.#byCode = NO_IDS;
-    }
-    this.#dictionaryRows += count;
-    if (dictionary.length <= this.#byCode.length) return true;
-    if (dictionary.length > this.#dictionaryRows * CODES_PER_ROW) return false;
-    this.#byCode = grown(this.#byCode, Math.max(dictionary.length, this.#byCode.length * 2));
-    return true;
+  #keyAt(column: Column, row: number): unknown {
+    const value = valueAt(column, row);
+    return value === null || typeof value === "string" ? value : this.#key(value);
   }
 
   #assignCodes({ codes, dictionary, nulls }: DictionaryColumn, rows: Int32Array, count: number, ids: Int32Array): void {
-    const byCode = this.#byCode;
+    const byCode = this.#assigned.entries;
+    // Many strings left unhashed would all have to be hashed in one turn.
+    if (this.size > MAX_UNHASHED) this.#startHashing();
     for (let i = 0; i < count; i++) {
       const row = rows[i], code = codes[row];
       if (nulls !== null && nulls[row] !== 0) ids[i] = this.idOf(null);
@@ -130,9 +221,9 @@ class ObjectIds extends MappedIds implements ValueIds {
   #startHashing(): void {
     if (this.#hashing) return;
     this.#hashing = true;
-    const mapped = this.mapped ??= new Map(), byCode = this.#byCode;
-    for (let code = 0; code < byCode.length; code++) {
-      if (byCode[code] !== 0) mapped.set(this.#dictionary![code], byCode[code] - 1);
+    const mapped = this.mapped ??= new IdMap(), { dictionary, entries } = this.#assigned;
+    for (let code = 0; code < entries.length; code++) {
+      if (entries[code] !== 0) mapped.add(dictionary![code], entries[code] - 1);
     }
   }
 }
