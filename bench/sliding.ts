@@ -3,7 +3,7 @@ import { type Batch, splitBatch } from "../engine/batch.ts";
 import { systemClock } from "../engine/clock.ts";
 import { Feeds } from "../streaming/feeds/feeds.ts";
 import { ServiceLog } from "../streaming/log/service_log.ts";
-import { planOver } from "../tests/support/feeds.ts";
+import { queryOver } from "../tests/support/feeds.ts";
 import { type Figure, median, RUNS, timed } from "./measure.ts";
 import { FIELDS, makeReadings } from "./readings.ts";
 
@@ -13,8 +13,7 @@ const QUERY = "SELECT device, COUNT(*), AVG(reading), MAX(reading) FROM readings
 /** Appends every batch to a log that one viewer watches, and checks the last frame that it gets. */
 async function follow(batches: readonly Batch[], size: number): Promise<void> {
   const log = new ServiceLog(FIELDS, { rows: 1_000_000, time: 3_600_000 }, systemClock);
-  const spec = { mode: "rows", size, every: EVERY, limit: Infinity } as const;
-  const query = { log, spec, plan: await planOver(FIELDS, QUERY), timeZone: "UTC", clock: systemClock };
+  const query = await queryOver(log, systemClock, QUERY, { mode: "rows", size, every: EVERY });
   const feeds = new Feeds();
   let frames = 0, last: Uint8Array | undefined;
   feeds.watch(query, { offer: (frame) => (frames++, last = frame, true), fail() {} });

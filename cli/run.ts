@@ -1,8 +1,9 @@
 import { resolve } from "node:path";
 import { batchOf } from "../engine/batch.ts";
-import type { StepReport } from "../engine/events.ts";
+import type { RunListener, StepReport } from "../engine/events.ts";
 import type { Log } from "../engine/log.ts";
 import type { Field } from "../engine/types.ts";
+import type { Host } from "../services/host.ts";
 import { Project } from "../services/project/project.ts";
 import { runOnce } from "../services/run_once.ts";
 import type { Assignments, Format } from "./arguments.ts";
@@ -27,9 +28,22 @@ export async function run(path: string, options: RunOptions, log: Log): Promise<
   const file = resolve(path);
   const { param: parameters = {}, var: variables = {} } = options;
   const project = await Project.around(file, { variables });
+  const definition = await project.load(file), dataDirectory = dataFolderOf(project.directory, options.data);
+  await using parts = new AsyncDisposableStack();
+  let host: Promise<Host> | undefined;
+  const listener: RunListener = (event) => mart.listener(event);
+  const openHost = async (): Promise<Host> => {
+    const { Host } = await import("../services/host.ts");
+    return parts.adopt(await Host.open({ project, dataDirectory, log, listener }), (opened) => opened.stop());
+  };
   // A file that cannot run fails here, before a data folder is made for it.
-  const compiled = await project.compile(await project.load(file), parameters);
-  const mart = await openMartOrWarn(dataFolderOf(project.directory, options.data), project.settings.timeZone, log);
+  const compiled = await project.compile(definition, parameters, {
+    planQuery: async (sql, variable) => (await (host ??= openHost())).planQuery(sql, variable),
+  });
+  const mart = parts.adopt(
+    await openMartOrWarn(dataDirectory, project.settings.timeZone, log),
+    (opened) => opened.close(),
+  );
 
   let writer: ResultWriter | undefined;
   // From the run's last event, which comes however it ends.
@@ -48,8 +62,10 @@ export async function run(path: string, options: RunOptions, log: Log): Promise<
       user: localUser(),
       log,
       listener(event): void {
-        mart.listener(event);
-        if (event.type === "ended" && !event.run.parent) steps = event.outcome.steps;
+        listener(event);
+        if (event.type === "ended" && !event.run.parent && event.run.file === definition.file) {
+          steps = event.outcome.steps;
+        }
       },
       signal,
     });
@@ -65,8 +81,6 @@ export async function run(path: string, options: RunOptions, log: Log): Promise<
     await writer?.abandon().catch(ignoreClosedOutput);
     tellCounts(steps);
     throw error;
-  } finally {
-    await mart.close();
   }
 }
 

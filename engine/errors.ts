@@ -20,6 +20,7 @@ export type ErrorCode =
   | "invalid_request"
   | "invalid_window"
   | "limit_exceeded"
+  | "too_many_queries"
   | "unauthenticated"
   | "forbidden"
   | "not_found"

@@ -94,3 +94,11 @@ export function columnsRead(expressions: Iterable<Expression>, found: Set<number
   }
   return found;
 }
+
+/** Equal for equal expressions, or plans, and for no others. */
+export function exactText(data: unknown): string {
+  // JSON alone would fail on a bigint, and confuse NaN with the infinities and 0 with -0.
+  const exact = (_: string, value: unknown): unknown =>
+    typeof value === "bigint" || typeof value === "number" ? (Object.is(value, -0) ? "-0" : String(value)) : value;
+  return JSON.stringify(data, exact);
+}

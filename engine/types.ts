@@ -57,3 +57,7 @@ export function fieldIndex(fields: readonly Field[], name: string): number {
   const folded = name.toLowerCase();
   return exact >= 0 ? exact : fields.findIndex((field) => field.name.toLowerCase() === folded);
 }
+
+export function sameFields(a: readonly Field[], b: readonly Field[]): boolean {
+  return a.length === b.length && a.every(({ name, type }, i) => name === b[i].name && type === b[i].type);
+}

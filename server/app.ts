@@ -8,8 +8,8 @@ import { consoleRoutes } from "./console_files.ts";
 import type { HonoEnvironment, ServerContext } from "./context.ts";
 import { failureOf } from "./errors.ts";
 import { LIMITS } from "./limits.ts";
-import { readRequest, signInRequest } from "./requests.ts";
-import { answerSql } from "./sql_route.ts";
+import { readRequest, signInRequest, testRequest } from "./requests.ts";
+import { answerSql, hangUpOf } from "./sql_route.ts";
 
 export function createApp(context: ServerContext, links: SignInLinks): Hono<HonoEnvironment> {
   const { services, accounts, log } = context;
@@ -38,6 +38,14 @@ export function createApp(context: ServerContext, links: SignInLinks): Hono<Hono
     "/api/services",
     (c) => c.json({ services: services.list(c.var.identity.caller) } satisfies ServicesResponse),
   );
+  app.delete("/api/services/:name/cache", (c) => {
+    services.clearCache(c.req.param("name"), c.var.identity.caller);
+    return c.body(null, 204);
+  });
+  app.post("/api/services/:name/test", async (c) => {
+    const signal = hangUpOf(c.env.outgoing), request = await readRequest(testRequest, c.env.incoming);
+    return c.json(await services.test(c.req.param("name"), request, c.var.identity.caller, signal));
+  });
   app.post("/api/sql", (c) => answerSql(c, context));
   app.get("/api/live", () => {
     throw new SamovarError("invalid_request", "/api/live is a WebSocket; connect with a WebSocket client");

@@ -23,6 +23,7 @@ const STATUS = {
   unauthenticated: 401,
   forbidden: 403,
   not_found: 404,
+  too_many_queries: 429,
   invalid_definition: 500,
   run_failed: 500,
   cancelled: 503,

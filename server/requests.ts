@@ -2,9 +2,11 @@ import { Buffer } from "node:buffer";
 import type { IncomingMessage } from "node:http";
 import * as z from "zod";
 import { didYouMean, quoted, SamovarError } from "../engine/errors.ts";
+import { LOG_LEVELS } from "../engine/log.ts";
 import type { SignInRequest, SqlRequest } from "../wire/http.ts";
 import type { ClientFrame, WindowJson } from "../wire/live.ts";
-import type { JsonCell } from "../wire/values.ts";
+import type { TestRequest } from "../wire/test_report.ts";
+import type { ParametersJson } from "../wire/values.ts";
 import { RequestTooLarge } from "./errors.ts";
 import { LIMITS } from "./limits.ts";
 
@@ -26,20 +28,30 @@ function exactly<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, 
 const window = z.custom<WindowJson>(isObject, 'expected an object such as {"mode": "time", "size": "10s"}');
 
 // Not z.record, which would drop a parameter named __proto__ without a word.
-const parameters = z.custom<Record<string, JsonCell>>(
-  (value) => isObject(value) && Object.values(value).every((cell) => cell === null || typeof cell !== "object"),
-  "expected an object of strings, numbers, booleans or nulls",
+const parameters = z.custom<ParametersJson>(
+  (value) =>
+    (isObject(value) || Array.isArray(value)) &&
+    Object.values(value).every((cell) => cell === null || typeof cell !== "object"),
+  "expected an object or a list of strings, numbers, booleans or nulls",
 );
 
 const id = z.union([z.string().max(200), z.number()], "expected a number, or a string of at most 200 characters");
 
 export const identified = z.object({ id });
 
-export const sqlRequest: z.ZodType<SqlRequest> = exactly({
-  sql: z.string(),
+const queryOptions = {
   parameters: parameters.optional(),
   window: window.optional(),
   maxRows: z.int().nonnegative().optional(),
+};
+
+export const sqlRequest: z.ZodType<SqlRequest> = exactly({ sql: z.string(), ...queryOptions });
+
+export const testRequest: z.ZodType<TestRequest> = exactly({
+  sql: z.string().optional(),
+  ...queryOptions,
+  logLevel: z.enum(LOG_LEVELS).optional(),
+  preview: z.boolean().optional(),
 });
 
 export const signInRequest: z.ZodType<SignInRequest> = z.union(

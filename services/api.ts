@@ -2,6 +2,7 @@ import type { Batch } from "../engine/batch.ts";
 import type { Field } from "../engine/types.ts";
 import type { QueryStats, ServiceJson, SqlRequest } from "../wire/http.ts";
 import type { SubscribeFrame } from "../wire/live.ts";
+import type { TestReport, TestRequest } from "../wire/test_report.ts";
 import type { Viewer } from "../streaming/viewer.ts";
 
 /** Who is asking. The role `admin` may read everything. */
@@ -33,4 +34,6 @@ export interface Services {
   list(caller: Caller): ServiceJson[];
   query(request: SqlRequest, caller: Caller, signal?: AbortSignal): Promise<QueryResult>;
   subscribe(request: SubscribeRequest, caller: Caller): Promise<Subscription>;
+  clearCache(service: string, caller: Caller): void;
+  test(service: string, request: TestRequest, caller: Caller, signal: AbortSignal): Promise<TestReport>;
 }

@@ -2,8 +2,8 @@ import { resolve, sep } from "node:path";
 import { SamovarError } from "../engine/errors.ts";
 import { problemsOf } from "../engine/problems.ts";
 import { SETTINGS_FILE } from "./project/files.ts";
-import { needsParent, Project, type ProjectOptions } from "./project/project.ts";
-import { distinctProblems, unitOf, unitsOf } from "./units.ts";
+import { Project, type ProjectOptions } from "./project/project.ts";
+import { distinctProblems, UnitChecker, unitsOf } from "./units.ts";
 
 export interface CheckResult {
   readonly files: number;
@@ -27,13 +27,12 @@ export async function checkPaths(paths: readonly string[], options: ProjectOptio
     // The whole project, so that a child is checked with its parent's fields, and names against the other files'.
     const all = (await unitsOf(project)).problems;
     const found = all.filter(({ place }) => asked(place?.file) || place?.file === settingsFile);
+    const checker = new UnitChecker(project);
     const named = info.isDirectory || path === settingsFile ? [] : [path];
     for (const file of new Set([...named, ...project.transformations.map(({ file }) => file).filter(asked)])) {
       files.add(file);
-      // Alone as well, for the problems of its children in other folders.
-      await project.load(file)
-        .then((definition) => needsParent(definition) ? undefined : unitOf(project, definition))
-        .catch((error) => found.push(...problemsOf(error)));
+      // By itself as well, for the problems of its children in other folders.
+      found.push(...await project.load(file).then(async (read) => (await checker.check(read)).problems, problemsOf));
     }
     for (const { place } of found) if (place?.file) files.add(place.file);
     problems.push(...found);

@@ -1,39 +1,33 @@
-import { quoted } from "../engine/errors.ts";
-import type { Intake } from "../engine/step.ts";
-import { RejectList } from "../streaming/rejects.ts";
-import type { Stream } from "../streaming/stream.ts";
+import { describeError, quoted, type SamovarError } from "../engine/errors.ts";
+import { problemsOf } from "../engine/problems.ts";
+import type { RejectList } from "../streaming/rejects.ts";
 import type { Caller } from "./api.ts";
-import { passingIdentity } from "./identity.ts";
-import { RegularService, type Surroundings } from "./regular_service.ts";
-import { startStream } from "./start_stream.ts";
-import { StreamingService } from "./streaming_service.ts";
+import type { Builder } from "./builder.ts";
+import { type Identities, LiveUnit } from "./live/live_unit.ts";
+import type { Output } from "./live/outputs.ts";
+import { StreamingService } from "./live/streaming_service.ts";
+import { RegularService, type ServiceSurroundings } from "./regular/regular_service.ts";
 import type { ListedReject } from "./system_tables.ts";
-import { mayRead, type Service } from "./tables.ts";
-import { isStream, type Unit } from "./units.ts";
-
-/** The user that a server's own runs are recorded under. */
-const SERVER_USER = "samovar";
-
-type Identities = (transformation: string, step: string) => Intake["identity"];
+import { isAdmin, mayRead, type Service } from "./tables.ts";
+import type { Unit } from "./units.ts";
 
 interface Deployed {
   readonly unit: Unit;
-  /** Differs whenever anything that went into the unit does. */
-  readonly version: string;
   readonly services: readonly Service[];
-  /** Rejects that no streaming service missed, such as a producer's. */
-  readonly rejects: RejectList;
-  stream?: Stream;
+  readonly live?: LiveUnit;
+  readonly builders: readonly Builder[];
+  /** What the log was last told is in its way. */
+  trouble?: string;
 }
 
 /** The units that are in service, and their running streams. */
 export class Deployment {
-  readonly #surroundings: Surroundings;
-  #deployed = new Map<string, Deployed>();
+  readonly #surroundings: ServiceSurroundings;
+  readonly #deployed = new Map<string, Deployed>();
   /** Set once every stream is to run. */
   #identities?: Identities;
 
-  constructor(surroundings: Surroundings) {
+  constructor(surroundings: ServiceSurroundings) {
     this.#surroundings = surroundings;
   }
 
@@ -46,73 +40,102 @@ export class Deployment {
   }
 
   rejects(caller: Caller): ListedReject[] {
-    const listed = (list: RejectList, service: string): ListedReject[] =>
-      list.newest.map((reject) => ({ ...reject, service }));
-    return [...this.#deployed.values()].flatMap(({ unit, services, rejects }) => [
-      ...streamingOnes(services).filter((service) => mayRead(caller, service))
-        .flatMap((service) => listed(service.rejects, service.spec.name)),
-      ...caller.roles.includes("admin") ? listed(rejects, unit.compiled.definition.name) : [],
+    const listed = (list: RejectList | undefined, service: string): ListedReject[] =>
+      list?.newest.map((reject) => ({ ...reject, service })) ?? [];
+    return [...this.#deployed.values()].flatMap(({ unit, services, live }) => [
+      ...services.filter((service) => mayRead(caller, service)).flatMap(({ spec }) =>
+        [live?.main, ...live?.extras.all ?? []].flatMap((instance) =>
+          listed(instance?.outputs.get(spec)?.rejects, spec.name)
+        )
+      ),
+      ...isAdmin(caller) ? listed(live?.main?.otherRejects, unit.definition.name) : [],
     ]);
   }
 
-  /** Replaces what has changed. A stream first finishes the batches that it holds. */
-  async apply(units: ReadonlyMap<string, Unit>): Promise<void> {
-    const versionOf = ({ project, compiled }: Unit): string =>
-      JSON.stringify([project.settingsRevision, ...compiled.revisions]);
-    const leaving = [...this.#deployed].filter(([file, { unit, version }]) => {
-      const next = units.get(file);
-      return next !== unit && (!next || versionOf(next) !== version);
-    });
-    await Promise.all(leaving.map(([, { stream }]) => stream?.stop()));
-
-    const earlier = new Map<string, StreamingService>();
-    for (const [file, { services }] of leaving) {
-      this.#deployed.delete(file);
-      for (const service of streamingOnes(services)) earlier.set(service.spec.name.toLowerCase(), service);
-      if (!units.has(file)) this.#surroundings.log("info", `Unloaded ${file}`);
-    }
-    for (const [file, unit] of units) {
-      if (this.#deployed.has(file)) continue;
-      const services = unit.services.map((spec) => {
-        if (!spec.streaming) return new RegularService(spec, unit, this.#surroundings);
-        const predecessor = earlier.get(spec.name.toLowerCase());
-        earlier.delete(spec.name.toLowerCase());
-        return new StreamingService(spec, unit, this.#surroundings.clock, predecessor);
-      });
-      const deployed = { unit, version: versionOf(unit), services, rejects: new RejectList() };
-      this.#deployed.set(file, deployed);
-      if (!this.#identities) continue;
-      this.#surroundings.log("info", `Loaded ${quoted(unit.compiled.definition.name)} from ${file}`);
-      this.#start(deployed, SERVER_USER);
-    }
-    for (const service of earlier.values()) service.endFeeds("was removed");
+  /** Replaces what has changed. Returns the problems of edits that were not taken, which only their sources showed. */
+  async apply(units: ReadonlyMap<string, Unit>): Promise<SamovarError[]> {
+    let waiting = [...units.values()].filter((unit) => this.#deployed.get(unit.definition.file)?.unit !== unit)
+      .map((unit) => this.#deploymentOf(unit));
+    let removed = [...this.#deployed.keys()].filter((file) => !units.has(file));
+    let problems: SamovarError[][];
+    // In rounds, because an edit may read a service that another edit adds.
+    do {
+      problems = await Promise.all(waiting.map((next) => this.#whyNotReplace(next)));
+      await this.#swap(removed, waiting.filter((_, i) => problems[i].length === 0));
+      waiting = waiting.filter((_, i) => problems[i].length > 0);
+      removed = [];
+    } while (waiting.length > 0 && waiting.length < problems.length);
+    return problems.flat();
   }
 
-  startAll(identities: Identities): void {
+  /** From now on, every stream runs. */
+  serve(identities: Identities): Promise<void> {
     this.#identities = identities;
-    for (const deployed of this.#deployed.values()) this.#start(deployed, SERVER_USER);
+    return this.tend();
   }
 
-  /** Outside a server, a stream runs only for a caller who subscribes to it. */
-  ensureRunning(unit: Unit, caller: Caller): void {
-    const deployed = this.#deployed.get(unit.compiled.definition.file);
-    if (deployed) this.#start(deployed, caller.name);
+  /** Tries again what could not reach its sources, follows changes to input files, and frees expired rows. */
+  async tend(): Promise<void> {
+    await Promise.all(Array.from(this.#deployed.values(), (deployed) => this.#tend(deployed)));
   }
 
   async stop(): Promise<void> {
-    await Promise.all([...this.#deployed.values()].map(({ stream }) => stream?.stop()));
-    for (const service of streamingOnes(this.services)) service.endFeeds("has stopped");
+    this.#identities = undefined;
+    for (const output of (await this.#stop([...this.#deployed.values()])).values()) output.endFeeds("has stopped");
   }
 
-  #start(deployed: Deployed, user: string): void {
-    const { unit, services, rejects } = deployed;
-    if (deployed.stream || !isStream(unit)) return;
-    const identityOf = (step: string): Intake["identity"] =>
-      this.#identities?.(unit.compiled.definition.name, step) ?? passingIdentity();
-    deployed.stream = startStream(unit, streamingOnes(services), rejects, { ...this.#surroundings, user, identityOf });
+  #deploymentOf(unit: Unit): Deployed {
+    const surroundings = this.#surroundings, live = unit.isStream ? new LiveUnit(unit, surroundings) : undefined;
+    const services = unit.services.map((spec) =>
+      spec.streaming
+        ? new StreamingService(spec, live!, surroundings.clock)
+        : new RegularService(spec, unit, surroundings)
+    );
+    const builders = [...services, live].flatMap((part) => part && "builder" in part ? [part.builder] : []);
+    return { unit, services, live, builders };
   }
-}
 
-function streamingOnes(services: readonly Service[]): StreamingService[] {
-  return services.filter((service) => service instanceof StreamingService);
+  /** A version that works is kept rather than one that is wrong. A source that is merely down is no fault of the edit. */
+  async #whyNotReplace(next: Deployed): Promise<SamovarError[]> {
+    const works = this.#deployed.get(next.unit.definition.file)?.builders.some(({ outcome }) =>
+      outcome?.build && !outcome.error
+    );
+    const problems = works ? await next.builders[0]?.build().then(() => [], problemsOf) : [];
+    return problems?.filter(({ code }) => code !== "unavailable") ?? [];
+  }
+
+  async #swap(removed: readonly string[], arriving: readonly Deployed[]): Promise<void> {
+    const { log } = this.#surroundings;
+    const files = [...removed, ...arriving.map(({ unit }) => unit.definition.file)];
+    const outputs = await this.#stop(files.flatMap((file) => this.#deployed.get(file) ?? []));
+    for (const file of removed) {
+      this.#deployed.delete(file);
+      log("info", `Unloaded ${file}`);
+    }
+    for (const deployed of arriving) {
+      const { name, file } = deployed.unit.definition;
+      deployed.live?.inherit(outputs);
+      this.#deployed.set(file, deployed);
+      if (this.#identities) log("info", `Loaded ${quoted(name)} from ${file}`);
+    }
+    for (const output of outputs.values()) output.endFeeds("was removed");
+    for (const deployed of arriving) this.#tend(deployed);
+  }
+
+  async #stop(leaving: readonly Deployed[]): Promise<Map<string, Output>> {
+    const outputs = await Promise.all(leaving.map(({ live }) => live?.stop()));
+    for (const { builders } of leaving) for (const builder of builders) builder.forget();
+    return new Map(outputs.flatMap((each) => [...each ?? []]));
+  }
+
+  async #tend(deployed: Deployed): Promise<void> {
+    const { live, builders } = deployed;
+    if (!this.#identities) return;
+    for (const instance of [live?.main, ...live?.extras.all ?? []]) instance?.outputs.forEach(({ log }) => log.trim());
+    const unready = builders.filter(({ outcome }) => !outcome || outcome.error);
+    const trouble = await Promise.all([live?.serve(this.#identities), ...unready.map((builder) => builder.build())])
+      .then(() => undefined, describeError);
+    if (trouble && trouble !== deployed.trouble) this.#surroundings.log("error", trouble);
+    deployed.trouble = trouble;
+  }
 }

@@ -1,24 +1,29 @@
-import { type Clock, systemClock } from "../engine/clock.ts";
-import { describeError, messageOf, type SamovarError } from "../engine/errors.ts";
+import { type Clock, sleep, systemClock } from "../engine/clock.ts";
+import { describeError, messageOf, quoted, SamovarError } from "../engine/errors.ts";
 import type { RunListener } from "../engine/events.ts";
 import type { Log } from "../engine/log.ts";
-import { feedIdOf } from "../streaming/feeds/feeds.ts";
+import type { ProjectQuery } from "../engine/step.ts";
+import type { Variables } from "../engine/variables.ts";
 import { type EmbeddedBroker, startBroker } from "../streaming/mqtt/embedded_broker.ts";
 import { steadyClock } from "../streaming/steady_clock.ts";
 import type { ServiceJson, SqlRequest } from "../wire/http.ts";
+import type { TestReport, TestRequest } from "../wire/test_report.ts";
 import type { Caller, QueryResult, Services, SubscribeRequest, Subscription } from "./api.ts";
 import { Deployment } from "./deployment.ts";
 import { lastingIdentities } from "./identity.ts";
 import type { Project } from "./project/project.ts";
 import { watchProject } from "./project/watch.ts";
-import { type CallerCatalog, prepareQuery, runQuery, streamOf } from "./query.ts";
-import { StreamingService } from "./streaming_service.ts";
+import { Governor } from "./query/governor.ts";
+import { Queries } from "./query/queries.ts";
+import { testService } from "./query/test_report.ts";
+import { ServiceCache } from "./regular/cache.ts";
 import { systemTables } from "./system_tables.ts";
-import { mayRead, type Service, type TableSource } from "./tables.ts";
+import { isAdmin, mayRead, type Service, type Tables } from "./tables.ts";
 import { unitsOf } from "./units.ts";
 
-/** How often retention frees the rows of a stream that has gone quiet. */
-const TRIM_MS = 10_000;
+const UPKEEP_MS = 2000;
+/** How long the start waits for sources to tell their columns. A slower one is listed as starting. */
+const FIRST_LOOK_MS = 5000;
 
 export interface HostOptions {
   readonly project: Project;
@@ -32,6 +37,9 @@ export interface HostOptions {
 export class Host implements Services {
   readonly #options: HostOptions;
   readonly #clock: Clock;
+  readonly #governor: Governor;
+  readonly #cache: ServiceCache;
+  readonly #queries: Queries;
   readonly #deployment: Deployment;
   readonly #stopped = new AbortController();
   #project: Project;
@@ -40,16 +48,20 @@ export class Host implements Services {
   #broker?: { readonly settings: string; readonly running?: EmbeddedBroker };
   /** Changes to what is running happen one at a time. */
   #changing: Promise<void> = Promise.resolve();
-  #cancelTrim?: () => void;
 
   private constructor(options: HostOptions) {
+    const { limits } = options.project.settings;
+    const clock = this.#clock = steadyClock(options.clock ?? systemClock);
+    const governor = this.#governor = new Governor(clock, limits);
+    const cache = this.#cache = new ServiceCache(clock, limits.cacheSize);
+    const tablesFor = (caller: Caller): Tables => this.#tablesFor(caller);
+    const queries = this.#queries = new Queries({ clock, governor, tablesFor, timeZone: () => this.#timeZone });
+    this.#deployment = new Deployment({ ...options, clock, governor, cache, queries });
     this.#options = options;
     this.#project = options.project;
-    this.#clock = steadyClock(options.clock ?? systemClock);
-    this.#deployment = new Deployment({ ...options, clock: this.#clock });
   }
 
-  /** Compiles the project and lists its services. Nothing runs yet. */
+  /** Checks the project and lists its services. Nothing runs or connects yet. */
   static async open(options: HostOptions): Promise<Host> {
     const host = new Host(options);
     await host.#load();
@@ -62,19 +74,19 @@ export class Host implements Services {
 
   /** Runs every stream, and reloads files as they change. */
   async serve(): Promise<void> {
-    const { project: { directory }, dataDirectory, log } = this.#options;
+    const { project: { directory }, dataDirectory, log } = this.#options, { signal } = this.#stopped;
     for (const problem of this.#problems) log("error", describeError(problem));
     await this.#applyBroker();
-    this.#deployment.startAll(await lastingIdentities(dataDirectory));
     watchProject(directory, () => {
       this.#changing = this.#changing.then(() => this.#reload()).catch((error) => log("error", messageOf(error)));
-    }, this.#stopped.signal);
-    this.#trimLater();
+    }, signal);
+    const starting = this.#deployment.serve(await lastingIdentities(dataDirectory));
+    await Promise.race([starting, sleep(this.#clock, FIRST_LOOK_MS, signal)]);
+    this.#keepUp();
   }
 
   async stop(): Promise<void> {
     this.#stopped.abort();
-    this.#cancelTrim?.();
     await this.#changing;
     await this.#deployment.stop();
     await this.#broker?.running?.close();
@@ -85,39 +97,55 @@ export class Host implements Services {
   }
 
   query(request: SqlRequest, caller: Caller, signal?: AbortSignal): Promise<QueryResult> {
-    return runQuery(request, caller, this.#catalogFor(caller), signal ?? new AbortController().signal);
+    return this.#queries.run(request, caller, { signal });
   }
 
   async subscribe(request: SubscribeRequest, caller: Caller): Promise<Subscription> {
-    const prepared = await prepareQuery(request, this.#catalogFor(caller));
-    const service = streamOf(prepared);
-    const query = service.windowQuery(prepared.plan, request.window);
-    service.feeds.checkRoom(query);
-    this.#deployment.ensureRunning(service.unit, caller);
-    return {
-      feed: feedIdOf(query),
-      fields: prepared.plan.fields,
-      watch: (viewer) => service.feeds.watch(query, viewer, request.after),
-    };
+    return await (await this.#queries.windowed(request, caller)).subscribe(request.after);
+  }
+
+  clearCache(name: string, caller: Caller): void {
+    this.#serviceNamed(name, caller).clearCache();
+  }
+
+  async test(name: string, request: TestRequest, caller: Caller, signal: AbortSignal): Promise<TestReport> {
+    const { spec } = this.#serviceNamed(name, caller);
+    if (!isAdmin(caller)) {
+      throw new SamovarError("forbidden", "A test shows how a service is made, so it needs the role admin");
+    }
+    return await testService(spec.name, request, { queries: this.#queries, caller, clock: this.#clock, signal });
+  }
+
+  /** For the steps of a transformation that is run outside this host. */
+  planQuery(sql: string, variable: Variables): Promise<ProjectQuery> {
+    return this.#queries.forStep(sql, variable);
   }
 
   #readableBy(caller: Caller): Service[] {
     return this.#deployment.services.filter((service) => mayRead(caller, service));
   }
 
-  #catalogFor(caller: Caller): CallerCatalog {
-    const services = this.#readableBy(caller);
-    const tables = new Map<string, TableSource>(services.map((service) => [service.spec.name.toLowerCase(), service]));
-    const rejects = (): ReturnType<Deployment["rejects"]> => this.#deployment.rejects(caller);
-    for (const [name, table] of systemTables(services, rejects)) tables.set(`system.${name}`, table);
-    return { tables, timeZone: this.#timeZone, clock: this.#clock };
+  #serviceNamed(name: string, caller: Caller): Service {
+    const service = this.#readableBy(caller).find(({ spec }) => spec.name.toLowerCase() === name.toLowerCase());
+    if (!service) throw new SamovarError("not_found", `There is no service ${quoted(name)}`);
+    return service;
+  }
+
+  #tablesFor(caller: Caller): Tables {
+    const services = this.#readableBy(caller), tables = systemTables(services, () => this.#deployment.rejects(caller));
+    for (const service of services) tables.set(service.spec.name.toLowerCase(), service);
+    return tables;
   }
 
   async #load(): Promise<void> {
-    if (!this.#project.settingsBroken) this.#timeZone = this.#project.settings.timeZone;
+    const { settings, settingsBroken } = this.#project;
+    if (!settingsBroken) {
+      this.#timeZone = settings.timeZone;
+      this.#governor.limits = settings.limits;
+      this.#cache.capacity = settings.limits.cacheSize;
+    }
     const { units, problems } = await unitsOf(this.#project, this.#deployment.units);
-    this.#problems = problems;
-    await this.#deployment.apply(units);
+    this.#problems = [...problems, ...await this.#deployment.apply(units)];
   }
 
   async #reload(): Promise<void> {
@@ -138,10 +166,12 @@ export class Host implements Services {
     this.#broker = { settings, running: broker && await startBroker(broker, this.#options.log) };
   }
 
-  #trimLater(): void {
-    this.#cancelTrim = this.#clock.after(TRIM_MS, () => {
-      for (const service of this.#deployment.services) if (service instanceof StreamingService) service.log.trim();
-      this.#trimLater();
-    });
+  async #keepUp(): Promise<void> {
+    const { signal } = this.#stopped;
+    for (await sleep(this.#clock, UPKEEP_MS, signal); !signal.aborted; await sleep(this.#clock, UPKEEP_MS, signal)) {
+      this.#cache.sweep();
+      // Not awaited: one source that hangs must not hold up the care of the others.
+      this.#deployment.tend();
+    }
   }
 }

@@ -1,23 +1,33 @@
 import type { RunListener, StepReport } from "../engine/events.ts";
 import { startRun } from "../engine/runner/recorded.ts";
 import { Resources } from "../engine/runner/resources.ts";
-import { type RunOptions, runTransformation } from "../engine/runner/run.ts";
+import { ENOUGH, type RunOptions, runTransformation } from "../engine/runner/run.ts";
 import type { CompiledTransformation } from "../engine/step.ts";
+
+export type RecordedRunOptions = Omit<RunOptions, "resources"> & {
+  readonly user: string;
+  readonly listener: RunListener;
+};
 
 /** Runs a transformation once, with connections of its own, as one run of the mart. */
 export async function runRecorded(
   compiled: CompiledTransformation,
-  options: Omit<RunOptions, "resources"> & { user: string; listener: RunListener },
+  options: RecordedRunOptions,
 ): Promise<readonly StepReport[]> {
   const recorded = startRun(compiled, options);
   let steps: readonly StepReport[] = [];
   try {
     await using resources = new Resources();
-    await runTransformation(compiled, { ...options, resources, onEnd: (reports) => steps = reports });
+    const onEnd = (reports: readonly StepReport[]): void => {
+      steps = reports;
+      options.onEnd?.(reports);
+    };
+    await runTransformation(compiled, { ...options, resources, onEnd });
     recorded.end("end", steps);
     return steps;
   } catch (error) {
-    if (options.signal?.aborted) recorded.end("stop", steps);
+    // A run whose reader has all the rows that it wants has done its job.
+    if (options.signal?.aborted) recorded.end(options.signal.reason === ENOUGH ? "end" : "stop", steps);
     else recorded.end("error", steps, error);
     throw error;
   }

@@ -1,17 +1,23 @@
 import { Buffer } from "node:buffer";
-import { batchOf, splitBatch } from "../engine/batch.ts";
+import { type Batches, batchOf, splitBatch } from "../engine/batch.ts";
 import type { Field, Type, Value } from "../engine/types.ts";
 import { timestampFromMillis } from "../engine/values/time.ts";
 import type { Reject } from "../streaming/rejects.ts";
 import type { ServiceJson } from "../wire/http.ts";
-import type { Service, TableSource } from "./tables.ts";
+import type { Reading, Service, Table } from "./tables.ts";
 
 type Columns<Item> = Record<string, [type: Type, of: (item: Item) => Value]>;
 
-function tableOf<Item>(columns: Columns<Item>, items: () => Item[]): TableSource {
-  const fields: Field[] = Object.entries(columns).map(([name, [type]]) => ({ name, type }));
+function fieldsOf<Item>(columns: Columns<Item>): Field[] {
+  return Object.entries(columns).map(([name, [type]]) => ({ name, type }));
+}
+
+function tableOf<Item>(columns: Columns<Item>, items: () => Item[]): Table {
+  const fields = fieldsOf(columns);
   const rowOf = (item: Item): Value[] => Object.values(columns).map(([, of]) => of(item));
-  return { fields, rows: () => splitBatch(batchOf(fields, items().map(rowOf))) };
+  const scan = (_: unknown, { test }: Reading): Batches =>
+    test?.preview ? [] : splitBatch(batchOf(fields, items().map(rowOf)));
+  return { open: () => Promise.resolve({ fields, live: true, scan }) };
 }
 
 const SERVICE_COLUMNS: Columns<ServiceJson> = {
@@ -33,9 +39,9 @@ const REJECT_COLUMNS: Columns<ListedReject> = {
 };
 
 /** The tables of the `system` schema, which show a caller only the services that they may read. */
-export function systemTables(services: readonly Service[], rejects: () => ListedReject[]): Map<string, TableSource> {
+export function systemTables(services: readonly Service[], rejects: () => ListedReject[]): Map<string, Table> {
   return new Map([
-    ["services", tableOf(SERVICE_COLUMNS, () => services.map((service) => service.describe()))],
-    ["rejected", tableOf(REJECT_COLUMNS, () => rejects().sort((a, b) => a.at - b.at))],
+    ["system.services", tableOf(SERVICE_COLUMNS, () => services.map((service) => service.describe()))],
+    ["system.rejected", tableOf(REJECT_COLUMNS, () => rejects().sort((a, b) => a.at - b.at))],
   ]);
 }

@@ -1,80 +1,113 @@
 import type { TransformationDefinition } from "../engine/definition.ts";
 import { describeError, quoted, SamovarError } from "../engine/errors.ts";
-import { problemsOf } from "../engine/problems.ts";
+import { DefinitionProblems, problemsOf } from "../engine/problems.ts";
+import { FieldsUnknown } from "../engine/runner/compile.ts";
 import type { CompiledTransformation } from "../engine/step.ts";
 import { needsParent, type Project } from "./project/project.ts";
-import { type ServiceSpec, serviceSpecsOf } from "./service_spec.ts";
+import { withUniqueNames } from "./names.ts";
+import { prepareQuery } from "./query/prepare.ts";
+import { checkServices, type ServiceSpec, serviceSpecsOf, stepNamed } from "./service_spec.ts";
+import { systemTables } from "./system_tables.ts";
+import type { Table } from "./tables.ts";
 
-/** One file's transformation and services, checked and ready to serve. */
+/** One file's transformation and services, as far as they can be checked without looking at any source. */
 export interface Unit {
   readonly project: Project;
-  readonly compiled: CompiledTransformation;
+  readonly definition: TransformationDefinition;
   readonly services: readonly ServiceSpec[];
+  /** Whether a server keeps it running. */
+  readonly isStream: boolean;
+  /** Of every definition that has gone into it, by file. Compiling it may add more. */
+  readonly revisions: Map<string, string>;
 }
 
-/** Whether a server keeps it running. */
-export function isStream({ compiled, services }: Unit): boolean {
-  return compiled.steps.some((step) => step.streaming) || services.some((service) => service.streaming);
+interface Checked {
+  readonly unit?: Unit;
+  /** Absent if its fields are known only to its sources. */
+  readonly compiled?: CompiledTransformation;
+  readonly problems: readonly SamovarError[];
 }
 
-/** @throws SamovarError */
-export async function unitOf(project: Project, definition: TransformationDefinition): Promise<Unit> {
-  const compiled = await project.compile(definition);
-  return { project, compiled, services: serviceSpecsOf(compiled) };
-}
+/** Checks a project's files, each once, and those that a file's queries read before it. */
+export class UnitChecker {
+  readonly #project: Project;
+  readonly #earlier: ReadonlyMap<string, Unit>;
+  readonly #checked = new Map<string, Checked>();
+  /** The files being checked, each for the sake of the one before. */
+  readonly #trail: TransformationDefinition[] = [];
 
-/**
- * The units of a project, by file. A file that is broken keeps its `earlier` unit. Where two files claim one name,
- * the one that was there first keeps it.
- */
-export async function unitsOf(
-  project: Project,
-  earlier: ReadonlyMap<string, Unit> = new Map(),
-): Promise<{ units: Map<string, Unit>; problems: SamovarError[] }> {
-  const problems = [...project.problems];
-  const candidates = new Map<string, Unit>();
-  for (const [file, unit] of earlier) {
-    if (problems.some(({ place }) => place?.file === file)) candidates.set(file, unit);
+  constructor(project: Project, earlier: ReadonlyMap<string, Unit> = new Map()) {
+    this.#project = project;
+    this.#earlier = earlier;
   }
-  for (const definition of project.transformations) {
+
+  async check(definition: TransformationDefinition): Promise<Checked> {
+    let checked = this.#checked.get(definition.file);
+    if (checked) return checked;
+    this.#trail.push(definition);
+    checked = await this.#check(definition).catch((error) => ({ problems: problemsOf(error) }));
+    this.#trail.pop();
     if (needsParent(definition) && definition.services.length === 0) {
-      problems.push(...await problemsOfChild(project, definition));
-      continue;
+      checked = { problems: withoutParentsPart(definition, checked.problems) };
     }
-    const unit = await unitOf(project, definition).catch((error) => {
-      problems.push(...problemsOf(error));
-      return earlier.get(definition.file);
-    });
-    if (unit) candidates.set(definition.file, unit);
+    this.#checked.set(definition.file, checked);
+    return checked;
   }
 
-  const owners = new Map<string, string>();
-  for (const [file, unit] of earlier) {
-    const kept = new Set(candidates.has(file) ? claimsOf(candidates.get(file)!).map(({ key }) => key) : []);
-    for (const { key } of claimsOf(unit)) if (kept.has(key)) owners.set(key, file);
-  }
-  const units = new Map<string, Unit>();
-  const admit = (file: string, unit: Unit | undefined): boolean => {
-    if (!unit) return false;
-    const claims = claimsOf(unit);
-    const taken = claims.find(({ key }, i) =>
-      (owners.get(key) ?? file) !== file || claims.findIndex((c) => c.key === key) < i
+  async #check(definition: TransformationDefinition): Promise<Checked> {
+    const project = this.#project, problems: SamovarError[] = [];
+    const revisions = new Map([[definition.file, definition.revision]]);
+    let isStream = false, services: ServiceSpec[] = [];
+    const compiled = await project.compile(definition, {}, {
+      offline: true,
+      loaded: ({ file, revision }) => revisions.set(file, revision),
+      planQuery: async (sql, variable) => {
+        const { plan } = await prepareQuery({ sql, variable }, this.#tables(), project.settings.timeZone);
+        return { fields: plan.fields, run: () => [] };
+      },
+    }).catch((error) =>
+      void (error instanceof FieldsUnknown ? isStream = error.endless : problems.push(...problemsOf(error)))
     );
-    if (taken) {
-      problems.push(taken.problem(owners.get(taken.key) ?? file));
-      return false;
+    try {
+      services = serviceSpecsOf(definition, project.settings.variables);
+    } catch (error) {
+      if (!project.settingsBroken) problems.push(...problemsOf(error));
     }
-    for (const { key } of claims) owners.set(key, file);
-    units.set(file, unit);
-    return true;
-  };
-  for (const [file, unit] of candidates) admit(file, unit) || admit(file, earlier.get(file));
-  return { units, problems: distinctProblems(problems) };
+    if (problems.length) throw new DefinitionProblems(problems);
+    if (compiled) checkServices(services, compiled);
+    isStream ||= services.some((service) => service.streaming) || !!compiled?.steps.some((step) => step.streaming);
+    return { unit: { project, definition, services, isStream, revisions }, compiled, problems };
+  }
+
+  /** Every service as a table without rows. */
+  #tables(): Map<string, Table> {
+    const tables = systemTables([], () => []);
+    const stillRunning = [...this.#earlier.values()].map((unit) => unit.definition)
+      .filter(({ file }) => this.#project.problems.some(({ place }) => place?.file === file));
+    for (const definition of [...stillRunning, ...this.#project.transformations]) {
+      for (const { name, step } of definition.services) {
+        const open: Table["open"] = async () => {
+          const loop = this.#trail.slice(this.#trail.indexOf(definition));
+          if (loop[0] === definition) {
+            const names = [...loop, definition].map((each) => quoted(each.name)).join(" reads ");
+            throw new SamovarError(
+              "invalid_definition",
+              `Transformations cannot read each other's services in a cycle: ${names}`,
+            );
+          }
+          const compiled = stillRunning.includes(definition) ? undefined : (await this.check(definition)).compiled;
+          if (!compiled) throw new FieldsUnknown();
+          return { fields: stepNamed(compiled, step).prepared.fields, scan: () => [] };
+        };
+        tables.set(name.toLowerCase(), { parameterNames: Object.keys(definition.parameters), open });
+      }
+    }
+    return tables;
+  }
 }
 
 /** What can be told without a parent's fields and variables. The rest is checked through its parents. */
-async function problemsOfChild(project: Project, child: TransformationDefinition): Promise<SamovarError[]> {
-  const problems = await project.compile(child).then(() => [], problemsOf);
+function withoutParentsPart(child: TransformationDefinition, problems: readonly SamovarError[]): SamovarError[] {
   const inputs = child.steps.filter((step) => needsParent({ ...child, steps: [step] })).map((step) =>
     step.locate(["type"])
   );
@@ -84,32 +117,33 @@ async function problemsOfChild(project: Project, child: TransformationDefinition
   );
 }
 
+/** The units of a project, by file. A file that is unchanged or broken keeps its `earlier` unit. */
+export async function unitsOf(
+  project: Project,
+  earlier: ReadonlyMap<string, Unit> = new Map(),
+): Promise<{ units: Map<string, Unit>; problems: SamovarError[] }> {
+  const checker = new UnitChecker(project, earlier), problems = [...project.problems];
+  const candidates = new Map([...earlier].filter(([file]) => problems.some(({ place }) => place?.file === file)));
+  for (const definition of project.transformations) {
+    const checked = await checker.check(definition), old = earlier.get(definition.file);
+    problems.push(...checked.problems);
+    const keepOld = old && (checked.problems.length > 0 || await isUnchanged(old, project));
+    const unit = keepOld ? old : checked.unit;
+    if (unit) candidates.set(definition.file, unit);
+  }
+  const units = withUniqueNames(candidates, earlier, problems);
+  return { units, problems: distinctProblems(problems) };
+}
+
+async function isUnchanged(unit: Unit, project: Project): Promise<boolean> {
+  if (unit.project.settingsRevision !== project.settingsRevision) return false;
+  for (const [file, revision] of unit.revisions) {
+    if ((await project.load(file).catch(() => undefined))?.revision !== revision) return false;
+  }
+  return true;
+}
+
 /** A broken child or setting is met once for each file that uses it. */
 export function distinctProblems(problems: readonly SamovarError[]): SamovarError[] {
   return [...new Map(problems.map((problem) => [describeError(problem), problem])).values()];
-}
-
-interface Claim {
-  readonly key: string;
-  problem(owner: string): SamovarError;
-}
-
-/** The names that must be unique in a project. A stream's name is part of its identity at its broker. */
-function claimsOf(unit: Unit): Claim[] {
-  const { definition } = unit.compiled;
-  const claim = (
-    what: string,
-    { name, locate }: Pick<TransformationDefinition, "name" | "locate">,
-    key: string,
-  ): Claim => ({
-    key: `${what} ${name.toLowerCase()}`,
-    problem: (owner) =>
-      new SamovarError("invalid_definition", `There is already a ${what} named ${quoted(name)}, in ${owner}`, {
-        place: locate([key]),
-      }),
-  });
-  return [
-    ...isStream(unit) ? [claim("streaming transformation", definition, "transformation")] : [],
-    ...unit.services.map((service) => claim("service", service.definition, "name")),
-  ];
 }

@@ -12,14 +12,14 @@ export function explainPlan(plan: Plan, profile?: PlanProfile): string[] {
   const visit = (node: Plan, indent: string): void => {
     const did = profile?.get(node);
     const figures = did ? ` (rows=${did.rows} time=${did.busyMs.toFixed(2)} ms)` : "";
-    lines.push(indent + describe(node) + figures);
+    lines.push(indent + describeNode(node) + figures);
     for (const input of inputsOf(node)) visit(input, `${indent}  `);
   };
   visit(plan, "");
   return lines;
 }
 
-function describe(plan: Plan): string {
+export function describeNode(plan: Plan): string {
   const fields = "input" in plan ? plan.input.fields : [];
   const print = (expression: Expression): string => printExpression(expression, fields);
   const call = ({ name, distinct, operands }: AggregateCall): string =>

@@ -1,4 +1,4 @@
-export { explainPlan } from "./explain.ts";
+export { describeNode, explainPlan } from "./explain.ts";
 export { parseQuery } from "./parser/query.ts";
 export { type PlannedQuery, type PlanOptions, planQuery } from "./plan_query.ts";
 export type { Catalog, Table } from "./planner/from.ts";

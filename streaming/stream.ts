@@ -57,6 +57,7 @@ export class Stream {
   #working?: Promise<void>;
   #stopping?: Promise<readonly StepReport[]>;
   #failure?: unknown;
+  readonly #started = Promise.withResolvers<void>();
   readonly #failed = Promise.withResolvers<unknown>();
 
   constructor(compiled: CompiledTransformation, options: StreamOptions) {
@@ -78,6 +79,11 @@ export class Stream {
     const [reason] = this.#troubles.values();
     if (reason) return { status: "degraded", reason };
     return { status: this.#starting.size || this.#tables ? "starting" : "running" };
+  }
+
+  /** Resolves once every source has tried to reach its broker. */
+  get started(): Promise<void> {
+    return this.#starting.size ? this.#started.promise : Promise.resolve();
   }
 
   /** Resolves with the cause if the stream ever fails for good. */
@@ -148,6 +154,7 @@ export class Stream {
       },
       report: (status, reason) => {
         this.#starting.delete(source);
+        if (this.#starting.size === 0) this.#started.resolve();
         this.#setTrouble(source, status === "degraded" ? `Step "${source.name}": ${reason}` : undefined);
       },
     };

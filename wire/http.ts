@@ -1,10 +1,10 @@
 import type { WindowJson } from "./live.ts";
-import type { ColumnJson, ErrorJson, JsonCell, ResultJson } from "./values.ts";
+import type { ColumnJson, ErrorJson, ParametersJson, ResultJson } from "./values.ts";
 
 /** The body of `POST /api/sql`. */
 export interface SqlRequest {
   sql: string;
-  parameters?: Record<string, JsonCell>;
+  parameters?: ParametersJson;
   /** Answer with the latest closed window. */
   window?: WindowJson;
   maxRows?: number;

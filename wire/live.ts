@@ -1,4 +1,4 @@
-import type { ColumnJson, ErrorJson, JsonCell } from "./values.ts";
+import type { ColumnJson, ErrorJson, JsonCell, ParametersJson } from "./values.ts";
 
 /** Lengths are row counts, or durations such as `"10s"` or a number of milliseconds. */
 export interface WindowJson {
@@ -16,7 +16,7 @@ export interface SubscribeFrame {
   id: SubscriptionId;
   sql: string;
   window: WindowJson;
-  parameters?: Record<string, JsonCell>;
+  parameters?: ParametersJson;
   /** The cursor of the last window that the client saw. */
   after?: string;
 }

@@ -21,3 +21,6 @@ export interface ErrorJson {
   line?: number;
   column?: number;
 }
+
+/** An object gives services' parameters by name; a list gives the query's own `$1`, `$2` and so on. */
+export type ParametersJson = Record<string, JsonCell> | JsonCell[];

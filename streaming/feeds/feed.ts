@@ -3,7 +3,8 @@ import { messageOf, SamovarError } from "../../engine/errors.ts";
 import type { Viewer } from "../viewer.ts";
 import { Cutter, isBefore, type Position } from "../windows/cutter.ts";
 import { FeedFrames } from "./frames.ts";
-import { type WindowQuery, WindowReader, type WindowResult } from "./window_reader.ts";
+import type { WindowQuery } from "../windows/query.ts";
+import { WindowReader, type WindowResult } from "./window_reader.ts";
 
 /** How often a viewer that is too far behind is offered a frame again. */
 const RETRY_MS = 100;

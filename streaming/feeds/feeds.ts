@@ -1,19 +1,18 @@
-import { createHash } from "node:crypto";
+import { hash } from "node:crypto";
 import { SamovarError } from "../../engine/errors.ts";
+import { exactText } from "../../engine/expression.ts";
 import type { Viewer } from "../viewer.ts";
 import { Feed } from "./feed.ts";
-import { type WindowQuery, WindowReader, type WindowResult } from "./window_reader.ts";
+import type { WindowQuery } from "../windows/query.ts";
+import { WindowReader, type WindowResult } from "./window_reader.ts";
 
 /** A feed outlives its last viewer by this long, so that a dashboard that reconnects finds its open window whole. */
 const LINGER_MS = 120_000;
 export const MAX_FEEDS = 2000;
 
 /** Equal for subscriptions that must give the same results, however their SQL is spelt. */
-export function feedIdOf({ log, spec, plan, timeZone }: WindowQuery): string {
-  // JSON alone would fail on a bigint, and confuse NaN with the infinities and 0 with -0.
-  const exact = (_: string, value: unknown): unknown =>
-    typeof value === "bigint" || typeof value === "number" ? (Object.is(value, -0) ? "-0" : String(value)) : value;
-  return createHash("sha256").update(JSON.stringify([log.id, spec, plan, timeZone], exact)).digest("hex").slice(0, 20);
+export function feedIdOf({ log, spec, plan, timeZone, terms }: WindowQuery): string {
+  return hash("sha256", exactText([log.id, spec, plan, timeZone, terms])).slice(0, 20);
 }
 
 /** The feeds of one service: one for each distinct subscription. */

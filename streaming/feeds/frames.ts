@@ -4,7 +4,8 @@ import { rowsJson } from "../../engine/values/json_rows.ts";
 import { formatTimestamp, timestampFromMillis } from "../../engine/values/time.ts";
 import type { GapFrame, WindowBound, WindowFrame } from "../../wire/live.ts";
 import type { Position } from "../windows/cutter.ts";
-import type { WindowQuery, WindowResult } from "./window_reader.ts";
+import type { WindowQuery } from "../windows/query.ts";
+import type { WindowResult } from "./window_reader.ts";
 
 const MAX_FRAME_BYTES = 64 * 2 ** 20;
 const CURSOR = /^1\.(\w+)\.(rows|time)\.(-?\d{1,15})\.(\d{1,15})$/;

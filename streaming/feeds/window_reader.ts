@@ -1,26 +1,14 @@
 import type { Batch } from "../../engine/batch.ts";
-import type { Clock } from "../../engine/clock.ts";
 import { SamovarError } from "../../engine/errors.ts";
 import type { Evaluation } from "../../engine/expression.ts";
 import { pause } from "../../engine/pacer.ts";
-import type { Plan } from "../../engine/plan.ts";
 import { timestampFromMillis } from "../../engine/values/time.ts";
-import type { LogView } from "../log/service_log.ts";
 import { type Cut, Cutter, type Position } from "../windows/cutter.ts";
 import { type Evaluator, evaluatorFor } from "../windows/evaluator.ts";
-import type { WindowSpec } from "../windows/spec.ts";
+import type { WindowQuery } from "../windows/query.ts";
 
 /** What one reader may hold in slices, and in rows behind retention. */
 export const FEED_BUDGET_BYTES = 256 * 2 ** 20;
-
-/** A query, and the windows of a log to run it on. */
-export interface WindowQuery {
-  readonly log: LogView;
-  readonly spec: WindowSpec;
-  readonly plan: Plan;
-  readonly timeZone: string;
-  readonly clock: Clock;
-}
 
 export interface WindowResult {
   readonly cut: Cut;
@@ -46,7 +34,7 @@ export class WindowReader implements Disposable {
     this.#query = query;
     this.#cutter = new Cutter(query.log, query.spec, floor);
     this.#position = begin(this.#cutter);
-    this.#evaluator = evaluatorFor(query.plan, query.log, this.#cutter, this.#ended.signal);
+    this.#evaluator = evaluatorFor(query, this.#cutter, this.#ended.signal);
     this.#follower = { neededRow: floor, wake: () => this.#onGrowth() };
     this.#unfollow = query.log.follow(this.#follower);
   }

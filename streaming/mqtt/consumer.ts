@@ -4,7 +4,7 @@ import type { Field } from "../../engine/types.ts";
 import { consumerOptions, prepareConsumer, RECEIVED_AT } from "../intake/consumer.ts";
 import { brokerOf, brokerOptions, qosOption } from "./settings.ts";
 import { mqttSubscriber } from "./subscriber.ts";
-import { isTopicFilter } from "./topics.ts";
+import { isTopicFilter, oneLevel } from "./topics.ts";
 
 const filter = z.string().refine(
   isTopicFilter,
@@ -21,6 +21,8 @@ url: mqtt://127.0.0.1:1883
 topics: [plant/#]
 batch: { rows: 1000, duration: 250ms }`,
   input: "none",
+  escapes: { topics: oneLevel },
+  isEndless: () => true,
   options: z.strictObject({
     ...brokerOptions,
     topics: z.array(filter).min(1).max(1000).describe("Topic filters, which may hold `+` and `#`."),

@@ -1,4 +1,5 @@
 import { Buffer } from "node:buffer";
+import { quoted, SamovarError } from "../../engine/errors.ts";
 
 /** `$queue/` is EMQX's short form. */
 const SHARED_PREFIX = /^\$(share\/[^/+#]+|queue)\//;
@@ -20,6 +21,12 @@ export function isTopicFilter(filter: string): boolean {
     filter.split("/").every((level, i, levels) =>
       level === "+" || (level === "#" && i === levels.length - 1) || !/[+#]/.test(level)
     );
+}
+
+/** Keeps a caller's value from reaching topics that the filter's author did not mean. */
+export function oneLevel(value: string): string {
+  if (!/[/+#]|^\$/.test(value)) return value;
+  throw new SamovarError("invalid_value", `${quoted(value)} must be one level of a topic, without wildcards`);
 }
 
 /** Whether a filter matches a topic, or every topic that another filter matches. */

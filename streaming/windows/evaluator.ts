@@ -1,11 +1,12 @@
 import { type Batch, pickColumns } from "../../engine/batch.ts";
 import type { Evaluation } from "../../engine/expression.ts";
 import { type MergeableAggregate, mergeableAggregate } from "../../engine/operators/mergeable.ts";
-import { compilePlan, type ExecutablePlan } from "../../engine/operators/mod.ts";
+import { compilePlan } from "../../engine/operators/mod.ts";
 import { mapInputs, nodesOf, type Plan, type ScanPlan } from "../../engine/plan.ts";
 import { pause } from "../../engine/pacer.ts";
 import type { LogView } from "../log/service_log.ts";
 import type { Cut, Cutter } from "./cutter.ts";
+import type { WindowQuery } from "./query.ts";
 import { type SliceBounds, SliceQueue } from "./slice_queue.ts";
 
 /** Answers one query for one window after another. */
@@ -17,27 +18,31 @@ export interface Evaluator {
   readonly bytes: number;
 }
 
-export function evaluatorFor(plan: Plan, log: LogView, cutter: Cutter, signal: AbortSignal): Evaluator {
-  for (const node of nodesOf(plan)) {
+/** Runs a plan with these rows as the window's. */
+type Run = (rows: readonly Batch[], evaluation: Evaluation) => Promise<Batch[]>;
+
+export function evaluatorFor(query: WindowQuery, cutter: Cutter, signal: AbortSignal): Evaluator {
+  const { plan, table, log } = query, nodes = nodesOf(plan);
+  const runOf = (plan: Plan): Run => {
+    const executable = compilePlan(plan);
+    return (rows, evaluation) =>
+      Array.fromAsync(query.execute(executable, (node) => node.table === table ? rows : undefined, evaluation, signal));
+  };
+  // Slices serve only a query that reads the window once, and not once for each row of something else.
+  const readsOnce =
+    nodes.filter((node) => node.kind === "apply" || (node.kind === "scan" && node.table === table)).length === 1;
+  for (const node of readsOnce ? nodes : []) {
     const aggregate = node.kind === "aggregate" ? mergeableAggregate(node) : undefined;
-    if (!aggregate) continue;
-    const merged: ScanPlan = { kind: "scan", table: "", fields: node.fields, columns: node.fields.map((_, i) => i) };
-    const withMerged = (part: Plan): Plan => part === node ? merged : mapInputs(part, withMerged);
-    return new SliceEvaluator(aggregate, compilePlan(withMerged(plan)), log, cutter, signal);
+    if (aggregate?.scan.table !== table) continue;
+    const merged: ScanPlan = { kind: "scan", table, fields: node.fields, columns: [...node.fields.keys()] };
+    const withMerged = (part: Plan): Plan =>
+      part === node ? merged : nodesOf(part).includes(node) ? mapInputs(part, withMerged) : part;
+    return new SliceEvaluator(aggregate, runOf(withMerged(plan)), log, cutter, signal);
   }
-  return rowEvaluator(compilePlan(plan), log, signal);
-}
-
-function runOver(plan: ExecutablePlan, rows: Batch[], evaluation: Evaluation, signal: AbortSignal): Promise<Batch[]> {
-  const scan = (node: ScanPlan): Batch[] => rows.map((batch) => pickColumns(batch, node.columns));
-  return Array.fromAsync(plan.run({ scan, evaluation, signal }));
-}
-
-/** Runs the whole query over the window's rows. */
-function rowEvaluator(plan: ExecutablePlan, log: LogView, signal: AbortSignal): Evaluator {
+  const run = runOf(plan);
   return {
     anticipate: (cut) => Promise.resolve(cut.from),
-    evaluate: (cut, evaluation) => runOver(plan, log.read(cut.from, cut.to), evaluation, signal),
+    evaluate: (cut, evaluation) => run(log.read(cut.from, cut.to), evaluation),
     bytes: 0,
   };
 }
@@ -48,7 +53,7 @@ type Accumulator = ReturnType<MergeableAggregate["start"]>;
 class SliceEvaluator implements Evaluator {
   readonly #aggregate: MergeableAggregate;
   /** The rest of the query, over the aggregate's result. */
-  readonly #rest: ExecutablePlan;
+  readonly #rest: Run;
   readonly #log: LogView;
   readonly #cutter: Cutter;
   readonly #signal: AbortSignal;
@@ -57,7 +62,7 @@ class SliceEvaluator implements Evaluator {
   /** The first row that is in no slice yet. */
   #nextRow = 0;
 
-  constructor(aggregate: MergeableAggregate, rest: ExecutablePlan, log: LogView, cutter: Cutter, signal: AbortSignal) {
+  constructor(aggregate: MergeableAggregate, rest: Run, log: LogView, cutter: Cutter, signal: AbortSignal) {
     this.#aggregate = aggregate;
     this.#rest = rest;
     this.#log = log;
@@ -80,7 +85,7 @@ class SliceEvaluator implements Evaluator {
   async evaluate(cut: Cut, evaluation: Evaluation): Promise<Batch[]> {
     await this.#absorb(cut, evaluation);
     const partial = this.#cutter.slides ? await this.#mergeSlices(cut, evaluation) : this.#takeOpenSlice();
-    return await runOver(this.#rest, [this.#aggregate.finish(partial)], evaluation, this.#signal);
+    return await this.#rest([this.#aggregate.finish(partial)], evaluation);
   }
 
   async #absorb(cut: Cut, evaluation: Evaluation): Promise<void> {

@@ -1,9 +1,11 @@
-import { batchOf } from "../../engine/batch.ts";
+import { batchOf, pickColumns } from "../../engine/batch.ts";
+import type { Clock } from "../../engine/clock.ts";
 import type { SamovarError } from "../../engine/errors.ts";
 import type { Field, Value } from "../../engine/types.ts";
 import { parseQuery, planQuery } from "../../sql/mod.ts";
 import { Feeds } from "../../streaming/feeds/feeds.ts";
 import { ServiceLog } from "../../streaming/log/service_log.ts";
+import type { WindowQuery } from "../../streaming/windows/query.ts";
 import { windowSpec } from "../../streaming/windows/spec.ts";
 import { ManualClock, settle } from "./manual_clock.ts";
 
@@ -12,6 +14,25 @@ export const FIELDS: Field[] = [{ name: "n", type: "integer" }, { name: "device"
 export async function planOver(fields: readonly Field[], sql: string) {
   const catalog = { resolve: () => Promise.resolve({ id: "s", fields }), names: () => [] };
   return (await planQuery(parseQuery(sql), { timeZone: "UTC", catalog })).plan;
+}
+
+export async function queryOver(
+  log: ServiceLog,
+  clock: Clock,
+  sql: string,
+  window: unknown,
+  caps = {},
+): Promise<WindowQuery> {
+  return {
+    log,
+    clock,
+    table: "s",
+    timeZone: "UTC",
+    spec: windowSpec(window, caps),
+    plan: await planOver(log.fields, sql),
+    execute: (plan, own, evaluation, signal) =>
+      plan.run({ evaluation, signal, scan: (node) => own(node)!.map((batch) => pickColumns(batch, node.columns)) }),
+  };
 }
 
 /** A viewer that keeps what it is sent, unless it is told to be full. */
@@ -37,9 +58,7 @@ export function feedBench({ retain = { rows: 1e6, time: 1e9 }, caps = {}, time =
   const clock = new ManualClock(time);
   const log = new ServiceLog(fields, retain, clock);
   const feeds = new Feeds();
-  const query = async (sql: string, window: unknown) => (
-    { log, clock, timeZone: "UTC", spec: windowSpec(window, caps), plan: await planOver(fields, sql) }
-  );
+  const query = (sql: string, window: unknown) => queryOver(log, clock, sql, window, caps);
   /** Waits until every feed has dealt with what it has. */
   const quiet = async () => {
     for (const each of queries) await feeds.latest(each).catch(() => {});

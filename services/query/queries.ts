@@ -1,0 +1,129 @@
+import type { Batch, Batches } from "../../engine/batch.ts";
+import type { Clock } from "../../engine/clock.ts";
+import { SamovarError } from "../../engine/errors.ts";
+import type { Evaluation } from "../../engine/expression.ts";
+import { MemoryBudget } from "../../engine/memory.ts";
+import type { PlanProfile } from "../../engine/operators/run.ts";
+import type { ProjectQuery } from "../../engine/step.ts";
+import { type Field, sameFields } from "../../engine/types.ts";
+import { timestampFromMillis } from "../../engine/values/time.ts";
+import type { Variables } from "../../engine/variables.ts";
+import type { SqlRequest } from "../../wire/http.ts";
+import type { Caller, QueryResult } from "../api.ts";
+import type { OpenTable, Reading, Tables, Test } from "../tables.ts";
+import { execute, EXPLAIN_FIELDS } from "./execute.ts";
+import type { Governor } from "./governor.ts";
+import { type Prepared, prepareQuery } from "./prepare.ts";
+import { type Windowed, windowed } from "./windowed.ts";
+
+/** A step's query is its author's, and the project's files may read anything. */
+export const PROJECT: Caller = { name: "samovar", roles: ["admin"] };
+
+export interface QueriesOptions {
+  readonly clock: Clock;
+  readonly governor: Governor;
+  timeZone(): string;
+  /** What a caller may read now. This is where access is checked. */
+  tablesFor(caller: Caller): Tables;
+}
+
+export interface RunningQuery extends QueryResult {
+  readonly prepared: Prepared;
+}
+
+/** The one way in for every door, and for steps. */
+export class Queries {
+  readonly #options: QueriesOptions;
+
+  constructor(options: QueriesOptions) {
+    this.#options = options;
+  }
+
+  async run(
+    request: SqlRequest,
+    caller: Caller,
+    { signal, test, profile }: { signal?: AbortSignal; test?: Test; profile?: PlanProfile },
+  ): Promise<RunningQuery> {
+    const { clock, governor } = this.#options, startedAt = clock.elapsed();
+    const whole = await this.#prepare(request, caller);
+    const window = request.window == null ? undefined : this.#windowed(whole, request.window, caller);
+    const prepared = limited(window ? await latestOf(window, whole, signal) : whole, request.maxRows);
+    let reading: Reading | undefined;
+    const evaluation = this.#evaluation(prepared);
+    async function* batches(): AsyncGenerator<Batch> {
+      using _place = governor.admit();
+      yield* governor.govern(signal, (allowance) => {
+        reading = { ...allowance, user: caller.name, test, sourceRows: 0, cache: "off" };
+        return execute(prepared, evaluation, reading, profile);
+      });
+    }
+    return {
+      prepared,
+      fields: fieldsOf(prepared),
+      batches: batches(),
+      stats: () => ({
+        cache: reading?.cache ?? "off",
+        sourceRows: reading?.sourceRows ?? 0,
+        ms: Math.round((clock.elapsed() - startedAt) * 1000) / 1000,
+      }),
+    };
+  }
+
+  async windowed(request: Omit<SqlRequest, "maxRows">, caller: Caller): Promise<Windowed> {
+    return this.#windowed(await this.#prepare(request, caller), request.window, caller);
+  }
+
+  /** Plans a step's query, and adds the tables that it reads to `reads`. */
+  async forStep(sql: string, variable: Variables, reads: OpenTable[] = []): Promise<ProjectQuery> {
+    const { tablesFor, timeZone } = this.#options;
+    const prepare = (): Promise<Prepared> => prepareQuery({ sql, variable }, tablesFor(PROJECT), timeZone());
+    const first = await prepare(), fields = fieldsOf(first);
+    for (const { open } of first.sources.values()) reads.push(open);
+    return {
+      fields,
+      async *run(io): AsyncGenerator<Batch> {
+        const prepared = await prepare();
+        if (!sameFields(fields, fieldsOf(prepared))) {
+          throw new SamovarError("unavailable", "The columns of a service that the query reads have just changed");
+        }
+        const memory = io.memory ?? new MemoryBudget(Infinity);
+        const reading: Reading = { user: PROJECT.name, signal: io.signal, memory, sourceRows: 0, cache: "off" };
+        yield* execute(prepared, io.evaluation, reading);
+      },
+    };
+  }
+
+  async #prepare(request: SqlRequest, caller: Caller): Promise<Prepared> {
+    const { governor, tablesFor, timeZone } = this.#options;
+    using _place = governor.admit();
+    return await prepareQuery(request, tablesFor(caller), timeZone());
+  }
+
+  #windowed(prepared: Prepared, window: unknown, caller: Caller): Windowed {
+    const { governor, tablesFor } = this.#options;
+    return windowed(prepared, window, { governor, user: caller.name, tables: () => tablesFor(PROJECT) });
+  }
+
+  #evaluation({ timeZone }: Prepared): Evaluation {
+    return { timeZone, now: timestampFromMillis(this.#options.clock.now()) };
+  }
+}
+
+function fieldsOf({ plan, explain }: Prepared): readonly Field[] {
+  return explain ? EXPLAIN_FIELDS : plan.fields;
+}
+
+function limited(prepared: Prepared, count: number | undefined): Prepared {
+  const { plan, explain } = prepared;
+  if (count == null || explain) return prepared;
+  return { ...prepared, plan: { kind: "limit", fields: plan.fields, input: plan, offset: 0, count } };
+}
+
+/** A query that reads the result of the latest closed window. */
+async function latestOf(window: Windowed, prepared: Prepared, signal?: AbortSignal): Promise<Prepared> {
+  const { fields } = prepared.plan, batches = await window.latest(signal);
+  const open: OpenTable = { fields, scan: (): Batches => batches };
+  const source = { table: { open: () => Promise.resolve(open) }, parameters: {}, open };
+  const plan = { kind: "scan", table: "window", fields, columns: [...fields.keys()] } as const;
+  return { ...prepared, plan, sources: new Map([[plan.table, source]]) };
+}
