@@ -130,6 +130,8 @@ export type Origins = readonly (number | undefined)[];
 export interface FiniteStep extends StepOutputs {
   /** It puts out nothing until its input ends, so it cannot follow an endless step. */
   readonly blocking?: boolean;
+  /** In place of its type's `writes`, where that depends on the options. */
+  readonly writes?: boolean;
   /** When its first input is a stream, the others may end. They are read once, and given whole with every batch. */
   readonly joinsTables?: boolean;
   readonly pushdown?: Pushdown;

@@ -7,7 +7,14 @@ import { lookup } from "./combine/lookup.ts";
 import { sql } from "./combine/sql.ts";
 import { union } from "./combine/union.ts";
 import { tableInput } from "./database/table_input.ts";
+import { csvInput } from "./files/csv_input.ts";
+import { csvOutput } from "./files/csv_output.ts";
+import { excelInput } from "./files/excel_input.ts";
+import { jsonInput } from "./files/json_input.ts";
+import { jsonOutput } from "./files/json_output.ts";
+import { restClient } from "./http/rest_client.ts";
 import { log } from "./output/log.ts";
+import { parseCsv } from "./parse/parse_csv.ts";
 import { parseJson } from "./parse/parse_json.ts";
 import { pivot } from "./reshape/pivot.ts";
 import { splitToRows } from "./reshape/split_to_rows.ts";
@@ -30,7 +37,12 @@ export const STEP_TYPES: readonly StepType[] = [
   generateRows,
   streamInput,
   serviceInput,
+  csvInput,
+  jsonInput,
+  excelInput,
+  restClient,
   parseJson,
+  parseCsv,
   filter,
   calculate,
   select,
@@ -47,5 +59,7 @@ export const STEP_TYPES: readonly StepType[] = [
   pivot,
   unpivot,
   log,
+  csvOutput,
+  jsonOutput,
   tableInput,
 ];

@@ -158,7 +158,7 @@ class Compilation {
       input,
       inputs: [input, ...inputs.slice(1).map(({ fields }) => fields)],
       prepared,
-      writes: type.writes ?? false,
+      writes: ("run" in prepared ? prepared.writes : undefined) ?? type.writes ?? false,
       streaming: fed || "endless" in prepared,
     };
   }

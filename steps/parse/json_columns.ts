@@ -41,8 +41,8 @@ export function columnReader(field: DeclaredField, slot: Slot, timeZone: string)
 }
 
 /** Reads any value of any type. The readers below are short cuts for the common ones. */
-function cellReader({ name, type, format }: DeclaredField, { slot, stride }: Slot, timeZone: string): CellReader {
-  const reader = jsonReader(type, format);
+function cellReader(field: DeclaredField, { slot, stride }: Slot, timeZone: string): CellReader {
+  const { name, type, format } = field, reader = jsonReader(type, format, field);
   return (scan, row) => {
     const { text, spans } = scan;
     const start = spans[row * stride + slot], end = spans[row * stride + slot + 1], first = text.bytes[start];
