@@ -1,33 +1,21 @@
 import assert from "node:assert/strict";
+import {
+  AGGREGATES,
+  evaluation,
+  execute,
+  fieldsOf,
+  outcome,
+  SCAN,
+  testAgainstInterpreter,
+} from "../../tests/support/plans.ts";
 import { FIELDS, RandomRows } from "../../tests/support/random_rows.ts";
 import { interpretPlan } from "../../tests/support/row_interpreter.ts";
-import { type Batch, BATCH_ROWS, type Batches, batchOf, rowsOf } from "../batch.ts";
-import { isDataError } from "../errors.ts";
+import { type Batch, BATCH_ROWS, batchOf, rowsOf } from "../batch.ts";
 import type { Expression } from "../expression.ts";
-import type { AggregateCall, AggregatePlan, Plan } from "../plan.ts";
-import { aggregateNames, aggregateOverloadsOf } from "./aggregates.ts";
+import { MemoryBudget } from "../memory.ts";
+import { type AggregateCall, type AggregatePlan, nodesOf, type Plan } from "../plan.ts";
 import { mergeableAggregate } from "./mergeable.ts";
-import { compilePlan } from "./mod.ts";
-
-const evaluation = { timeZone: "UTC", now: 0 };
-const SCAN: Plan = { kind: "scan", table: "t", fields: FIELDS, columns: FIELDS.map((_, i) => i) };
-const fieldsOf = (typed: readonly (Expression | AggregateCall)[]) =>
-  typed.map(({ type }, i) => ({ name: `f${i}`, type }));
-
-async function execute(plan: Plan, batches: Batches, signal?: AbortSignal) {
-  const output = await Array.fromAsync(compilePlan(plan).run({ scan: () => batches, evaluation, signal }));
-  assert.ok(output.every(({ length }) => length > 0));
-  return output.flatMap(rowsOf);
-}
-
-async function outcome(compute: () => unknown) {
-  try {
-    return await compute();
-  } catch (error) {
-    if (!isDataError(error)) throw error;
-    return error.code;
-  }
-}
+import type { PlanProfile } from "./mod.ts";
 
 function filtered(random: RandomRows): Plan {
   return random.several(0, 2, () => random.column("boolean"))
@@ -49,7 +37,7 @@ function randomKey(random: RandomRows): Expression {
 function aggregated(random: RandomRows, allowDistinct: boolean): AggregatePlan {
   const keys = random.several(0, 3, () => randomKey(random));
   const aggregates = random.several(0, random.pick([3, 10]), (): AggregateCall => {
-    const name = random.pick(aggregateNames()), { parameters, returns } = random.pick(aggregateOverloadsOf(name));
+    const { name, parameters, returns } = random.pick(AGGREGATES);
     const operands = parameters.map((type) => random.column(type === "any" ? undefined : type));
     return { name, type: returns, operands, distinct: allowDistinct && operands.length > 0 && random.below(3) === 0 };
   });
@@ -66,19 +54,10 @@ function sorted(random: RandomRows, limit?: number): Plan {
   return { kind: "sort", fields: input.fields, input, keys, limit };
 }
 
-function testAgainstInterpreter(name: string, seeds: number, mostRows: number, make: (random: RandomRows) => Plan) {
-  Deno.test(`${name} agrees with a row interpreter`, async () => {
-    for (let seed = 0; seed < seeds; seed++) {
-      const random = new RandomRows(seed), plan = make(random), rows = random.rows(mostRows);
-      const expected = await outcome(() => interpretPlan(plan, rows));
-      assert.deepEqual(await outcome(() => execute(plan, random.batches(rows))), expected, `seed ${seed}`);
-    }
-  });
-}
-
 testAgainstInterpreter("aggregate", 800, 60, (random) => aggregated(random, true));
 testAgainstInterpreter("aggregate of many rows", 20, 8000, (random) => aggregated(random, true));
 testAgainstInterpreter("sort", 200, 60, (random) => sorted(random, random.pick([undefined, 0, 1, 5, 100])));
+testAgainstInterpreter("sort of many rows", 40, 3000, (random) => sorted(random));
 testAgainstInterpreter("top-N of many rows", 40, 5000, (random) => sorted(random, random.pick([1, 40, 400])));
 testAgainstInterpreter("distinct", 200, 60, (random) => {
   const input = projected(random);
@@ -139,6 +118,24 @@ Deno.test("distinct and sort hold over many batches of many values", async () =>
   assert.deepEqual((await execute(SORTED_NUMBERS, batches)).flat(), values.toSorted((a, b) => a - b));
 });
 
+Deno.test("sort orders varied numbers and texts with long shared prefixes", async () => {
+  for (let seed = 0; seed < 30; seed++) {
+    const random = new RandomRows(seed), prefix = "x".repeat(random.pick([0, 5, 62, 70]));
+    const fields = [{ name: "s", type: "string" }, { name: "n", type: "number" }] as const;
+    const rows = random.several(17, seed === 0 ? 3 * BATCH_ROWS : 2000, () => [
+      prefix + random.several(0, 4, () => random.pick(["\0", "a", "\uffff", "😀"])).join(""),
+      (random.below(2000) - 1000) * random.pick([1, 1e-9, 1 / 3]) + random.pick([0, 1.7e15]),
+    ]);
+    const keys = random.pick([[0, 1], [1, 0]]).map((column) => ({
+      column,
+      descending: random.below(2) === 0,
+      nullsFirst: false,
+    }));
+    const plan: Plan = { kind: "sort", fields, input: { ...NUMBERS, fields }, keys };
+    assert.deepEqual(await execute(plan, [batchOf(fields, rows)]), interpretPlan(plan, rows), `seed ${seed}`);
+  }
+});
+
 function* endless(onClose = () => {}) {
   const batch = batchOf(NUMBERS.fields, [[1], [2]]);
   try {
@@ -158,5 +155,38 @@ Deno.test("limit stops and closes its input", async () => {
 Deno.test("an endless query lets timers run, and stops when cancelled", async () => {
   const controller = new AbortController();
   setTimeout(() => controller.abort(new Error("enough")));
-  await assert.rejects(execute({ ...SORTED_NUMBERS, limit: 1 }, endless(), controller.signal), /enough/);
+  await assert.rejects(execute({ ...SORTED_NUMBERS, limit: 1 }, endless(), { signal: controller.signal }), /enough/);
+});
+
+Deno.test("whatever holds rows keeps to the memory budget, and gives it all back", async () => {
+  const { fields } = NUMBERS, n: Expression = { kind: "column", type: "number", index: 0 };
+  const counts = [{ name: "count", type: "integer", operands: [n], distinct: true } as const];
+  const plans: Plan[] = [
+    SORTED_NUMBERS,
+    { kind: "distinct", fields, input: NUMBERS },
+    { kind: "aggregate", fields, input: NUMBERS, keys: [n], aggregates: [] },
+    { kind: "aggregate", fields: fieldsOf(counts), input: NUMBERS, keys: [], aggregates: counts },
+    { kind: "join", type: "inner", fields, left: NUMBERS, right: NUMBERS, keys: [{ left: n, right: n }], columns: [0] },
+    { kind: "set-operation", operation: "except", all: true, fields, left: NUMBERS, right: NUMBERS },
+    { kind: "window", fields, input: NUMBERS, partition: [n], order: [], calls: [] },
+  ];
+  const batches = [batchOf(fields, Array.from({ length: 20_000 }, (_, i) => [i / 3]))];
+  for (const plan of plans) {
+    const small = new MemoryBudget(100_000), large = new MemoryBudget(10_000_000);
+    await assert.rejects(execute(plan, batches, { memory: small }), { code: "limit_exceeded" }, plan.kind);
+    await execute(plan, batches, { memory: large });
+    await execute({ kind: "limit", fields: plan.fields, input: plan, offset: 0, count: 1 }, batches, { memory: large });
+    assert.deepEqual([small.usedBytes, large.usedBytes], [0, 0], plan.kind);
+  }
+});
+
+Deno.test("a profile has every node's rows, also those of fused nodes", async () => {
+  const random = new RandomRows(3), rows = random.rows(200), input = projected(random);
+  const plan: Plan = { kind: "distinct", fields: input.fields, input }, profile: PlanProfile = new Map();
+  assert.deepEqual(await execute(plan, random.batches(rows), { profile }), interpretPlan(plan, rows));
+  for (const node of nodesOf(plan)) {
+    const { rows: count, startMs, endMs, busyMs } = profile.get(node)!;
+    assert.equal(count, interpretPlan(node, rows).length);
+    assert.ok(busyMs >= 0 && busyMs <= endMs - startMs + 1e-6);
+  }
 });

@@ -4,12 +4,12 @@ import { bytesColumn, type Column, columnOf, dictionaryColumn } from "../../engi
 import type { Expression } from "../../engine/expression.ts";
 import type { Field, Type, Value } from "../../engine/types.ts";
 import { Decimal } from "../../engine/values/decimal.ts";
-import { TYPE_NAMES } from "../../wire/values.ts";
+import { TYPE_NAMES, type TypeName } from "../../wire/values.ts";
 
 const SAFE = Number.MAX_SAFE_INTEGER;
 
 /** The first four of each type are everyday values and the rest are awkward ones. */
-const VALUES: Record<Type, readonly Value[]> = {
+const VALUES: Record<TypeName, readonly Value[]> = {
   string: ["a", "ab", "", "B", "é", "😀", "\uffff", "a%", "_b", "%😀_", "__proto__", '"; throw 1; //'],
   boolean: [true, false, true, false],
   integer: [0, 1, -3, 7, -1, 2 ** 31, SAFE, -SAFE, 94906267, 2n ** 53n, 2n ** 53n + 1n, 2n ** 63n - 1n, -(2n ** 63n)],
@@ -46,11 +46,17 @@ export class RandomRows {
   }
 
   value(type: Type, { awkward = true, nullable = true } = {}): Value {
-    return nullable && this.below(6) === 0 ? null : this.pick(awkward ? VALUES[type] : VALUES[type].slice(0, 4));
+    return nullable && this.below(6) === 0
+      ? null
+      : this.pick(VALUES[type as TypeName].slice(0, awkward ? undefined : 4));
   }
 
   column(type: Type = this.pick(TYPE_NAMES)): Expression & { kind: "column" } {
-    return { kind: "column", type, index: TYPE_NAMES.indexOf(type) + this.below(2) * TYPE_NAMES.length };
+    return {
+      kind: "column",
+      type,
+      index: FIELDS.findIndex((field) => field.type === type) + this.below(2) * TYPE_NAMES.length,
+    };
   }
 
   rows(most: number): Value[][] {

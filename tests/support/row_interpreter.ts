@@ -1,16 +1,19 @@
 import { SamovarError } from "../../engine/errors.ts";
 import type { Expression } from "../../engine/expression.ts";
-import type { AggregateCall, Plan } from "../../engine/plan.ts";
+import type { AggregateCall, JoinPlan, Plan, SetOperationPlan, SortKey } from "../../engine/plan.ts";
 import type { Int64, Type, Value } from "../../engine/types.ts";
 import { comparator } from "../../engine/values/compare.ts";
 import { converter } from "../../engine/values/convert.ts";
 import { Decimal } from "../../engine/values/decimal.ts";
 import { int64 } from "../../engine/values/int64.ts";
+import { interpretWindow } from "./window_interpreter.ts";
 
 // The plain, slow meaning of expressions and plans, one row at a time, for tests to compare the engine with.
 
 type Present = NonNullable<Value>;
-type Row = readonly Value[];
+export type Row = readonly Value[];
+
+const ASCENDING = { descending: false, nullsFirst: false };
 
 const COMPARISONS: Record<string, (order: number) => boolean> = {
   "=": (order) => order === 0,
@@ -110,7 +113,7 @@ function groupBy(rows: readonly Row[], keys: readonly Expression[]): { key: Row;
   return groups;
 }
 
-function aggregate({ name, operands, distinct }: AggregateCall, rows: readonly Row[]): Value {
+export function aggregate({ name, operands, distinct }: AggregateCall, rows: readonly Row[]): Value {
   if (operands.length === 0) return rows.length;
   const [operand] = operands, { type } = operand;
   const all = distinct ? groupBy(rows, operands).map(({ key }) => key[0]) : rows.map((row) => interpret(operand, row));
@@ -130,11 +133,74 @@ function aggregate({ name, operands, distinct }: AggregateCall, rows: readonly R
   return name === "sum" ? int64(sum) : Number(`${sum * 10n ** 40n / BigInt(count)}e-40`);
 }
 
-/** Every scan gives `table`. */
-export function interpretPlan(plan: Plan, table: readonly Row[]): readonly Row[] {
-  if (plan.kind === "scan") return table;
+export function compareValues(
+  type: Type,
+  a: Value,
+  b: Value,
+  { descending, nullsFirst }: Omit<SortKey, "column"> = ASCENDING,
+): number {
+  if (a === null || b === null) return (Number(a === null) - Number(b === null)) * (nullsFirst ? -1 : 1);
+  return comparator(type)(a, b) * (descending ? -1 : 1);
+}
+
+function join(plan: JoinPlan, lefts: readonly Row[], rights: readonly Row[]): Row[] {
+  const { type, keys, condition } = plan;
+  const matches = (left: Row, right: Row): boolean =>
+    keys.every((key) => {
+      const a = interpret(key.left, left), b = interpret(key.right, right);
+      return (a !== null || key.nullsMatch) && compareValues(key.left.type, a, b) === 0;
+    }) && (!condition || interpret(condition, [...left, ...right]) === true);
+  if (type === "semi" || type === "anti") {
+    return lefts.filter((left) => rights.some((right) => matches(left, right)) === (type === "semi"));
+  }
+  const noLeft = plan.left.fields.map(() => null), noRight = plan.right.fields.map(() => null);
+  const orAlone = (side: string, found: Row[], alone: Row): Row[] =>
+    found.length === 0 && (type === side || type === "full") ? [alone] : found;
+  const byLeft = lefts.map((left) =>
+    orAlone("left", rights.filter((right) => matches(left, right)).map((right) => [...left, ...right]), [
+      ...left,
+      ...noRight,
+    ])
+  );
+  const byRight = rights.map((right) =>
+    orAlone("right", lefts.filter((left) => matches(left, right)).map((left) => [...left, ...right]), [
+      ...noLeft,
+      ...right,
+    ])
+  );
+  return plan.keepsLeftOrder || rights.length <= lefts.length
+    ? [...byLeft, ...byRight.filter((_, i) => !lefts.some((left) => matches(left, rights[i])))].flat()
+    : [...byRight, ...byLeft.filter((_, i) => !rights.some((right) => matches(lefts[i], right)))].flat();
+}
+
+function setOperation(
+  { fields, operation, all }: SetOperationPlan,
+  lefts: readonly Row[],
+  rights: readonly Row[],
+): Row[] {
+  const copies = (row: Row, rows: readonly Row[]): number =>
+    rows.filter((other) => fields.every(({ type }, i) => compareValues(type, row[i], other[i]) === 0)).length;
+  return lefts.filter((row, i) => {
+    const earlier = copies(row, lefts.slice(0, i));
+    return (all || earlier === 0) && earlier < copies(row, rights) === (operation === "intersect");
+  });
+}
+
+/** A scan gives the table of its name among `others`, or else `table`. */
+export function interpretPlan(
+  plan: Plan,
+  table: readonly Row[],
+  others: Record<string, readonly Row[]> = {},
+): readonly Row[] {
+  const rowsOf = (input: Plan): readonly Row[] => interpretPlan(input, table, others);
+  if (plan.kind === "scan") return others[plan.table] ?? table;
   if (plan.kind === "values") return plan.rows;
-  const rows = interpretPlan(plan.input, table);
+  if (plan.kind === "union") return plan.inputs.flatMap(rowsOf);
+  if (plan.kind === "set-operation") return setOperation(plan, rowsOf(plan.left), rowsOf(plan.right));
+  if (plan.kind === "join") {
+    return join(plan, rowsOf(plan.left), rowsOf(plan.right)).map((row) => plan.columns.map((index) => row[index]));
+  }
+  const rows = "input" in plan ? rowsOf(plan.input) : [];
   switch (plan.kind) {
     case "filter":
       return rows.filter((row) => interpret(plan.predicate, row));
@@ -151,14 +217,15 @@ export function interpretPlan(plan: Plan, table: readonly Row[]): readonly Row[]
       return rows.slice(plan.offset, plan.offset + plan.count);
     case "sort":
       return rows.toSorted((first, second) => {
-        for (const { column, descending, nullsFirst } of plan.keys) {
-          const a = first[column], b = second[column];
-          const order = a === null || b === null
-            ? (Number(a === null) - Number(b === null)) * (nullsFirst ? -1 : 1)
-            : comparator(plan.fields[column].type)(a, b) * (descending ? -1 : 1);
+        for (const key of plan.keys) {
+          const order = compareValues(plan.fields[key.column].type, first[key.column], second[key.column], key);
           if (order !== 0) return order;
         }
         return 0;
       }).slice(0, plan.limit);
+    case "window":
+      return interpretWindow(plan, rows);
+    default:
+      throw new Error(`The interpreter has no ${plan.kind} node`);
   }
 }
