@@ -1,40 +1,17 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
-import { type Batch, batchOf, rowsOf } from "../engine/batch.ts";
+import { batchOf, rowsOf } from "../engine/batch.ts";
 import { SamovarError } from "../engine/errors.ts";
-import { Resources } from "../engine/runner/resources.ts";
-import { runTransformation } from "../engine/runner/run.ts";
-import { toJson } from "../engine/values/convert.ts";
 import { ManualClock } from "../tests/support/manual_clock.ts";
-import { openProject, withSteps } from "../tests/support/transformation.ts";
+import { compileSteps, runSteps } from "../tests/support/transformation.ts";
 import { sift } from "../engine/sift.ts";
-
-async function compile(steps: string[]) {
-  await using opened = await openProject({ "main.yaml": withSteps(...steps) });
-  return await opened.compile();
-}
-
-/** Each step's rows in their JSON form, and the log. */
-async function run(...steps: string[]) {
-  const compiled = await compile(steps);
-  const output: Record<string, unknown[]> = { log: [] };
-  const sinks = new Map(compiled.steps.map(({ name, prepared: { fields } }) => {
-    output[name] = [];
-    return [name, (batch: Batch) => {
-      for (const row of rowsOf(batch)) output[name].push(row.map((value, i) => toJson(value, fields[i].type)));
-    }];
-  }));
-  const log = (_: string, line: string) => void output.log.push(line);
-  await runTransformation(compiled, { clock: new ManualClock(), log, resources: new Resources(), sinks });
-  return output;
-}
 
 const GRID =
   "{name: grid, type: data-grid, fields: {k: string, n: integer}, rows: [[a, 2], [b, 0], [a, null], [b, 5]]}";
 const rejectsOf = (step: string) => `{name: bad, type: select, from: {step: ${step}, port: rejected}, fields: [k, n]}`;
 
 Deno.test("data-grid keeps values and field order as written", async () => {
-  const { grid } = await run(
+  const { grid } = await runSteps(
     "{name: grid, type: data-grid, fields: {s: string, 2: integer, 1: decimal, at: timestamp}, rows: [" +
       "[007, 9223372036854775807, 0.10000000000000000000001, 1000], [1.10, -9007199254740993, 1.10, 2026-01-01 10:00:00]]}",
   );
@@ -45,7 +22,7 @@ Deno.test("data-grid keeps values and field order as written", async () => {
 });
 
 Deno.test("filter sends false and NULL to else, and a failing row to rejected", async () => {
-  const { f, rest, bad } = await run(
+  const { f, rest, bad } = await runSteps(
     GRID,
     "{name: f, type: filter, where: 10 / n > 2}",
     "{name: rest, type: select, from: {step: f, port: else}, fields: [n]}",
@@ -56,7 +33,7 @@ Deno.test("filter sends false and NULL to else, and a failing row to rejected", 
 });
 
 Deno.test("every row comes out once, even when which rows fail is random", async () => {
-  const { f, rest, bad } = await run(
+  const { f, rest, bad } = await runSteps(
     "{name: g, type: generate-rows, count: 500}",
     "{name: f, type: filter, where: 'row_number % 2 = 1 / CASE WHEN random() < 0.2 THEN 0 ELSE 1 END'}",
     "{name: rest, type: select, from: {step: f, port: else}, fields: [row_number]}",
@@ -70,7 +47,7 @@ Deno.test("every row comes out once, even when which rows fail is random", async
 });
 
 Deno.test("calculate works in order, and takes YAML numbers and booleans", async () => {
-  const { c, bad } = await run(
+  const { c, bad } = await runSteps(
     GRID,
     "{name: c, type: calculate, fields: {n: 10 / n, 1: 1, __proto__: n + 1, t: true}}",
     rejectsOf("c"),
@@ -81,13 +58,13 @@ Deno.test("calculate works in order, and takes YAML numbers and booleans", async
 
 Deno.test("a rejected row that nothing reads fails the run, which names it", async () => {
   await assert.rejects(
-    run(GRID, "{name: c, type: calculate, fields: {x: 1 / n}}"),
+    runSteps(GRID, "{name: c, type: calculate, fields: {x: 1 / n}}"),
     /Step "c" failed: .*zero.*k="b", n=0/,
   );
 });
 
 Deno.test("select reorders, renames and converts", async () => {
-  const { s } = await run(
+  const { s } = await runSteps(
     "{name: grid, type: data-grid, fields: {day: string, n: integer}, rows: [[29.03.2026, 1]]}",
     "{name: s, type: select, fields: [{field: N, as: text, type: string}, {field: day, type: date, format: dd.MM.yyyy}]}",
   );
@@ -95,7 +72,7 @@ Deno.test("select reorders, renames and converts", async () => {
 });
 
 Deno.test("group-by leaves a rejected row out of every aggregate", async () => {
-  const { g, bad, all, keys } = await run(
+  const { g, bad, all, keys } = await runSteps(
     GRID,
     "{name: g, type: group-by, by: [k], aggregates: {rows: COUNT(*), x: SUM(10 / n) + 1}}",
     rejectsOf("g"),
@@ -106,21 +83,24 @@ Deno.test("group-by leaves a rejected row out of every aggregate", async () => {
 });
 
 Deno.test("sort places NULL as the largest value unless told otherwise", async () => {
-  const order = async (by: string) => (await run(GRID, `{name: s, type: sort, by: [${by}]}`)).s.join(" ");
+  const order = async (by: string) => (await runSteps(GRID, `{name: s, type: sort, by: [${by}]}`)).s.join(" ");
   assert.equal(await order("n"), "b,0 a,2 b,5 a,");
   assert.equal(await order("{field: n, descending: true}"), "a, b,5 a,2 b,0");
   assert.equal(await order("k, {field: n, nulls: first}"), "a, a,2 b,0 b,5");
 });
 
 Deno.test("log shows a bounded number of rows and passes all", async () => {
-  const { log, peek } = await run("{name: g, type: generate-rows, count: 40000}", "{name: peek, type: log, limit: 2}");
+  const { log, peek } = await runSteps(
+    "{name: g, type: generate-rows, count: 40000}",
+    "{name: peek, type: log, limit: 2}",
+  );
   assert.deepEqual(log, ["peek: row_number=1", "peek: row_number=2", "peek: further rows are not shown (limit: 2)"]);
   assert.deepEqual([peek.length, peek.at(-1)], [40000, [40000]]);
 });
 
 Deno.test("endless generate-rows keeps its rate, and waits while the stream is full", async () => {
   const [{ prepared }] =
-    (await compile(["{name: g, type: generate-rows, rate: 25, fields: {n: row_number * 2}}"])).steps;
+    (await compileSteps("{name: g, type: generate-rows, rate: 25, fields: {n: row_number * 2}}")).steps;
   assert.ok("endless" in prepared);
   const clock = new ManualClock(1000);
   const rows: unknown[] = [];

@@ -6,7 +6,7 @@ import { type Expression, mapOperands } from "../../engine/expression.ts";
 import { hopOption } from "../../engine/hop.ts";
 import type { JoinTable } from "../../engine/operators/join_table.ts";
 import type { Plan } from "../../engine/plan.ts";
-import { defineStep, type FiniteStep, type Origins, type PrepareContext } from "../../engine/step.ts";
+import { defineStep, type FiniteStep, type PrepareContext } from "../../engine/step.ts";
 import type { Field } from "../../engine/types.ts";
 import { castTo, coalesce, columnsOf } from "../../sql/build.ts";
 import { bindExpression } from "../../sql/mod.ts";
@@ -15,6 +15,7 @@ import { expression, scopeOf } from "../fields.ts";
 import { planStep, scanOf, stepPlans } from "../plan.ts";
 import { bindKeys, type Key, keysOption, tableBuilder } from "./keys.ts";
 import { emitOrReject, oncePerStream, readsStream } from "./on_stream.ts";
+import { planOrigins } from "./plan_origins.ts";
 
 const joinOptions = z.strictObject({
   with: hopOption.describe("The right side: a step, or `{step, port}`."),
@@ -49,19 +50,9 @@ keys: [device]`,
     const { kind } = options, onStream = readsStream(context);
     checkKind(options, context, onStream);
     const keys = options.keys ? bindKeys(context, options.keys) : [];
-    const { plan, outputs } = planJoin(options, context, keys);
-    const width = context.input.length;
-    const originsIn = (start: number, end: number): Origins =>
-      outputs.map((output) =>
-        output.kind === "column" && output.index >= start && output.index < end ? output.index - start : undefined
-      );
-    // Dropping a row from a side would give its partners a row of NULLs, if the other side's rows are all kept.
-    const [dropsLeft, dropsRight] = [kind !== "right" && kind !== "full", kind !== "left" && kind !== "full"];
-    return {
-      ...onStream ? streamJoin(plan, keys, context.inputs[1].fields) : planStep(plan, 2),
-      origins: dropsLeft ? originsIn(0, width) : undefined,
-      otherOrigins: dropsRight ? [{ input: 1, origins: originsIn(width, Infinity) }] : [],
-    };
+    const plan = planJoin(options, context, keys);
+    const step = onStream ? streamJoin(plan, keys, context.inputs[1].fields) : planStep(plan, 2);
+    return { ...step, ...planOrigins(plan, 2) };
   },
 });
 
@@ -83,12 +74,11 @@ function checkKind({ kind, keys, condition }: JoinOptions, context: PrepareConte
   }
 }
 
-/** The plan, and each output field in terms of the left fields followed by the right ones. */
 function planJoin(
   { kind, condition, prefix }: JoinOptions,
   context: PrepareContext,
   keys: readonly Key[],
-): { plan: Plan; outputs: readonly Expression[] } {
+): Plan {
   const [left, right] = context.inputs, both = [...left.fields, ...right.fields], columns = columnsOf(both);
   const outputs = columns.slice(0, left.fields.length), names = left.fields.map(({ name }) => name);
   right.fields.forEach(({ name }, i) => {
@@ -125,7 +115,7 @@ function planJoin(
     ),
     keepsLeftOrder: true,
   };
-  return { plan: { kind: "project", fields, input, expressions: outputs }, outputs };
+  return { kind: "project", fields, input, expressions: outputs };
 }
 
 function sameName(one: string, other: string): boolean {

@@ -7,6 +7,7 @@ import { type Catalog, parseQuery, planQuery } from "../../sql/mod.ts";
 import { requireDistinct } from "../fields.ts";
 import { planStep, readAll, scansOf, stepPlans } from "../plan.ts";
 import { emitOrReject, oncePerStream, readsStream } from "./on_stream.ts";
+import { planOrigins } from "./plan_origins.ts";
 
 export const sql = defineStep({
   type: "sql",
@@ -27,7 +28,8 @@ sql: |
   async prepare(options, context) {
     const onStream = readsStream(context), plan = await planOver(context, options.sql);
     requireDistinct(context, plan.fields.map(({ name }) => name), () => ["sql"]);
-    if (!onStream) return planStep(plan, context.inputs.length);
+    const { length } = context.inputs;
+    if (!onStream) return { ...planStep(plan, length), ...planOrigins(plan, length) };
     if (treatsRowsAlone(plan)) return streamQuery(plan);
     throw context.problem(
       ["sql"],

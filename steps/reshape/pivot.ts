@@ -66,7 +66,8 @@ aggregate: AVG(temp)`,
         branches: [{ when, then: cell }],
         otherwise: literal(type, null),
       };
-      return { name: "max", type, operands: [operand], distinct: false };
+      // At most one cell of a group has the value, so any aggregate that skips NULLs picks it.
+      return { name: type === "boolean" ? "bool_or" : "max", type, operands: [operand], distinct: false };
     });
     const fields = names.map((name, i) => ({ name, type: i < keys.length ? columns[i].type : type }));
     const plan: Plan = { kind: "aggregate", fields, input: cells, keys: columns.slice(0, -2), aggregates };

@@ -47,21 +47,20 @@ by: [device]`,
       needs: (wanted) => [[...keys, ...[...wanted()].filter((column) => column < input.length)]],
       async run(io) {
         using memory = memoryOf(io);
-        const counters = new Counters(keys.map((key) => input[key]), await io.state());
+        using counters = new Counters(keys.map((key) => input[key]), await io.state());
         for await (const batch of io.input) {
           for (const piece of splitBatch(batch)) {
             await emitNumbered(io, piece, counters.count(pickColumns(piece, keys)), numberAt);
             memory.resize(counters.bytes);
           }
         }
-        counters.save();
       },
     };
   },
 });
 
 /** How many rows each key has had. The state is touched once for each key, not for each row. */
-class Counters {
+class Counters implements Disposable {
   readonly #table: KeyTable;
   /** By key id; absent for a key that came when there was no room. */
   readonly #counters: ({ readonly key: string; count: number } | undefined)[] = [];
@@ -91,7 +90,8 @@ class Counters {
     return counts;
   }
 
-  save(): void {
+  /** Saves the counts, also when readers stop the step early: the numbers that they took must not be given again. */
+  [Symbol.dispose](): void {
     for (const counter of this.#counters) if (counter) this.state.set(counter.key, counter.count);
   }
 }
