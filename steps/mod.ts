@@ -6,7 +6,11 @@ import { join } from "./combine/join.ts";
 import { lookup } from "./combine/lookup.ts";
 import { sql } from "./combine/sql.ts";
 import { union } from "./combine/union.ts";
+import { databaseLookup } from "./database/database_lookup.ts";
+import { executeSql } from "./database/execute_sql.ts";
+import { mongodbInput } from "./database/mongodb_input.ts";
 import { tableInput } from "./database/table_input.ts";
+import { tableOutput } from "./database/table_output.ts";
 import { csvInput } from "./files/csv_input.ts";
 import { csvOutput } from "./files/csv_output.ts";
 import { excelInput } from "./files/excel_input.ts";
@@ -62,4 +66,8 @@ export const STEP_TYPES: readonly StepType[] = [
   csvOutput,
   jsonOutput,
   tableInput,
+  tableOutput,
+  executeSql,
+  databaseLookup,
+  mongodbInput,
 ];

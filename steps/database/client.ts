@@ -73,6 +73,13 @@ export class Client {
     return { columns: pieces[0].columns, rows: pieces.flatMap(({ rows }): readonly (readonly Cell[])[] => rows) };
   }
 
+  /** Outside any transaction. */
+  async executeAlone(statement: Sql, user: User): Promise<void> {
+    using lease = (await this.lease(user, (session) => session.execute(["SELECT 1"])))[0];
+    await lease.wait(lease.session.execute(statement), user.signal);
+    lease.keep();
+  }
+
   async #wait<T>(work: Promise<T>, signal?: AbortSignal): Promise<T> {
     try {
       return await untilAborted(work, signal);

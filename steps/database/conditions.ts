@@ -1,8 +1,8 @@
 import type { Int64 } from "../../engine/types.ts";
 import { addInt64 } from "../../engine/values/int64.ts";
 import { formatTimestamp, splitTimestamp } from "../../engine/values/time.ts";
-import { zoneOffset } from "../../engine/values/zone.ts";
-import { joined, type Sql, sql } from "./database.ts";
+import { secondsFromLocal, zoneOffset } from "../../engine/values/zone.ts";
+import { joined, type Sql, sql, unfit } from "./database.ts";
 import { type Known, type Pattern, type Test, valuesOf, writePattern } from "./predicate.ts";
 
 export const DAY_MICROS = 86_400_000_000;
@@ -63,9 +63,14 @@ export function hasCommonYears(test: Test): boolean {
   return days.every((day) => day > -354_000 && day < 2_932_500);
 }
 
-/** What the zone's clocks show at that instant. */
-export function localText(instant: Int64, timeZone: string): string {
-  const offset = zoneOffset(splitTimestamp(instant).seconds, timeZone);
+/** What the zone's clocks show at that instant. If `exact`, it must read back as the same instant. */
+export function localText(instant: Int64, timeZone: string, exact = false): string {
+  const { seconds } = splitTimestamp(instant), offset = zoneOffset(seconds, timeZone);
+  if (exact && secondsFromLocal(seconds + offset, timeZone) !== seconds) {
+    throw unfit(
+      `The clocks of ${timeZone} repeat ${formatTimestamp(instant)}, so a column without a zone cannot hold it`,
+    );
+  }
   return formatTimestamp(addInt64(instant, offset * 1e6)).replace("T", " ").slice(0, -1);
 }
 

@@ -2,9 +2,11 @@ import * as z from "zod";
 import type { ConnectionType, PrepareContext } from "../../engine/step.ts";
 import { Client } from "./client.ts";
 import type { Dialect } from "./database.ts";
+import { mysql } from "./mysql.ts";
+import { postgres } from "./postgres.ts";
 import { sqlite } from "./sqlite.ts";
 
-const DIALECTS: Record<string, Dialect> = { sqlite };
+const DIALECTS: Record<string, Dialect> = { postgres, mysql, sqlite };
 
 function byUrl(type: string, description: string, schemes: RegExp, example: string): ConnectionType {
   const url = z.string().refine((text) => schemes.test(text), `must be a URL such as ${example}`)

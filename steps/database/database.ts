@@ -63,6 +63,7 @@ export interface Rows {
 
 /** How many rows a cursor fetches at a time. */
 export const FETCH_ROWS = 4096;
+export const CONNECT_MS = 10_000;
 
 /** One connection, doing one thing at a time. A refusal of a row's values is a data error. */
 export interface Session {
@@ -71,8 +72,7 @@ export interface Session {
   describe(query: Sql): Promise<DatabaseColumn[]>;
   /** Gives at least one piece. A session whose reading is left unfinished is not used again. */
   read(query: Sql): AsyncIterable<Rows>;
-  /** Gives the number of rows changed. */
-  execute(statement: Sql): Promise<number>;
+  execute(statement: Sql): Promise<void>;
   /** Whether the session keeps the process alive. */
   setBusy(busy: boolean): void;
   /** Ends the connection, with any statement that it is running and any transaction. */

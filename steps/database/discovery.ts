@@ -1,7 +1,7 @@
 import { didYouMean, quoted, SamovarError } from "../../engine/errors.ts";
 import { type Field, fieldIndex, type Type } from "../../engine/types.ts";
 import type { Client } from "./client.ts";
-import { type DatabaseColumn, type Sql, sql } from "./database.ts";
+import { type Sql, sql } from "./database.ts";
 import { commonType, typeOfCell } from "./values.ts";
 
 const SAMPLE_ROWS = 1000;
@@ -29,7 +29,7 @@ export async function discoverFields(
 }
 
 /** The position of the column with this name. */
-export function findColumn(columns: readonly DatabaseColumn[], name: string, owner: string): number {
+export function findColumn(columns: readonly { readonly name: string }[], name: string, owner: string): number {
   const names = columns.map((column) => column.name);
   const index = fieldIndex(names.map((name) => ({ name, type: "string" })), name);
   if (index >= 0) return index;

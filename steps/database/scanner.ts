@@ -25,6 +25,7 @@ const KINDS = ["space", "comment", "string", "identifier", "word", "symbol"] as 
 
 /** Encloses a parameter's name in the text to scan. No SQL holds this character. */
 export const MARK = "\0";
+export const MARKED = /\0([^\0]*)\0/g;
 
 export const QUOTED_STRING = "'(?:[^']|'')*'";
 export const QUOTED_NAME = '"(?:[^"]|"")*"';

@@ -53,7 +53,7 @@ export class SqliteSession implements Session {
     }
   }
 
-  execute(statement: Sql): Promise<number> {
+  execute(statement: Sql): Promise<void> {
     return this.#call("execute", textOf(statement), cellsOf(statement));
   }
 

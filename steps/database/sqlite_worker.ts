@@ -99,8 +99,8 @@ const actions = {
     } while (rows.length < fetchRows && (rows.length % 16 > 0 || performance.now() < until));
     return { rows, done: false };
   },
-  execute(text: string, cells: Cell[]): number {
-    return Number(prepare(openToWrite(), text).run(...cells).changes);
+  execute(text: string, cells: Cell[]): void {
+    prepare(openToWrite(), text).run(...cells);
   },
   release(): void {
     cursor?.return?.();

@@ -5,10 +5,11 @@ import { defineStep, type StepIo } from "../../engine/step.ts";
 import { requireDistinct } from "../fields.ts";
 import { type Client, isUnavailable } from "./client.ts";
 import { clientOf, connectionOption } from "./connections.ts";
-import type { Cell, Sql } from "./database.ts";
+import type { Sql } from "./database.ts";
 import { discoverFields, findColumn } from "./discovery.ts";
 import { guessType } from "./query_shape.ts";
 import { SqlPushdown } from "./sql_pushdown.ts";
+import { namePart } from "./table_options.ts";
 import { readTemplates, render } from "./template.ts";
 import { cellReader, emitRows } from "./values.ts";
 
@@ -26,6 +27,7 @@ sql: SELECT id, region, total FROM orders`,
     fields: typedFields.optional().describe("The columns to read, by name, and their types. By default, all of them."),
   }),
   sqlOptions: ["sql"],
+  escapes: { connection: namePart },
   input: "none",
   async prepare(options, context) {
     const client = clientOf(options.connection, context);
@@ -56,10 +58,9 @@ sql: SELECT id, region, total FROM orders`,
 
 async function emitQuery(io: StepIo, client: Client, query: Sql, fields: readonly DeclaredField[]): Promise<void> {
   for await (const { columns, rows } of client.read(query, io)) {
-    const readers = fields.map((field) => {
-      const at = findColumn(columns, field.name, "The query"), read = cellReader(columns[at], field, client.timeZone);
-      return (row: readonly Cell[]) => read(row[at]);
-    });
+    const readers = fields.map((field) =>
+      cellReader(columns, findColumn(columns, field.name, "The query"), field, client.timeZone)
+    );
     await emitRows(io, rows, fields, readers);
   }
 }

@@ -2,7 +2,7 @@ import { quoted, SamovarError } from "../../engine/errors.ts";
 import type { PrepareContext } from "../../engine/step.ts";
 import { expandVariables } from "../../engine/variables.ts";
 import { bound, type Dialect, type Sql, sql } from "./database.ts";
-import { isBlank, MARK, scan, splitStatements, type Token } from "./scanner.ts";
+import { isBlank, MARK, MARKED, scan, splitStatements, type Token } from "./scanner.ts";
 
 /** A token and what is sent for it: SQL, a filter parameter's condition, or a row's value for a `?`. */
 export type Piece = Token & { readonly sql: Sql; readonly filter?: string; readonly placeholder?: number };
@@ -10,16 +10,10 @@ export type Piece = Token & { readonly sql: Sql; readonly filter?: string; reado
 /** One of the author's statements, with its parameters bound. */
 export type Template = readonly Piece[];
 
-const MARKED = /\0([^\0]*)\0/g;
-
 /** The statements of the step's `sql` option. With `placeholders`, each `?` stands for a value of a row. */
 export function readTemplates(text: string, dialect: Dialect, context: PrepareContext, placeholders = 0): Template[] {
   return context.within(["sql"], () => {
-    const marked = expandVariables(withoutMarks(text), (name) => {
-      if (context.isParameter(name) || context.filterParameters.has(name)) return MARK + name + MARK;
-      const value = context.variable(name);
-      return value && withoutMarks(value);
-    });
+    const marked = markParameters(text, context);
     let found = 0;
     const templates = splitStatements(scan(marked, dialect.lexicon)).map((tokens) =>
       bindTokens(tokens, dialect, context).map((piece) =>
@@ -39,8 +33,17 @@ export function render(template: Template, fill?: (piece: Piece) => Sql | undefi
   return template.flatMap((piece) => fill?.(piece) ?? piece.sql);
 }
 
+/** Expands the author's variables, and leaves each parameter's name between marks. */
+export function markParameters(text: string, context: PrepareContext): string {
+  return expandVariables(withoutMarks(text), (name) => {
+    if (context.isParameter(name) || context.filterParameters.has(name)) return MARK + name + MARK;
+    const value = context.variable(name);
+    return value && withoutMarks(value);
+  });
+}
+
 function withoutMarks(text: string): string {
-  if (text.includes(MARK)) throw invalid("SQL cannot hold the NUL character");
+  if (text.includes(MARK)) throw invalid("A query cannot hold the NUL character");
   return text;
 }
 
@@ -86,7 +89,7 @@ function bindTokens(tokens: readonly Token[], dialect: Dialect, context: Prepare
 
 /** The whole string is one value. Its own escapes are read first, so that none applies to a parameter's text. */
 function fillString(token: string, names: readonly string[], { lexicon }: Dialect, context: PrepareContext): string {
-  const slot = crypto.randomUUID().replace(/^/, "\uffff");
+  const slot = `\uffff${crypto.randomUUID()}`;
   let used = 0;
   return lexicon.unquote(token.replace(MARKED, slot)).replaceAll(slot, () => context.variable(names[used++])!);
 }

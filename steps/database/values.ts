@@ -2,9 +2,10 @@ import { isDataError, quoted } from "../../engine/errors.ts";
 import type { DeclaredField } from "../../engine/field_declaration.ts";
 import { batchOf } from "../../engine/batch.ts";
 import type { StepIo } from "../../engine/step.ts";
-import type { Type, Value } from "../../engine/types.ts";
+import type { Field, Type, Value } from "../../engine/types.ts";
 import { canConvert, converter, fromJson, toText } from "../../engine/values/convert.ts";
 import { int64 } from "../../engine/values/int64.ts";
+import type { Client } from "./client.ts";
 import { type Cell, type DatabaseColumn, unfit } from "./database.ts";
 import type { Known } from "./predicate.ts";
 
@@ -51,20 +52,46 @@ export function commonType(types: ReadonlySet<Type>): Type {
   return types.has("decimal") ? "decimal" : "number";
 }
 
-export function cellReader(column: DatabaseColumn, field: DeclaredField, timeZone: string): (cell: Cell) => Value {
-  const { decode, type } = column;
-  if (decode) return (cell) => cell === null ? null : fit(decode(cell, timeZone), type!, field, timeZone);
-  return (cell) =>
-    cell === null ? null : fit(typeof cell === "bigint" ? int64(cell) : cell, typeOfCell(cell), field, timeZone);
+/** Reads the field from the column at `at`. */
+export function cellReader(
+  columns: readonly DatabaseColumn[],
+  at: number,
+  field: DeclaredField,
+  timeZone: string,
+): (row: readonly Cell[]) => Value {
+  const { decode, type } = columns[at];
+  return (row) => {
+    const cell = row[at];
+    if (cell === null) return null;
+    if (!decode) return fit(typeof cell === "bigint" ? int64(cell) : cell, typeOfCell(cell), field, timeZone);
+    const value = decode(cell, timeZone);
+    // A column of booleans may hold them as integers.
+    return fit(value, type === "boolean" && typeof value !== "boolean" ? "integer" : type!, field, timeZone);
+  };
 }
 
-/** Reads a row's value for each field. A data error names the field. */
-export function readRow<Row>(row: Row, fields: readonly DeclaredField[], readers: ((row: Row) => Value)[]): Value[] {
-  const values = new Array<Value>(readers.length);
+/** The database converts a value to its column's type, but for a key, and where some would guess or round. */
+export function cellWriter(
+  { dialect, timeZone }: Client,
+  from: Type,
+  column?: DatabaseColumn,
+  { asKey = false } = {},
+): (value: Value) => Cell {
+  const to = column?.type ?? from;
+  const isOurs = asKey || (to === "integer" && (from === "number" || from === "decimal")) ||
+    (to === "timestamp" && (from === "date" || from === "string")) || (to === "date" && from === "timestamp");
+  const target = { type: isOurs ? to : from };
+  return (value) =>
+    value === null ? null : dialect.encode(fit(value, from, target, timeZone)!, target.type, timeZone, column);
+}
+
+/** Works out a row's item for each field. A data error names the field. */
+export function readRow<Row, Item>(row: Row, fields: readonly Field[], readers: ((row: Row) => Item)[]): Item[] {
+  const items = new Array<Item>(readers.length);
   let i = 0;
   try {
-    for (; i < readers.length; i++) values[i] = readers[i](row);
-    return values;
+    for (; i < readers.length; i++) items[i] = readers[i](row);
+    return items;
   } catch (error) {
     throw isDataError(error) ? unfit(`Field ${quoted(fields[i].name)}: ${error.message}`) : error;
   }

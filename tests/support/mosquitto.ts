@@ -1,15 +1,6 @@
-import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
 import mqtt from "mqtt";
+import { findProgram } from "./programs.ts";
 import { freePort, startProcess, tempProject, until } from "./project.ts";
-
-/** Where a program is installed. Under CI a missing one is a failure, so that no test is skipped unseen. */
-export function findProgram(name: string) {
-  const folders = [...(Deno.env.get("PATH") ?? "").split(delimiter), "/usr/sbin", "/usr/local/sbin"];
-  const path = folders.map((folder) => join(folder, name)).find(existsSync);
-  if (!path && Deno.env.get("CI")) throw new Error(`${name} is not installed`);
-  return path;
-}
 
 export const MOSQUITTO = findProgram("mosquitto");
 

@@ -1,0 +1,76 @@
+import * as z from "zod";
+import { defineStep, type StepIo } from "../../engine/step.ts";
+import type { Value } from "../../engine/types.ts";
+import { findField } from "../fields.ts";
+import { clientOf, connectionOption } from "./connections.ts";
+import { bound, type Cell, type Session } from "./database.ts";
+import { namePart } from "./table_options.ts";
+import { readTemplates, render } from "./template.ts";
+import { inTransaction } from "./transaction.ts";
+import { cellWriter, readRow } from "./values.ts";
+import { writeBatch } from "./writing.ts";
+
+export const executeSql = defineStep({
+  type: "execute-sql",
+  description: "Runs statements on PostgreSQL, MySQL, MariaDB or SQLite, and passes its rows on. With `fields`, they " +
+    "run for each row, and a row that the database refuses is rejected. Without, they run once in each run or batch " +
+    "of a stream, before any row passes.",
+  example: `name: mark
+type: execute-sql
+connection: erp
+sql: UPDATE devices SET last_temp = ? WHERE name = ?
+fields: [temp, device]`,
+  options: z.strictObject({
+    connection: connectionOption,
+    sql: z.string().min(1).describe("Statements in the database's own SQL, with semicolons between them."),
+    fields: z.array(z.string()).min(1).optional().describe("The field whose value is bound to each `?`, in order."),
+    transaction: z.boolean().default(true).describe(
+      "False runs the statements outside the run's transaction, as `VACUUM` needs. Not with `fields`.",
+    ),
+  }).refine(({ fields, transaction }) => transaction || !fields, {
+    path: ["transaction"],
+    error: "statements that run for each row need the transaction",
+  }),
+  sqlOptions: ["sql"],
+  escapes: { connection: namePart },
+  input: "optional",
+  writes: true,
+  prepare(options, context) {
+    const client = clientOf(options.connection, context);
+    const sources = (options.fields ?? []).map((name, i) => findField(context, name, ["fields", i]));
+    const templates = readTemplates(options.sql, client.dialect, context, sources.length);
+    const fields = sources.map((index) => context.input[index]);
+    const writers = sources.map((index, i) => {
+      const write = cellWriter(client, fields[i].type);
+      return (row: Value[]) => write(row[index]);
+    });
+
+    async function execute(session: Session, cells: readonly Cell[] = []): Promise<void> {
+      for (const template of templates) {
+        await session.execute(render(template, ({ placeholder: at }) => at === undefined ? at : bound(cells[at])));
+      }
+    }
+
+    async function passRows(io: StepIo): Promise<void> {
+      for await (const batch of io.input) await io.emit(batch);
+    }
+
+    return {
+      fields: context.input,
+      async run(io) {
+        if (!options.transaction) {
+          for (const template of templates) await client.executeAlone(render(template), io);
+          return await passRows(io);
+        }
+        await inTransaction(client, io, async (transaction) => {
+          if (sources.length === 0) return await transaction.use(io, execute).then(() => passRows(io));
+          for await (const batch of io.input) {
+            await writeBatch(io, transaction, batch, (row) => readRow(row, fields, writers), async (session, rows) => {
+              for (const { cells } of rows) await execute(session, cells);
+            });
+          }
+        });
+      },
+    };
+  },
+});
