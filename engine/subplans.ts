@@ -43,6 +43,8 @@ export interface WithPlan {
   readonly id: number;
   readonly name: string;
   readonly definition: Plan;
+  /** Keeps the optimizer from putting the definition in place of its only reference. */
+  readonly materialized?: boolean;
   readonly input: Plan;
 }
 

@@ -13,3 +13,11 @@ export const MAX_COMPUTED_TERMS = 25_000;
 export const MAX_COLUMNS = 2_000;
 /** The exponent of a literal such as `1e400`, whose digits are all held. */
 export const MAX_EXPONENT = 1_000;
+/** Tables of WITH in reach at once. */
+export const MAX_COMMON_TABLES = 100;
+/** The columns of all the tables of one FROM. */
+export const MAX_JOINED_COLUMNS = 10_000;
+/** Plan nodes that feed one another. A joined table takes two; the branches of a UNION lie side by side. */
+export const MAX_PLAN_DEPTH = 500;
+/** Plan nodes in all. */
+export const MAX_PLAN_NODES = 20_000;

@@ -1,7 +1,10 @@
 import type { Plan } from "../engine/plan.ts";
+import { columnType } from "../engine/types.ts";
 import { type Dialect, Statement } from "./binder/statement.ts";
+import { castTo, column } from "./build.ts";
 import { optimize } from "./optimizer/mod.ts";
-import { type Catalog, lookUpTables } from "./planner/from.ts";
+import { converted } from "./planner/nodes.ts";
+import { type Catalog, lookUpTables } from "./planner/planning.ts";
 import { planQueryNode } from "./planner/query.ts";
 import { Source } from "./source.ts";
 import type { QuerySyntax } from "./syntax.ts";
@@ -22,16 +25,26 @@ export interface PlannedQuery {
  * Checks a query's names and types, and gives its optimized plan.
  * @throws {SamovarError} With the line and column of the fault.
  */
-export async function planQuery(syntax: QuerySyntax, options: PlanOptions): Promise<PlannedQuery> {
-  const planned = await planUnoptimized(syntax, options);
-  return { ...planned, plan: optimize(planned.plan, options.timeZone) };
+export function planQuery(syntax: QuerySyntax, options: PlanOptions): Promise<PlannedQuery> {
+  return planStatement(syntax, options, true);
 }
 
 /** The plan as the query spells it, which optimizations are checked against. */
-export async function planUnoptimized(syntax: QuerySyntax, options: PlanOptions): Promise<PlannedQuery> {
-  const { catalog } = options;
-  const parameters = new Map<string, string>();
+export function planUnoptimized(syntax: QuerySyntax, options: PlanOptions): Promise<PlannedQuery> {
+  return planStatement(syntax, options, false);
+}
+
+async function planStatement(syntax: QuerySyntax, options: PlanOptions, optimizes: boolean): Promise<PlannedQuery> {
+  const { catalog, timeZone } = options, parameters = new Map<string, string>();
   const statement = new Statement(new Source(syntax.text), options, parameters);
-  const plan = planQueryNode({ statement, catalog, tables: await lookUpTables(syntax.tables, catalog) }, syntax.query);
-  return { plan, parameters: Object.fromEntries(parameters), explain: syntax.explain };
+  const tables = await lookUpTables(syntax.tables, catalog);
+  const planning = { statement, catalog, tables, commonTables: new Map(), decorrelates: optimizes };
+  const inner = planQueryNode(planning, syntax.query).plan, { fields } = inner;
+  const plan = converted(inner, fields.map(({ type }, i) => castTo(columnType(type), column(fields, i))));
+  const tableRows = new Map(tables.values().flatMap((table) => table ? [[table.id, table.rows] as const] : []));
+  return {
+    plan: optimizes ? optimize(plan, timeZone, tableRows) : plan,
+    parameters: Object.fromEntries(parameters),
+    explain: syntax.explain,
+  };
 }

@@ -42,7 +42,7 @@ export function bindAggregation(
   const keys = by.map((name): Output => {
     const { statement, columns } = startBinding(name, scope);
     const node = { kind: "column", name, start: 0, end: name.length } as const;
-    const { column } = columns.find(node) ?? columns.refuse(node);
+    const column = columns.find(node) ?? columns.refuse(node);
     const expression: Expression = { kind: "column", type: column.type, index: column.index };
     grouping.addKey(statement, expression, node);
     return { name: column.name, expression: grouping.lift(expression) };

@@ -1,3 +1,4 @@
+import type { Comparison } from "../engine/subplans.ts";
 import type { Span } from "./source.ts";
 
 /** The syntax tree: immutable data, with each node's place in the text. Names are spelt as they were written. */
@@ -11,7 +12,7 @@ export interface QuerySyntax {
   readonly text: string;
   readonly query: QueryNode;
   readonly explain?: "plan" | "analyze";
-  /** Every table named anywhere in it, so that all can be looked up before planning starts. */
+  /** Every table named anywhere in it, but for those of WITH, so that all can be looked up before planning starts. */
   readonly tables: readonly SyntaxOf<"table">[];
 }
 
@@ -33,7 +34,9 @@ export type ExpressionSyntax =
   | Node<"is-distinct", { left: ExpressionSyntax; right: ExpressionSyntax }>
   | Node<"between", { operand: ExpressionSyntax; low: ExpressionSyntax; high: ExpressionSyntax }>
   | Node<"in-list", { operand: ExpressionSyntax; list: readonly ExpressionSyntax[] }>
-  | Node<"in-query", { operand: ExpressionSyntax; query: QueryNode }>
+  /** `operand operator ANY (query)`, which IN and ALL are also read as. */
+  | Node<"any", { operator: Comparison; operand: ExpressionSyntax; query: QueryNode }>
+  | Node<"row", { items: readonly ExpressionSyntax[] }>
   | Node<"exists", { query: QueryNode }>
   | Node<"subquery", { query: QueryNode }>
   | Node<"case", { operand?: ExpressionSyntax; branches: readonly Branch[]; otherwise?: ExpressionSyntax }>
@@ -91,6 +94,7 @@ export type QueryNode = Node<"query", {
 export interface CommonTable extends Span {
   readonly alias: Alias;
   readonly recursive: boolean;
+  readonly materialized: boolean;
   readonly query: QueryNode;
 }
 
@@ -98,6 +102,7 @@ export type BodySyntax =
   | QueryNode
   | Node<"select", {
     distinct: boolean;
+    distinctOn: readonly ExpressionSyntax[];
     items: readonly SelectItem[];
     from?: FromSyntax;
     where?: ExpressionSyntax;
@@ -136,4 +141,5 @@ export type FromSyntax =
     natural: boolean;
     on?: ExpressionSyntax;
     using?: readonly string[];
+    alias?: Alias;
   }>;

@@ -18,6 +18,7 @@ import { profiled } from "./profile.ts";
 import { type Operator, type PlanContext, Run } from "./run.ts";
 import { setOperationOperator, unionOperator } from "./set_operations.ts";
 import { sortOperator } from "./sort.ts";
+import { subplanOperator } from "./subplans/mod.ts";
 import { windowOperator } from "./window.ts";
 
 export type { NodeProfile, PlanContext, PlanProfile } from "./run.ts";
@@ -68,6 +69,12 @@ function operatorFor(plan: Plan): Operator {
       return joinOperator(plan, compileNode(plan.left), compileNode(plan.right));
     case "window":
       return windowOperator(plan, compileNode(plan.input));
+    case "apply":
+    case "cached":
+    case "with":
+    case "recursive":
+    case "reference":
+      return subplanOperator(plan, compileNode);
     case "union":
       return unionOperator(plan.inputs.map((input) => compileNode(input)));
     case "set-operation":

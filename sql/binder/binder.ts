@@ -2,6 +2,7 @@ import { quoted } from "../../engine/errors.ts";
 import type { Expression } from "../../engine/expression.ts";
 import type { Type } from "../../engine/types.ts";
 import { coalesce, condition, isNull, literal } from "../build.ts";
+import { COMPARISONS } from "../conditions.ts";
 import type { ExpressionSyntax, SyntaxOf } from "../syntax.ts";
 import { bindCall, bindParameterSetting } from "./call.ts";
 import { bindCast } from "./cast.ts";
@@ -9,8 +10,12 @@ import { coerce, fits, numberLiteral, type Operand, settle, unify } from "./coer
 import { applyFunction, applyOperator } from "./functions.ts";
 import type { Grouping } from "./grouping.ts";
 import type { Outputs } from "./outputs.ts";
+import { bindPlaceholder, withValueWritten } from "./placeholder.ts";
+import { compareRows } from "./rows.ts";
 import type { Scope } from "./scope.ts";
 import type { Statement } from "./statement.ts";
+import { bindOuterAggregate, bindSubquery, type PlanSubquery } from "./subquery.ts";
+import { bindWindowCall, isWindowCall, type NamedWindows } from "./window.ts";
 
 /** Where an expression stands, which decides what it may name. */
 export interface Clause {
@@ -22,11 +27,17 @@ export interface Clause {
   readonly allowsAggregates?: boolean;
   /** The select list, whose aliases serve where no column has the name. */
   readonly outputs?: Outputs;
+  /** Present where window functions are allowed. */
+  readonly windows?: NamedWindows;
+  /** Present where subqueries are allowed. */
+  readonly planSubquery?: PlanSubquery;
+  /** Parts that are bound already. */
+  readonly bound?: ReadonlyMap<ExpressionSyntax, Operand>;
 }
 
 /** Gives expressions their columns, types and conversions. */
 export class Binder {
-  constructor(readonly statement: Statement, readonly clause: Clause, private depth = 0) {}
+  constructor(readonly statement: Statement, readonly clause: Clause, public depth = 0) {}
 
   /** A whole expression, counted against the statement's limits. */
   expression(node: ExpressionSyntax, expected?: Type): Expression {
@@ -42,7 +53,7 @@ export class Binder {
   /** Part of an expression. */
   bind(node: ExpressionSyntax): Operand {
     this.statement.checkDepth(++this.depth, node);
-    const bound = this.#bind(node);
+    const bound = this.clause.bound?.get(node) ?? this.#bind(node);
     this.depth--;
     return bound;
   }
@@ -66,7 +77,10 @@ export class Binder {
       case "unary":
         return this.#unary(node);
       case "binary":
-        return bindParameterSetting(statement, node) ??
+        if (node.left.kind === "row" && COMPARISONS.has(node.operator)) {
+          return compareRows(this, node.left, node.operator, [node.right]);
+        }
+        return bindParameterSetting(statement, withValueWritten(statement, node)) ??
           applyOperator(statement, node.operator, [this.bind(node.left), this.bind(node.right)], node);
       case "and":
       case "or": {
@@ -88,6 +102,7 @@ export class Binder {
         return { kind: "and", type: "boolean", operands };
       }
       case "in-list": {
+        if (node.operand.kind === "row") return compareRows(this, node.operand, "=", node.list);
         const [operand, ...list] = unify(statement, this.bindAll([node.operand, ...node.list]), "IN", node);
         return { kind: "in", type: "boolean", operand, list };
       }
@@ -96,17 +111,19 @@ export class Binder {
       case "cast":
         return bindCast(statement, this.bind(node.operand), node.type);
       case "call":
-        return bindCall(this, node);
+        return isWindowCall(node) ? bindWindowCall(this, node) : bindOuterAggregate(this, node) ?? bindCall(this, node);
       case "star":
         throw source.error("syntax_error", "* stands only by itself in the select list, or in COUNT(*)", node);
       case "interval":
         throw source.unsupported("INTERVAL", node);
       case "placeholder":
-        throw source.unsupported("A bound parameter", node);
-      case "in-query":
+        return bindPlaceholder(statement, node);
+      case "any":
       case "exists":
       case "subquery":
-        throw source.unsupported("A subquery", node.query);
+        return bindSubquery(this, node);
+      case "row":
+        throw source.unsupported("A row outside a comparison or IN", node);
     }
   }
 
@@ -130,23 +147,30 @@ export class Binder {
   }
 
   #column(node: SyntaxOf<"column">): Expression {
-    const { scope, outputs, grouping } = this.clause, { source } = this.statement;
-    const found = scope.find(node);
+    const { scope, outputs } = this.clause;
+    return this.#findColumn(node) ?? this.output(outputs?.named(node) ?? scope.refuse(node, outputs?.all), node);
+  }
+
+  /** The nearest column of this name, in this query or in one around it. */
+  #findColumn(node: SyntaxOf<"column">): Expression | undefined {
+    const { scope, grouping } = this.clause, found = scope.find(node);
     if (found) {
-      if (found.scope !== scope) throw source.unsupported("A column of an outer query", node);
-      const column: Expression = { kind: "column", type: found.column.type, index: found.column.index };
+      const column: Expression = { kind: "column", type: found.type, index: found.index };
       grouping?.noteColumn(this.statement, column, node.name, node);
       return column;
     }
-    const aliased = outputs?.named(node) ?? scope.refuse(node, outputs?.all);
-    return this.output(aliased, node);
+    if (!scope.outer || scope.claims(node)) return undefined;
+    const value = scope.outer.binder.#findColumn(node);
+    return value && scope.outer.capture(value);
   }
 
   /** An item of the select list, named here by alias or position. */
   output(expression: Expression, node: ExpressionSyntax): Expression {
-    const { name, grouping, allowsAggregates } = this.clause, { source } = this.statement;
-    if (allowsAggregates || !grouping?.hasAggregate(expression)) return expression;
-    const message = `${quoted(source.slice(node))} stands for an aggregate, which is not allowed in ${name}`;
+    const { name, grouping, allowsAggregates, windows } = this.clause, { source, shapes } = this.statement;
+    const misplacesWindow = !(windows && allowsAggregates) && shapes.of(expression).holdsWindow;
+    if (!misplacesWindow && (allowsAggregates || !grouping?.hasAggregate(expression))) return expression;
+    const what = misplacesWindow ? "a window function" : "an aggregate";
+    const message = `${quoted(source.slice(node))} stands for ${what}, which is not allowed in ${name}`;
     throw source.error("grouping_error", message, node);
   }
 

@@ -1,12 +1,15 @@
 import { quoted } from "../../engine/errors.ts";
 import type { Expression } from "../../engine/expression.ts";
 import type { ExpressionSyntax } from "../syntax.ts";
+import type { Untyped } from "./coercion.ts";
 import { NameIndex } from "./scope.ts";
 import type { Statement } from "./statement.ts";
 
 export interface Output {
   readonly name: string;
   readonly expression: Expression;
+  /** The literal as it was written, if it has no type of its own. */
+  readonly untyped?: Untyped;
 }
 
 /** The bound select list, as later clauses name it. */

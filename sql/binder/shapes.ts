@@ -1,4 +1,5 @@
 import { type Expression, operandsOf } from "../../engine/expression.ts";
+import { standsFor } from "./stand_ins.ts";
 
 /** A long literal counts as many nodes, or repeating its alias could build a huge value while planning. */
 const CHARACTERS_PER_NODE = 32;
@@ -12,6 +13,8 @@ export interface Shape {
   readonly size: number;
   /** Its nodes that become code, counted in the same way. */
   readonly computed: number;
+  readonly holdsSubquery: boolean;
+  readonly holdsWindow: boolean;
 }
 
 /** Measures and compares expressions, looking at each node once however often it is asked. */
@@ -34,6 +37,8 @@ export class Shapes {
       depth: 1 + operands.reduce((deepest, { depth }) => Math.max(deepest, depth), 0),
       size: operands.reduce((total, { size }) => total + size, 1 + Math.floor(detail.length / CHARACTERS_PER_NODE)),
       computed: operands.reduce((total, { computed }) => total + computed, ownCode(expression)),
+      holdsSubquery: standsFor(expression) === "apply" || operands.some((operand) => operand.holdsSubquery),
+      holdsWindow: standsFor(expression) === "window" || operands.some((operand) => operand.holdsWindow),
     };
     this.#byDescription.set(description, shape);
     return shape;

@@ -4,6 +4,7 @@ import type { JsonCell } from "../../wire/values.ts";
 import { MAX_COLUMNS, MAX_COMPUTED_TERMS, MAX_DEPTH, MAX_TERMS } from "../limits.ts";
 import type { Source, Span } from "../source.ts";
 import { Shapes } from "./shapes.ts";
+import { StandIns } from "./stand_ins.ts";
 
 export interface Dialect {
   /** An IANA name, for literals without an offset. */
@@ -17,8 +18,10 @@ export interface Dialect {
 /** What all the parts of one statement share while it is bound. */
 export class Statement {
   readonly shapes = new Shapes();
+  readonly standIns = new StandIns();
   /** For expressions that are worked out while planning, none of which reads the clock. */
   readonly evaluation: Evaluation;
+  #ids = 0;
   #terms = 0;
   #computedTerms = 0;
 
@@ -27,13 +30,28 @@ export class Statement {
     this.evaluation = { timeZone: dialect.timeZone, now: 0 };
   }
 
+  /** For the slot of an outer value, or a table of WITH. */
+  newId(): number {
+    return this.#ids++;
+  }
+
   /** Counts a finished expression against the statement's limits. */
   admit(expression: Expression, at: Span): Expression {
     const { depth, size, computed } = this.shapes.of(expression);
     this.checkDepth(depth, at);
-    this.#terms += size;
+    this.#count(size, computed, at);
+    return expression;
+  }
+
+  /** Counts the columns that a `*` stands for. */
+  admitColumns(count: number, at: Span): void {
+    this.#count(count, 0, at);
+  }
+
+  #count(terms: number, computed: number, at: Span): void {
+    this.#terms += terms;
     this.#computedTerms += computed;
-    if (this.#terms <= MAX_TERMS && this.#computedTerms <= MAX_COMPUTED_TERMS) return expression;
+    if (this.#terms <= MAX_TERMS && this.#computedTerms <= MAX_COMPUTED_TERMS) return;
     const limits = `${MAX_COMPUTED_TERMS} operators and operands, or ${MAX_TERMS} with the literals of IN lists`;
     throw this.source.error("limit_exceeded", `SQL may expand to at most ${limits}`, at);
   }

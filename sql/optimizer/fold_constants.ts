@@ -3,29 +3,17 @@ import { SamovarError } from "../../engine/errors.ts";
 import { type Expression, mapOperands, operandsOf } from "../../engine/expression.ts";
 import { functionNamed } from "../../engine/functions/mod.ts";
 import { mapInputs, type Plan } from "../../engine/plan.ts";
+import { mapExpressions } from "../../engine/plan_expressions.ts";
 import type { Value } from "../../engine/types.ts";
 import { converter } from "../../engine/values/convert.ts";
+import { standsFor } from "../binder/stand_ins.ts";
 import { literal } from "../build.ts";
 import { compareAsIntegers } from "./integer_comparison.ts";
 
 /** Works out what no row affects. Whatever fails is left as it is, to fail only if a row reaches it. */
 export function foldConstants(plan: Plan, timeZone: string): Plan {
-  const fold = (expression: Expression): Expression => foldExpression(expression, timeZone);
   const node = mapInputs(plan, (input) => foldConstants(input, timeZone));
-  switch (node.kind) {
-    case "filter": {
-      const predicate = fold(node.predicate);
-      return predicate.kind === "literal" && predicate.value === true ? node.input : { ...node, predicate };
-    }
-    case "project":
-      return { ...node, expressions: node.expressions.map(fold) };
-    case "aggregate": {
-      const aggregates = node.aggregates.map((call) => ({ ...call, operands: call.operands.map(fold) }));
-      return { ...node, keys: node.keys.map(fold), aggregates };
-    }
-    default:
-      return node;
-  }
+  return mapExpressions(node, (expression) => foldExpression(expression, timeZone));
 }
 
 export function foldExpression(expression: Expression, timeZone: string): Expression {
@@ -53,7 +41,7 @@ export function isConstant(expression: Expression): boolean {
 function isStable(node: Expression): boolean {
   if (node.kind !== "call") return node.kind !== "column" && node.kind !== "outer";
   const declaration = functionNamed(node.name);
-  return !declaration?.volatile && !declaration?.readsNow;
+  return !standsFor(node) && !declaration?.volatile && !declaration?.readsNow;
 }
 
 function valueOf(node: Expression, timeZone: string): Value {

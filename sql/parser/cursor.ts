@@ -16,14 +16,28 @@ const CONTINUING = new Set("cross fetch for full inner into left limit natural o
 /** The parser's position in the tokens. */
 export class Cursor {
   readonly tables: SyntaxOf<"table">[] = [];
+  /** The tables of WITH that are in reach, in lower case. */
+  readonly commonTables: string[] = [];
   /** How many `?` have been read. */
   placeholders = 0;
   readonly #tokens: readonly Token[];
+  /** The position of the parenthesis that closes each one. */
+  readonly #closers = new Map<number, number>();
   #at = 0;
   #nesting = 0;
 
   constructor(readonly source: Source, variables?: Variables) {
     this.#tokens = tokenize(source, variables);
+    const open: number[] = [];
+    this.#tokens.forEach(({ key }, at) => {
+      if (key === "(") open.push(at);
+      else if (key === ")" && open.length > 0) this.#closers.set(open.pop()!, at);
+    });
+  }
+
+  /** The token that follows the parentheses which open `ahead`. */
+  peekPast(ahead: number): Token {
+    return this.peek((this.#closers.get(this.#at + ahead) ?? Infinity) + 1 - this.#at);
   }
 
   peek(ahead = 0): Token {

@@ -1,3 +1,4 @@
+import type { Comparison } from "../../engine/subplans.ts";
 import type { Span } from "../source.ts";
 import type { ExpressionSyntax } from "../syntax.ts";
 import type { Cursor } from "./cursor.ts";
@@ -99,8 +100,8 @@ function parseInfix(cursor: Cursor, left: ExpressionSyntax, first: Span, power: 
     case "in": {
       const members = cursor.parenthesized(() =>
         seesQuery(cursor)
-          ? { kind: "in-query", query: parseQueryNode(cursor) } as const
-          : { kind: "in-list", list: parseExpressions(cursor) } as const
+          ? { kind: "any", operator: "=", query: parseQueryNode(cursor) } as const
+          : { kind: "in-list", list: cursor.sees(")") ? [] : parseExpressions(cursor) } as const
       );
       return { ...members, operand: left, ...cursor.since(first) };
     }
@@ -115,11 +116,32 @@ function parseInfix(cursor: Cursor, left: ExpressionSyntax, first: Span, power: 
         ...cursor.since(first),
       };
     default: {
+      if (power === POWER.comparison && seesQuantifier(cursor)) {
+        return parseQuantified(cursor, operator as Comparison, left, first);
+      }
       const right = parseExpression(cursor, power);
       if (operator.endsWith("like") && cursor.accept("escape")) expectBackslash(cursor);
       return { kind: "binary", operator, left, right, ...cursor.since(first) };
     }
   }
+}
+
+const OPPOSITES = { "=": "<>", "<>": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<" } as const;
+
+function seesQuantifier(cursor: Cursor): boolean {
+  return ["any", "some", "all"].some((word) => cursor.sees(word, "(")) && seesQuery(cursor, 2);
+}
+
+/** A comparison holds for ALL rows when its opposite does not hold for ANY. */
+function parseQuantified(
+  cursor: Cursor,
+  operator: Comparison,
+  operand: ExpressionSyntax,
+  first: Span,
+): ExpressionSyntax {
+  const all = cursor.next().key === "all", query = cursor.parenthesized(parseQueryNode);
+  const any = { kind: "any", operator, operand, query, ...cursor.since(first) } as const;
+  return all ? negated({ ...any, operator: OPPOSITES[operator] }) : any;
 }
 
 function expectBackslash(cursor: Cursor): void {

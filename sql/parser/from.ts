@@ -12,16 +12,18 @@ export function parseFrom(cursor: Cursor): FromSyntax {
   return left;
 }
 
-function parseJoins(cursor: Cursor): FromSyntax {
-  for (let left = parseRelation(cursor);;) {
+function parseJoins(cursor: Cursor, left = parseRelation(cursor)): FromSyntax {
+  for (;;) {
     const { start, end } = cursor.peek();
     const natural = cursor.accept("natural");
     const type = cursor.acceptOneOf("inner", "cross", "left", "right", "full");
     if (!natural && !type && !cursor.sees("join")) return left;
     if (type === "left" || type === "right" || type === "full") cursor.accept("outer");
     cursor.expect("join");
-    const right = parseRelation(cursor);
-    const condition = natural || type === "cross" ? {} : parseCondition(cursor);
+    const relation = parseRelation(cursor), conditional = !natural && type !== "cross";
+    // In `a JOIN b JOIN c ON x ON y`, b and c are joined first.
+    const right = conditional ? cursor.nested(() => parseJoins(cursor, relation)) : relation;
+    const condition = conditional ? parseCondition(cursor) : {};
     left = { kind: "join", type: type ?? "inner", natural, left, right, ...condition, start, end };
   }
 }
@@ -34,14 +36,18 @@ function parseCondition(cursor: Cursor): Pick<SyntaxOf<"join">, "on" | "using"> 
 function parseRelation(cursor: Cursor): FromSyntax {
   const first = cursor.peek();
   if (cursor.sees("(")) {
-    if (!seesQuery(cursor, 1)) return cursor.nested(() => cursor.parenthesized(parseJoins));
+    if (!seesQuery(cursor, 1)) {
+      const inner = cursor.nested(() => cursor.parenthesized(parseJoins));
+      return inner.kind === "join" ? { ...inner, alias: parseAlias(cursor) ?? inner.alias } : inner;
+    }
     const query = cursor.parenthesized(parseQueryNode);
     return { kind: "derived-table", query, ...cursor.since(first), alias: parseAlias(cursor) };
   }
+  if (cursor.sees("lateral", "(")) throw cursor.source.unsupported("LATERAL", first);
   const name = first.kind === "string" ? cursor.next().text : cursor.name("a table");
   const names = cursor.accept(".") ? { schema: name, name: cursor.label() } : { name };
   const table = { kind: "table", ...names, ...cursor.since(first), alias: parseAlias(cursor) } as const;
-  cursor.tables.push(table);
+  if ("schema" in names || !cursor.commonTables.includes(name.toLowerCase())) cursor.tables.push(table);
   return table;
 }
 

@@ -1,7 +1,7 @@
 import type { Branch, ExpressionSyntax } from "../syntax.ts";
 import { parseCall } from "./call.ts";
 import type { Cursor } from "./cursor.ts";
-import { parseExpression } from "./expression.ts";
+import { parseExpression, parseExpressions } from "./expression.ts";
 import type { Token } from "./lexer.ts";
 import { parseQueryNode, seesQuery } from "./query.ts";
 import { parseType, seesTypedLiteral } from "./type_name.ts";
@@ -38,7 +38,10 @@ export function parsePrimary(cursor: Cursor): ExpressionSyntax {
     return { kind: "exists", query: cursor.parenthesized(parseQueryNode), ...cursor.since(first) };
   }
   if (cursor.sees("(")) {
-    if (!seesQuery(cursor, 1)) return cursor.parenthesized(parseExpression);
+    if (!seesQuery(cursor, 1)) {
+      const items = cursor.parenthesized(parseExpressions);
+      return items.length === 1 ? items[0] : { kind: "row", items, ...cursor.since(first) };
+    }
     return { kind: "subquery", query: cursor.parenthesized(parseQueryNode), ...cursor.since(first) };
   }
   if (!cursor.seesName()) cursor.fail("an expression");

@@ -1,84 +1,67 @@
 import { didYouMean, quoted } from "../../engine/errors.ts";
 import type { Plan } from "../../engine/plan.ts";
 import type { Field } from "../../engine/types.ts";
-import type { Relation } from "../binder/scope.ts";
-import type { Statement } from "../binder/statement.ts";
+import { type Relation, Scope } from "../binder/scope.ts";
 import type { Source } from "../source.ts";
-import type { FromSyntax, SyntaxOf } from "../syntax.ts";
-import { scanOf } from "./nodes.ts";
-
-export interface Table {
-  /** Becomes the `table` of its scans. */
-  readonly id: string;
-  readonly fields: readonly Field[];
-  /** An estimate of its size, which guides the order of joins. */
-  readonly rows?: number;
-}
-
-export interface Catalog {
-  /** Names arrive as they were written; case and schemas are the catalog's concern. */
-  resolve(name: { schema?: string; name: string }): Promise<Table | undefined>;
-  /** For suggestions. */
-  names(): string[];
-}
-
-/** What planning any part of a statement needs. */
-export interface Planning {
-  readonly statement: Statement;
-  readonly catalog: Catalog;
-  readonly tables: ReadonlyMap<SyntaxOf<"table">, Table | undefined>;
-}
+import type { Alias, FromSyntax, SyntaxOf } from "../syntax.ts";
+import { planJoin } from "./join.ts";
+import { picked, scanOf } from "./nodes.ts";
+import type { Planning } from "./planning.ts";
+import { planQueryNode } from "./query.ts";
 
 /** The rows of a FROM clause. The plan's fields are the relations' fields, side by side. */
 export interface Input {
   readonly plan: Plan;
   readonly relations: readonly Relation[];
+  /** The positions of the columns that `*` stands for. */
+  readonly visible: readonly number[];
 }
 
-const ONE_EMPTY_ROW: Input = { plan: { kind: "values", fields: [], rows: [[]] }, relations: [] };
+export const ONE_EMPTY_ROW: Plan = { kind: "values", fields: [], rows: [[]] };
 
-/** Asks the catalog once for each distinct name, so that planning itself need not wait. */
-export async function lookUpTables(
-  nodes: readonly SyntaxOf<"table">[],
-  catalog: Catalog,
-): Promise<Planning["tables"]> {
-  const tables = new Map<SyntaxOf<"table">, Table | undefined>();
-  for (const alike of Map.groupBy(nodes, ({ schema, name }) => JSON.stringify([schema, name])).values()) {
-    const [{ schema, name }] = alike;
-    const table = await catalog.resolve(schema === undefined ? { name } : { schema, name });
-    for (const node of alike) tables.set(node, table);
-  }
-  return tables;
+export function scopeOf({ statement, outer }: Planning, { relations, visible }: Omit<Input, "plan">): Scope {
+  return new Scope(statement.source, relations, { visible, outer });
 }
 
 export function planFrom(planning: Planning, node: FromSyntax | undefined): Input {
   const { source } = planning.statement;
-  switch (node?.kind) {
-    case undefined:
-      return ONE_EMPTY_ROW;
-    case "table":
-      return planTable(planning, node);
-    case "derived-table":
-      throw source.unsupported("A subquery", node.query);
-    case "join":
-      throw source.unsupported("A join", node);
-  }
+  if (!node) return { plan: ONE_EMPTY_ROW, relations: [], visible: [] };
+  // A chain of joins leans left, and may be longer than the stack is deep.
+  const joins: SyntaxOf<"join">[] = [];
+  for (; node.kind === "join"; node = node.left) joins.push(node);
+  const first = node.kind === "table"
+    ? inputOf(source, planTable(planning, node), node.alias, node.name)
+    : inputOf(source, planQueryNode(planning, node.query).plan, node.alias);
+  return joins.reduceRight((left, join) => {
+    const both = planJoin(planning, join, left, planFrom(planning, join.right));
+    if (!join.alias) return both;
+    const fields = both.relations.flatMap((relation) => relation.fields);
+    return inputOf(source, picked(both.plan, both.visible), join.alias, undefined, both.visible.map((i) => fields[i]));
+  }, first);
 }
 
-function planTable({ statement: { source }, catalog, tables }: Planning, node: SyntaxOf<"table">): Input {
+function planTable({ statement: { source }, catalog, tables, commonTables }: Planning, node: SyntaxOf<"table">): Plan {
+  const common = node.schema === undefined && commonTables.get(node.name.toLowerCase());
+  if (common) return common(node);
   const table = tables.get(node);
-  if (table) return { plan: scanOf(table.id, table.fields), relations: [relationOf(source, node, table.fields)] };
+  if (table) return scanOf(table.id, table.fields);
   if (node.name.toLowerCase() === "dual") return ONE_EMPTY_ROW;
   const name = node.schema === undefined ? node.name : `${node.schema}.${node.name}`;
-  const hint = didYouMean(name, catalog.names()) || didYouMean(node.name, catalog.names());
+  const known = [...commonTables.keys(), ...catalog.names()];
+  const hint = didYouMean(name, known) || didYouMean(node.name, known);
   throw source.error("undefined_table", `Unknown table ${quoted(name)}${hint}`, node);
 }
 
-function relationOf(source: Source, { name, alias }: SyntaxOf<"table">, fields: readonly Field[]): Relation {
-  if (!alias) return { name, fields };
+function inputOf(source: Source, plan: Plan, alias?: Alias, name?: string, fields = plan.fields): Input {
+  const relation = alias ? { name: alias.name, fields: renamed(source, fields, alias) } : { name, fields };
+  return { plan, relations: [relation], visible: [...fields.keys()] };
+}
+
+/** The fields under the names that an alias gives to the first of them. */
+export function renamed(source: Source, fields: readonly Field[], alias: Alias): Field[] {
   if (alias.columns.length > fields.length) {
-    const message = `${quoted(name)} has ${fields.length} columns, but ${alias.columns.length} names are given`;
+    const message = `${quoted(alias.name)} has ${fields.length} columns, but ${alias.columns.length} names are given`;
     throw source.error("invalid_query", message, alias);
   }
-  return { name: alias.name, fields: fields.map(({ name, type }, i) => ({ name: alias.columns[i] ?? name, type })) };
+  return fields.map(({ name, type }, i) => ({ name: alias.columns[i] ?? name, type }));
 }

@@ -1,46 +1,50 @@
-import { evaluateConstant } from "../../engine/compiler/mod.ts";
 import type { Plan } from "../../engine/plan.ts";
 import { Binder } from "../binder/binder.ts";
-import { Scope } from "../binder/scope.ts";
-import type { Statement } from "../binder/statement.ts";
-import { isConstant } from "../optimizer/fold_constants.ts";
-import type { ExpressionSyntax, QueryNode } from "../syntax.ts";
-import type { Planning } from "./from.ts";
-import { planSelect } from "./select.ts";
+import { rowCount } from "../binder/constant.ts";
+import type { Scope } from "../binder/scope.ts";
+import { column } from "../build.ts";
+import type { BodySyntax, OrderItem, QueryNode } from "../syntax.ts";
+import { scopeOf } from "./from.ts";
+import { admitPlan, type Branch, type Planning } from "./planning.ts";
+import { planOrdered, planSelect } from "./select.ts";
+import { planSetOperation } from "./set_operation.ts";
+import { planValues } from "./values.ts";
+import { planWith } from "./with.ts";
 
-/** The plain plan of a query, before any optimization. `outer` is the scope of the query around it. */
-export function planQueryNode(planning: Planning, node: QueryNode, outer?: Scope): Plan {
-  const { statement } = planning;
-  if (node.with.length > 0) throw statement.source.unsupported("WITH", node);
-  const input = planBody(planning, node, outer);
-  const count = rowCount(statement, node.limit, "LIMIT") ?? Infinity;
-  const offset = rowCount(statement, node.offset, "OFFSET") ?? 0;
-  return count === Infinity && offset === 0 ? input : { kind: "limit", fields: input.fields, input, offset, count };
+/** The plain plan of a query, before any optimization. */
+export function planQueryNode(around: Planning, node: QueryNode): Branch {
+  return planWith(around, node.with, (planning) => {
+    const { statement } = planning, { plan: input, untyped } = planBody(planning, node.body, node.orderBy);
+    const count = rowCount(statement, node.limit, "LIMIT") ?? Infinity;
+    const offset = rowCount(statement, node.offset, "OFFSET") ?? 0;
+    const limits = count !== Infinity || offset !== 0;
+    const plan: Plan = limits ? { kind: "limit", fields: input.fields, input, offset, count } : input;
+    return { plan: admitPlan(statement, plan, node), untyped };
+  });
 }
 
-function planBody(planning: Planning, { body, orderBy }: QueryNode, outer?: Scope): Plan {
-  const { source } = planning.statement;
-  switch (body.kind) {
-    case "select":
-      return planSelect(planning, body, orderBy, outer);
-    case "query":
-      if (orderBy.length > 0) throw source.unsupported("ORDER BY after parentheses", orderBy[0].expression);
-      return planQueryNode(planning, body, outer);
-    case "set-operation":
-      throw source.unsupported(body.operator.toUpperCase(), body);
-    case "values":
-      throw source.unsupported(body.kind.toUpperCase(), body);
+export function planBody(planning: Planning, body: BodySyntax, orderBy: readonly OrderItem[] = []): Branch {
+  if (body.kind === "select") return planSelect(planning, body, orderBy);
+  if (body.kind === "query" && body.orderBy.length === 0 && !body.limit && !body.offset) {
+    return planQueryNode(planning, { ...body, orderBy });
   }
+  const branch = body.kind === "query"
+    ? planQueryNode(planning, body)
+    : body.kind === "values"
+    ? { plan: planValues(planning, body) }
+    : planSetOperation(planning, body);
+  if (orderBy.length === 0) return branch;
+  const { fields } = branch.plan;
+  const scope = scopeOf(planning, { relations: [{ fields }], visible: [...fields.keys()] });
+  const outputs = fields.map(({ name }, i) => ({ name, expression: column(fields, i) }));
+  return { plan: planOrdered(planning, branch.plan, binderFor(planning, "ORDER BY", scope), outputs, orderBy) };
 }
 
-/** Gives nothing when the clause is absent or NULL. */
-function rowCount(statement: Statement, node: ExpressionSyntax | undefined, name: string): number | undefined {
-  if (!node) return undefined;
-  const { source, evaluation } = statement;
-  const count = new Binder(statement, { name, scope: new Scope(source, []) }).expression(node, "integer");
-  if (!isConstant(count)) throw source.error("invalid_query", `${name} must be a constant`, node);
-  const value = source.placing(node, () => evaluateConstant(count, evaluation));
-  if (value === null) return undefined;
-  if (Number(value) < 0) throw source.error("invalid_query", `${name} cannot be negative`, node);
-  return Math.min(Number(value), Number.MAX_SAFE_INTEGER);
+/** A binder for a clause that may hold subqueries. */
+export function binderFor(planning: Planning, name: string, scope: Scope): Binder {
+  return new Binder(planning.statement, {
+    name,
+    scope,
+    planSubquery: (query, outer) => planQueryNode({ ...planning, outer }, query).plan,
+  }, planning.outer?.binder.depth);
 }

@@ -1,49 +1,77 @@
 import type { Expression } from "../../engine/expression.ts";
 import type { Plan, SortKey } from "../../engine/plan.ts";
-import { Binder } from "../binder/binder.ts";
+import type { Binder } from "../binder/binder.ts";
+import { settle } from "../binder/coercion.ts";
 import { Grouping } from "../binder/grouping.ts";
 import { type Output, Outputs } from "../binder/outputs.ts";
-import { Scope } from "../binder/scope.ts";
-import { columnsOf } from "../build.ts";
+import { NamedWindows } from "../binder/window.ts";
+import { column, condition, literal } from "../build.ts";
+import type { Span } from "../source.ts";
 import type { ExpressionSyntax, OrderItem, SelectItem, SyntaxOf } from "../syntax.ts";
-import { planFrom, type Planning } from "./from.ts";
-import { filtered, projected } from "./nodes.ts";
+import { expanded, filterWithSubqueries } from "./expansion.ts";
+import { planFrom, scopeOf } from "./from.ts";
+import { filtered, numbered, picked, projected } from "./nodes.ts";
+import type { Branch, Planning } from "./planning.ts";
+import { binderFor } from "./query.ts";
 
-/** Plans FROM, WHERE, GROUP BY, HAVING, the select list, DISTINCT and ORDER BY, in that order. */
-export function planSelect(
-  planning: Planning,
-  select: SyntaxOf<"select">,
-  orderBy: readonly OrderItem[],
-  outer?: Scope,
-): Plan {
-  const { statement } = planning, { source } = statement;
-  const from = planFrom(planning, select.from);
-  if (select.windows.length > 0) throw source.unsupported("WINDOW", select.windows[0].window);
-  const scope = new Scope(source, from.relations, outer);
-  const grouping = new Grouping("GROUP BY");
+/** How a query's rows are thinned and sorted. Columns index the select list followed by `hidden`. */
+interface Arrangement {
+  /** The expressions that only the arrangement reads. */
+  readonly hidden: readonly Output[];
+  readonly distinct: boolean;
+  readonly distinctOn: readonly number[];
+  readonly keys: readonly SortKey[];
+}
 
-  const itemBinder = new Binder(statement, { name: "SELECT", scope, grouping, allowsAggregates: true });
+/** Plans FROM, WHERE, GROUP BY, HAVING, window functions, the select list, DISTINCT and ORDER BY, in that order. */
+export function planSelect(planning: Planning, select: SyntaxOf<"select">, orderBy: readonly OrderItem[]): Branch {
+  const { statement } = planning, from = planFrom(planning, select.from);
+  const grouping = new Grouping("GROUP BY"), windows = new NamedWindows(statement.source, select.windows);
+  const itemBinder = binderFor(planning, "SELECT", scopeOf(planning, from))
+    .within({ grouping, windows, allowsAggregates: true });
   const outputs = new Outputs(statement, bindSelectList(itemBinder, select.items));
   const binder = (name: string, allowsAggregates: boolean): Binder =>
-    itemBinder.within({ name, allowsAggregates, outputs });
+    itemBinder.within({ name, allowsAggregates, outputs, windows: undefined });
   const where = select.where && binder("WHERE", false).expression(select.where, "boolean");
   for (const key of select.groupBy) grouping.addKey(statement, bindKey(binder("GROUP BY", false), key), key);
   const having = select.having && binder("HAVING", true).expression(select.having, "boolean");
-  const { keys, hidden } = bindOrder(binder("ORDER BY", true), orderBy, outputs, select.distinct);
+  const arrangement = bindArrangement(itemBinder.within({ name: "ORDER BY" }), outputs, orderBy, select);
 
-  let plan = filtered(from.plan, where);
-  let computed = [...outputs.all, ...hidden];
+  let plan = filterWithSubqueries(planning, from.plan, where, select);
+  let computed = [...outputs.all, ...arrangement.hidden];
   if (having || !grouping.isEmpty) {
     computed = computed.map(({ name, expression }) => ({ name, expression: grouping.lift(expression) }));
-    plan = filtered(grouping.plan(plan), having && grouping.lift(having));
+    const groups = expanded(planning, grouping.plan(plan), select);
+    plan = filterWithSubqueries(planning, groups, having && grouping.lift(having), select);
   }
-  plan = projected(plan, computed);
-  const { fields } = plan;
-  if (select.distinct) plan = { kind: "distinct", fields, input: plan };
-  if (keys.length > 0) plan = { kind: "sort", fields, input: plan, keys };
-  if (hidden.length === 0) return plan;
-  const shown = fields.slice(0, outputs.all.length);
-  return { kind: "project", fields: shown, input: plan, expressions: columnsOf(shown) };
+  const untyped = outputs.all.map((output) => output.untyped);
+  return { plan: arrange(planning, plan, computed, arrangement, select), untyped };
+}
+
+/** Sorts the result of something other than a SELECT. */
+export function planOrdered(
+  planning: Planning,
+  input: Plan,
+  binder: Binder,
+  outputs: readonly Output[],
+  orderBy: readonly OrderItem[],
+): Plan {
+  const arrangement = bindArrangement(binder, new Outputs(planning.statement, outputs), orderBy);
+  return arrange(planning, input, [...outputs, ...arrangement.hidden], arrangement, orderBy[0].expression);
+}
+
+function arrange(planning: Planning, input: Plan, computed: readonly Output[], how: Arrangement, at: Span): Plan {
+  let plan: Plan = expanded(planning, projected(input, computed), at);
+  const { fields } = plan, { keys, distinctOn } = how;
+  if (how.distinct) plan = { kind: "distinct", fields, input: plan };
+  if (distinctOn.length > 0) {
+    const order = keys.filter((key) => !distinctOn.includes(key.column))
+      .map(({ column: index, ...direction }) => ({ ...direction, expression: column(fields, index) }));
+    plan = numbered(plan, distinctOn.map((index) => column(fields, index)), order);
+    plan = filtered(plan, [condition("=", column(plan.fields, fields.length), literal("integer", 1))]);
+  }
+  if (keys.length > 0) plan = { kind: "sort", fields: plan.fields, input: plan, keys };
+  return picked(plan, [...fields.keys()].slice(0, fields.length - how.hidden.length));
 }
 
 function bindSelectList(binder: Binder, items: readonly SelectItem[]): Output[] {
@@ -58,35 +86,41 @@ function bindSelectList(binder: Binder, items: readonly SelectItem[]): Output[] 
 function bindItem(binder: Binder, item: SelectItem): Output[] {
   const { statement, clause: { scope, grouping } } = binder, node = item.expression;
   if (node.kind === "star") {
-    return scope.expand(node.table, node).map(({ name, type, index }) => {
+    const columns = scope.expand(node.table, node);
+    statement.admitColumns(columns.length, node);
+    return columns.map(({ name, type, index }) => {
       const expression: Expression = { kind: "column", type, index };
       grouping?.noteColumn(statement, expression, name, node);
       return { name, expression };
     });
   }
-  const expression = binder.expression(node);
-  const declared = node.kind === "column" ? scope.find(node)?.column.name : undefined;
-  return [{ name: item.alias ?? declared ?? statement.source.slice(item), expression }];
+  const operand = binder.bind(node), expression = statement.admit(settle(operand), node);
+  const declared = node.kind === "column" ? scope.find(node)?.name ?? node.name : undefined;
+  const untyped = operand.kind === "untyped" ? operand : undefined;
+  return [{ name: item.alias ?? declared ?? statement.source.slice(item), expression, untyped }];
 }
 
-/** A position in the select list, or an expression. */
+/** A position in the select list, or an expression. Here an alias wins over a column of an outer query. */
 function bindKey(binder: Binder, node: ExpressionSyntax): Expression {
-  const item = binder.clause.outputs?.positioned(node, binder.clause.name);
+  const { outputs, scope, name } = binder.clause;
+  const item = node.kind === "column" && !scope.claims(node) ? outputs?.named(node) : outputs?.positioned(node, name);
   return item ? binder.statement.admit(binder.output(item, node), node) : binder.expression(node);
 }
 
-/** The sort keys, over the select list followed by `hidden`: the expressions that only the sort reads. */
-function bindOrder(
-  binder: Binder,
-  items: readonly OrderItem[],
+function bindArrangement(
+  around: Binder,
   outputs: Outputs,
-  distinct: boolean,
-): { keys: SortKey[]; hidden: Output[] } {
-  const { statement } = binder, { shapes, source } = statement;
+  orderBy: readonly OrderItem[],
+  { distinct, distinctOn: on }: Pick<SyntaxOf<"select">, "distinct" | "distinctOn"> = {
+    distinct: false,
+    distinctOn: [],
+  },
+): Arrangement {
+  const binder = around.within({ outputs }), { statement } = binder, { shapes, source } = statement;
   const columns = new Map(outputs.all.map(({ expression }, column) => [shapes.of(expression).id, column]));
   const hidden: Output[] = [];
-  const keys = items.map(({ expression: node, descending, nullsFirst }, i) => {
-    statement.checkWidth(i + 1, "sort keys", node);
+  const columnFor = (node: ExpressionSyntax, position: number): number => {
+    statement.checkWidth(position + 1, "sort keys", node);
     // Only here does an alias win over a column of the same name.
     const expression = outputs.named(node) ?? bindKey(binder, node);
     const { id } = shapes.of(expression);
@@ -94,7 +128,13 @@ function bindOrder(
       if (distinct) throw source.error("invalid_query", "With DISTINCT, ORDER BY can use only selected columns", node);
       columns.set(id, outputs.all.length + hidden.push({ name: source.slice(node), expression }) - 1);
     }
-    return { column: columns.get(id)!, descending, nullsFirst };
-  });
-  return { keys, hidden };
+    return columns.get(id)!;
+  };
+  const keys = orderBy.map(({ expression, ...direction }, i) => ({ column: columnFor(expression, i), ...direction }));
+  const distinctOn = [...new Set(on.map(columnFor))];
+  const leading = [...new Set(keys.map((key) => key.column))].slice(0, distinctOn.length);
+  if (!leading.every((index) => distinctOn.includes(index))) {
+    throw source.error("invalid_query", "ORDER BY must start with the expressions of DISTINCT ON", on[0]);
+  }
+  return { hidden, distinct, distinctOn, keys };
 }
