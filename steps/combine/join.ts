@@ -47,7 +47,7 @@ keys: [device]`,
   sideOption: "with",
   sqlOptions: ["condition"],
   prepare(options, context) {
-    const { kind } = options, onStream = readsStream(context);
+    const onStream = readsStream(context);
     checkKind(options, context, onStream);
     const keys = options.keys ? bindKeys(context, options.keys) : [];
     const plan = planJoin(options, context, keys);
