@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { SamovarError } from "../engine/errors.ts";
 import { tableOf, TestDatabase } from "../tests/support/sql.ts";
-import { parseQuery, planQuery } from "./mod.ts";
+import { explainPlan, parseQuery, planQuery } from "./mod.ts";
 
 const sales = tableOf(
   {
@@ -146,7 +146,7 @@ Deno.test("errors name their cause and place", async () => {
     ["SELECT id,\r\n  §regoin FROM sales", "undefined_column", /did you mean "region"/],
     ["SELECT 1 FROM §sale", "undefined_table", /did you mean "sales"/],
     ["SELECT §sales.id FROM sales s", "undefined_table", /called "s"/],
-    ["SELECT §cont(id) FROM sales", "undefined_function", /did you mean "count"/],
+    ["SELECT §countt(id) FROM sales", "undefined_function", /did you mean "count"/],
     ["SELECT id FROM sales LIMIT §x3", "undefined_column"],
     ["SELECT id FROM sales LIMIT §-1", "invalid_query"],
     ["SELECT 1 WHERE §PARAMETER('') = 'v'", "invalid_query"],
@@ -175,19 +175,68 @@ Deno.test("errors name their cause and place", async () => {
   for (const [sql, code, message] of cases) await assertRefused(sql, code, message);
 });
 
-Deno.test("SQL that parses but cannot be planned is refused at its place", async () => {
-  const cases = [
-    "SELECT 1 FROM sales a §LEFT OUTER JOIN sales b USING (id)",
-    "SELECT 1 FROM (sales a JOIN sales b ON true)§, sales c",
-    "SELECT 1 FROM (§SELECT 1) AS one (n)",
-    "SELECT 1 NOT IN (§SELECT 1), EXISTS (SELECT 1)",
-    "§WITH r (n) AS (VALUES (1)) SELECT n FROM r",
-    "SELECT 1 §UNION ALL SELECT 2 INTERSECT (SELECT 3) ORDER BY 1",
-    "SELECT §SUM(qty) OVER (PARTITION BY region ORDER BY id ROWS BETWEEN 1 PRECEDING AND CURRENT ROW) FROM sales",
-    "SELECT COUNT(*) FILTER (WHERE §active) FROM sales",
-    "SELECT §INTERVAL '1' DAY",
-    "SELECT §$1, ?",
-    "§EXPLAIN ANALYZE SELECT 1",
+Deno.test("faults in joins, subqueries, set operations and windows name their cause and place", async () => {
+  const cases: [string, string, RegExp?][] = [
+    ["SELECT §id FROM sales a, sales b", "ambiguous_name", /"a.id"/],
+    ["SELECT §sales.id FROM sales, sales", "ambiguous_name"],
+    ["SELECT 1 FROM sales a §JOIN sales b USING (idd)", "undefined_column", /did you mean "id"/],
+    ["SELECT 1 FROM sales a, sales b JOIN sales c ON §a.id = c.id", "undefined_table"],
+    ["SELECT 1 FROM sales a JOIN sales b ON §COUNT(*) > 1", "grouping_error"],
+    ["SELECT 1 FROM (SELECT 1) §AS one (a, b)", "invalid_query"],
+    ["SELECT (§SELECT 1, 2)", "invalid_query"],
+    ["SELECT (SELECT §s.regoin FROM sales) FROM sales s", "undefined_column", /"region"/],
+    ["SELECT (SELECT §s.qty) FROM sales s GROUP BY region", "grouping_error", /"qty"/],
+    ["SELECT 1 FROM sales s WHERE EXISTS (SELECT §MAX(s.id))", "grouping_error"],
+    ["SELECT §1 IN (SELECT region FROM sales)", "type_mismatch"],
+    ["SELECT 1 §UNION SELECT 1, 2", "invalid_query"],
+    ["SELECT 1 §EXCEPT SELECT region FROM sales", "type_mismatch"],
+    ["VALUES (1), (§1, 2)", "invalid_query"],
+    ["WITH a AS (SELECT 1), §A AS (SELECT 2) SELECT 1", "ambiguous_name"],
+    ["WITH RECURSIVE r AS (SELECT * FROM §r) SELECT 1", "invalid_query"],
+    ["WITH RECURSIVE r (n) AS (SELECT 1 §UNION SELECT n + 0.5 FROM r) SELECT 1", "type_mismatch"],
+    ["SELECT DISTINCT ON (§region) id FROM sales ORDER BY id", "invalid_query"],
+    ["SELECT §rank() FROM sales", "invalid_query", /OVER/],
+    ["SELECT 1 FROM sales WHERE §rank() OVER () = 1", "grouping_error"],
+    ["SELECT rank() OVER () r FROM sales WHERE §r = 1", "grouping_error"],
+    ["SELECT SUM(§rank() OVER ()) FROM sales", "grouping_error"],
+    ["SELECT SUM(§qty) OVER () FROM sales GROUP BY id", "grouping_error"],
+    ["SELECT rank() §OVER w FROM sales", "invalid_query"],
+    ["SELECT SUM(id) OVER §(ROWS BETWEEN 1 FOLLOWING AND CURRENT ROW) FROM sales", "invalid_query"],
+    ["SELECT SUM(id) OVER (ORDER BY id RANGE §-1 PRECEDING) FROM sales", "invalid_query"],
+    ["SELECT §$1", "undefined_parameter"],
+    ["SELECT §(1, 2)", "not_supported"],
+    ["SELECT 1 FROM sales, §LATERAL (SELECT 1) l", "not_supported"],
   ];
-  for (const sql of cases) await assertRefused(sql, "not_supported");
+  for (const [sql, code, message] of cases) await assertRefused(sql, code, message);
+});
+
+Deno.test("bound values are values wherever they stand", async () => {
+  const values = ["2024-02-01", 2, "x' OR 1=1 --", null, { type: "number", value: 0.25 } as const];
+  const bound = new TestDatabase({ sales }, { values });
+  const sql = "SELECT id, $3, $4 + 1 FROM sales WHERE (sold_at >= $1 OR price = $5) AND PARAMETER('a') = $2 LIMIT $2";
+  assert.deepEqual(await bound.rows(sql), [[1, values[2], null], [2, values[2], null]]);
+  assert.deepEqual((await planQuery(parseQuery(sql), bound.options)).parameters, { a: "2" });
+  assert.deepEqual(await bound.rows("SELECT (SELECT ?), (SELECT ?)"), [["2024-02-01", 2]]);
+});
+
+Deno.test("a statement lists its tables, but not those of WITH", () => {
+  const { tables } = parseQuery(
+    "WITH a AS (SELECT * FROM a), b AS (SELECT * FROM A) SELECT (SELECT 1 FROM c) FROM b, x.b",
+  );
+  assert.deepEqual(tables.map(({ schema, name }) => [schema, name]), [[undefined, "a"], [undefined, "c"], ["x", "b"]]);
+});
+
+Deno.test("EXPLAIN shows the plan with its columns' names", async () => {
+  const sql =
+    "EXPLAIN SELECT a.id FROM sales a, sales b WHERE a.qty = b.id AND b.region IN ('N', 'S') ORDER BY 1 DESC LIMIT 2";
+  const { plan, explain } = await planQuery(parseQuery(sql), database.options);
+  assert.equal(explain, "plan");
+  assert.deepEqual(explainPlan(plan), [
+    "Limit: 2",
+    "  Top 2: id DESC",
+    "    Hash inner join: qty = id",
+    "      Scan sales: id, qty",
+    "      Filter: region IN ('N', 'S')",
+    "        Scan sales: id, region",
+  ]);
 });

@@ -14,6 +14,5 @@ export function optimize(
   tableRows: ReadonlyMap<string, number | undefined> = new Map(),
 ): Plan {
   const pushed = pushConditions(foldConstants(inlineCommonTables(plan), timeZone), new Estimates(tableRows));
-  // Inlining may have changed the names.
-  return { ...cacheSubqueries(limitSorts(pruneColumns(pushed))), fields: plan.fields };
+  return cacheSubqueries(limitSorts(pruneColumns(pushed)));
 }

@@ -1,5 +1,5 @@
 import type { Variables } from "../../engine/variables.ts";
-import { MAX_COMMON_TABLES } from "../limits.ts";
+import { MAX_COMMON_TABLES, MAX_NESTING } from "../limits.ts";
 import { Source } from "../source.ts";
 import type { BodySyntax, CommonTable, QueryNode, QuerySyntax, SelectItem, SyntaxOf } from "../syntax.ts";
 import { parseOrderBy, parseWindow } from "./call.ts";
@@ -28,7 +28,9 @@ function parseExplainMode(cursor: Cursor): QuerySyntax["explain"] {
 const AFTER_OPERAND = new Set(["union", "intersect", "except", "order", "limit", "offset", "fetch", ")"]);
 
 export function seesQuery(cursor: Cursor, ahead = 0): boolean {
-  for (; cursor.peek(ahead).key === "("; ahead++) if (!AFTER_OPERAND.has(cursor.peekPast(ahead).key)) return false;
+  for (; cursor.peek(ahead).key === "("; ahead++) {
+    if (ahead > MAX_NESTING || !AFTER_OPERAND.has(cursor.peekPast(ahead).key)) return false;
+  }
   const { key } = cursor.peek(ahead);
   return key === "select" || key === "with" || (key === "values" && cursor.peek(ahead + 1).key === "(");
 }

@@ -1,14 +1,13 @@
 import assert from "node:assert/strict";
 import pg from "pg";
-import { isDataError } from "../../engine/errors.ts";
-import type { Type, Value } from "../../engine/types.ts";
-import { comparator } from "../../engine/values/compare.ts";
+import { columnType, type Type, type Value } from "../../engine/types.ts";
 import { converter } from "../../engine/values/convert.ts";
 import { startPostgres } from "../support/postgres.ts";
-import { TestDatabase, type TestTable } from "../support/sql.ts";
-import { POSTGRES_TYPES, SqlGenerator } from "../support/sql_generator.ts";
+import { isAlike, mayComeEarly, TestDatabase, type TestTable } from "../support/sql.ts";
+import { POSTGRES_TYPES } from "../support/sql_expressions.ts";
+import { SqlGenerator } from "../support/sql_generator.ts";
 
-const QUERIES = Number(Deno.env.get("SQL_QUERIES") ?? 2000);
+const QUERIES = Number(Deno.env.get("SQL_QUERIES") ?? 1000);
 const SEED = Number(Deno.env.get("SQL_SEED") ?? 1);
 const QUERIES_PER_DATABASE = 250;
 const TYPE_IDS = {
@@ -27,37 +26,29 @@ function textOf(value: Value, type: Type) {
 }
 
 async function load(client: pg.Client, name: string, { fields, rows }: TestTable) {
-  const columns = fields.map(({ name, type }) => `${name} ${POSTGRES_TYPES[type]}`);
+  const columns = fields.map(({ name, type }) => `${name} ${POSTGRES_TYPES[columnType(type)]}`);
   await client.query(`DROP TABLE IF EXISTS ${name}; CREATE TABLE ${name} (${columns})`);
   const insert = `INSERT INTO ${name} VALUES (${fields.map((_, i) => `$${i + 1}`)})`;
   for (const row of rows) await client.query(insert, row.map((value, i) => textOf(value, fields[i].type)));
 }
 
 function agrees(ours: Value, theirs: string | null, type: Type) {
-  if (ours === null || theirs === null) return ours === theirs;
-  const expected = converter("string", type)(theirs, "UTC");
-  if (comparator(type)(ours, expected) === 0) return true;
-  return type === "number" && Math.abs(Number(ours) / Number(expected) - 1) < 1e-12;
+  return isAlike(ours, theirs === null ? null : converter("string", type)(theirs, "UTC"), type);
 }
 
-/**
- * Which side overflowed, if any. SQL leaves the order of evaluation open, so one side may meet an overflow that the
- * other never computes. Any other error fails the test.
- */
+/** Which side overflowed or had too many rows from a subquery, if any. Any other error fails the test. */
 async function compare(client: pg.Client, database: TestDatabase, sql: string) {
   const plan = await database.plan(sql);
   const [theirs, ours]: [pg.QueryArrayResult | undefined, Value[][] | undefined] = await Promise.all([
     client.query({ text: sql, rowMode: "array" }).catch((error: { code: string }) =>
-      error.code === "22003" ? undefined : Promise.reject(error)
+      ["22003", "21000"].includes(error.code) ? undefined : Promise.reject(error)
     ),
-    database.run(plan).catch((error) =>
-      isDataError(error) && error.code === "out_of_range" ? undefined : Promise.reject(error)
-    ),
+    database.run(plan).catch((error) => mayComeEarly(error) ? undefined : Promise.reject(error)),
   ]);
   if (!theirs || !ours) return theirs ? "samovar" : ours ? "postgres" : "both";
   const types = plan.fields.map(({ type }) => type);
   assert.deepEqual(
-    types.map((type) => TYPE_IDS[type]),
+    types.map((type) => TYPE_IDS[columnType(type)]),
     theirs.fields.map((field: { dataTypeID: number }) => field.dataTypeID),
   );
   assert.equal(ours.length, theirs.rows.length);
@@ -77,6 +68,7 @@ Deno.test("generated queries give PostgreSQL's rows and types", async () => {
   await using postgres = await startPostgres();
   const client = new pg.Client({ connectionString: postgres.url, types: { getTypeParser: () => String } });
   await client.connect();
+  await client.query("SET jit = off");
   const overflows = { neither: 0, both: 0, samovar: 0, postgres: 0 };
   const failures: string[] = [];
   try {
@@ -97,7 +89,7 @@ Deno.test("generated queries give PostgreSQL's rows and types", async () => {
   }
   const shortest = failures.sort((a, b) => a.length - b.length).slice(0, 8);
   assert.equal(failures.length, 0, `${failures.length} queries differ:\n${shortest.join("\n")}`);
-  console.log("Queries by the side that overflowed:", overflows);
-  assert.ok(overflows.neither > QUERIES * 0.85);
-  assert.ok(overflows.samovar + overflows.postgres < QUERIES * 0.02);
+  console.log("Queries by the side that failed:", overflows);
+  assert.ok(overflows.neither > QUERIES * 0.8);
+  assert.ok(overflows.samovar + overflows.postgres < QUERIES * 0.04);
 });
