@@ -3,6 +3,7 @@ import type { Figure } from "./measure.ts";
 
 const BENCHMARKS: Record<string, () => Promise<Figure[]>> = {
   group: async () => (await import("./group.ts")).groupBenchmark(),
+  duckdb: async () => (await import("./duckdb.ts")).duckdbBenchmark(),
   sliding: async () => (await import("./sliding.ts")).slidingBenchmark(),
   ingest: async () => (await import("./ingest.ts")).ingestBenchmark(),
 };

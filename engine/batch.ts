@@ -14,6 +14,7 @@ import {
 } from "./column.ts";
 import { atOnce, type Work } from "./pacer.ts";
 import type { Field, Value } from "./types.ts";
+import { Collection } from "./values/collection.ts";
 
 /** Rows, held as columns of equal length. Field names travel with the plan or step, not with each batch. */
 export interface Batch {
@@ -183,7 +184,8 @@ export function batchBytes(batch: Batch): number {
     else if (!Array.isArray(column.values)) bytes += column.values.byteLength;
     else {
       for (const value of column.values) {
-        bytes += typeof value === "string" || value instanceof Uint8Array ? 24 + value.length : 48;
+        if (value instanceof Collection) bytes += value.bytes;
+        else bytes += typeof value === "string" || value instanceof Uint8Array ? 24 + value.length : 48;
       }
     }
   }

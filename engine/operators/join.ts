@@ -89,6 +89,7 @@ const NO_ROWS: Batch = { length: 0, columns: [] };
 class Probe {
   /** Which held rows have matched, if that matters. */
   readonly #matched?: Uint8Array;
+  #ids = new Int32Array(0);
 
   constructor(
     readonly plan: JoinPlan,
@@ -106,7 +107,7 @@ class Probe {
     for (const candidates of this.table.pairs(this.#find(batch))) {
       let pairs = this.#passing(batch, candidates);
       if (this.#matched) { for (let i = 0; i < pairs.held.length; i++) this.#matched[pairs.held[i]] = 1; }
-      if (this.streamed.outer) {
+      if (this.streamed.outer && !pairs.everyRow) {
         pairs = withUnmatched(pairs, next);
         next = Math.max(next, (pairs.probed.at(-1) ?? -1) + 1);
       }
@@ -148,7 +149,8 @@ class Probe {
   }
 
   #find(batch: Batch): Int32Array {
-    return this.table.find(pickColumns(batch, this.streamed.keys.map(({ column }) => column)));
+    if (this.#ids.length !== batch.length) this.#ids = new Int32Array(batch.length);
+    return this.table.find(pickColumns(batch, this.streamed.keys.map(({ column }) => column)), this.#ids);
   }
 
   #passing(batch: Batch, pairs: Pairs): Pairs {
@@ -164,24 +166,17 @@ class Probe {
   }
 
   /** The pairs' values in some of the left and right fields. */
-  #combine(positions: readonly number[], batch: Batch, { probed, held }: Omit<Pairs, "done">): Batch {
-    const whole = isEveryRow(probed, batch.length);
+  #combine(positions: readonly number[], batch: Batch, { probed, held, everyRow }: Omit<Pairs, "done">): Batch {
     const take = ({ places }: Side, source: Batch, rows?: Int32Array): Iterator<Column> => {
       const picked = pickColumns(source, positions.flatMap((position) => places.get(position) ?? []));
       const mayBeMissing = this.held.outer || this.streamed.outer;
       return (!rows ? picked : mayBeMissing ? takeRowsOrNull(picked, rows) : takeRows(picked, rows)).columns.values();
     };
-    const streamedColumns = take(this.streamed, batch, whole ? undefined : probed);
+    const streamedColumns = take(this.streamed, batch, everyRow ? undefined : probed);
     const heldColumns = take(this.held, this.table.rows, held);
     const columns = positions.map((at) => (this.held.places.has(at) ? heldColumns : streamedColumns).next().value);
     return { length: probed.length, columns };
   }
-}
-
-function isEveryRow(rows: Int32Array, length: number): boolean {
-  if (rows.length !== length) return false;
-  for (let i = 0; i < length; i++) if (rows[i] !== i) return false;
-  return true;
 }
 
 /** Pairs with -1 each row from `next` on that is done and has no match. */

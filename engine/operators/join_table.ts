@@ -18,6 +18,8 @@ export interface Pairs {
   readonly held: Int32Array;
   /** How many of the probing rows have had all their matches by now. */
   readonly done: number;
+  /** Set when `probed` is known to be each probing row once. */
+  readonly everyRow?: boolean;
 }
 
 const keyIds = scratchSpace();
@@ -56,9 +58,7 @@ export class JoinTable {
     for (const piece of batches.flatMap((batch) => [...splitBatch(batch)])) {
       const selection = matchable(piece, keys), assigned = keyIds(piece.length);
       table.assign(selection, assigned);
-      ids.fill(-1, at, at + piece.length);
-      for (let i = 0; i < selection.count; i++) ids[at + selection.rows[i]] = assigned[i];
-      at += piece.length;
+      spread(assigned, selection, ids.subarray(at, at += piece.length));
       memory?.reserve(Math.max(table.bytes - charged, 0));
       charged = Math.max(table.bytes, charged);
       yield;
@@ -68,8 +68,7 @@ export class JoinTable {
   }
 
   /** For each row of `keys`, whose columns have the keys' types, an id for `pairs`; -1 if nothing matches. */
-  find(keys: Batch): Int32Array {
-    const ids = new Int32Array(keys.length);
+  find(keys: Batch, ids: Int32Array = new Int32Array(keys.length)): Int32Array {
     this.keys.find(selectAll(keys), ids);
     return ids;
   }
@@ -113,18 +112,17 @@ export class JoinTable {
 const uniqueProbed = scratchSpace();
 
 function uniquePairs(ids: Int32Array, start: number, end: number): Pairs {
-  let row = start;
-  while (row < end && ids[row] >= 0) row++;
-  if (start === 0 && row === end) {
+  if (start === 0 && end === ids.length && !ids.includes(-1)) {
     return {
       probed: selectAll({ length: end, columns: [] }).rows.subarray(0, end),
-      held: ids.subarray(0, end),
+      held: ids,
       done: end,
+      everyRow: true,
     };
   }
   const matched = uniqueProbed(end - start);
   let count = 0;
-  for (row = start; row < end; row++) {
+  for (let row = start; row < end; row++) {
     matched[count] = row;
     count += ~ids[row] >>> 31;
   }
@@ -143,6 +141,13 @@ function matchable(batch: Batch, keys: readonly TableKey[]): Selection {
     selection = { batch: selection.batch, rows, count: rows.length };
   }
   return selection;
+}
+
+/** Gives each row its id, and -1 to those that were not selected. */
+function spread(assigned: Int32Array, { rows, count }: Selection, ids: Int32Array): void {
+  if (count === ids.length) return ids.set(assigned.subarray(0, count));
+  ids.fill(-1);
+  for (let i = 0; i < count; i++) ids[rows[i]] = assigned[i];
 }
 
 /** A counting sort. Each id's count is kept two places on, so that placing its rows leaves its start in place. */

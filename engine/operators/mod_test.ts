@@ -10,10 +10,10 @@ import {
 } from "../../tests/support/plans.ts";
 import { FIELDS, RandomRows } from "../../tests/support/random_rows.ts";
 import { interpretPlan } from "../../tests/support/row_interpreter.ts";
-import { type Batch, BATCH_ROWS, batchOf, rowsOf } from "../batch.ts";
+import { type Batch, BATCH_ROWS, batchOf, rowsOf, splitBatch } from "../batch.ts";
 import type { Expression } from "../expression.ts";
 import { MemoryBudget } from "../memory.ts";
-import { type AggregateCall, type AggregatePlan, nodesOf, type Plan } from "../plan.ts";
+import { type AggregateCall, type AggregatePlan, nodesOf, type Plan, type SortPlan } from "../plan.ts";
 import { mergeableAggregate } from "./mergeable.ts";
 import type { PlanProfile } from "./mod.ts";
 
@@ -102,7 +102,7 @@ Deno.test("DISTINCT, now() and random() cannot be merged", () => {
 });
 
 const NUMBERS: Plan = { kind: "scan", table: "t", fields: [{ name: "n", type: "number" }], columns: [0] };
-const SORTED_NUMBERS: Plan = {
+const SORTED_NUMBERS: SortPlan = {
   kind: "sort",
   fields: NUMBERS.fields,
   input: NUMBERS,
@@ -133,6 +133,26 @@ Deno.test("sort orders varied numbers and texts with long shared prefixes", asyn
     }));
     const plan: Plan = { kind: "sort", fields, input: { ...NUMBERS, fields }, keys };
     assert.deepEqual(await execute(plan, [batchOf(fields, rows)]), interpretPlan(plan, rows), `seed ${seed}`);
+  }
+});
+
+Deno.test("top-N passes over only the batches that cannot matter", async () => {
+  for (let seed = 0; seed < 40; seed++) {
+    const random = new RandomRows(seed), coin = () => random.below(2) === 0;
+    const rows = Array.from(
+      { length: 9000 },
+      () => [random.below(1500) > 0 ? random.below(5000) : random.value("number")],
+    );
+    const plan: Plan = {
+      ...SORTED_NUMBERS,
+      keys: [{ column: 0, descending: coin(), nullsFirst: coin() }],
+      limit: 1 + random.below(4),
+    };
+    assert.deepEqual(
+      await execute(plan, splitBatch(batchOf(NUMBERS.fields, rows), 1024)),
+      interpretPlan(plan, rows),
+      `seed ${seed}`,
+    );
   }
 });
 

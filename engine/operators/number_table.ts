@@ -26,9 +26,10 @@ export class NumberTable {
   /** The slots before the last growth, until all have been moved. */
   #old: Float64Array | undefined;
   #moved = 0;
+  #larger: Float64Array | undefined;
 
   get bytes(): number {
-    return this.#slots.byteLength + (this.#old?.byteLength ?? 0);
+    return this.#slots.byteLength + ((this.#old ?? this.#larger)?.byteLength ?? 0);
   }
 
   /** The key's id, or -1. */
@@ -45,12 +46,19 @@ export class NumberTable {
     slots[at] = key;
     slots[at + 1] = next + 1;
     if (this.#old) this.#moveSome(this.#old);
-    if (++this.size * 4 >= slots.length) {
-      this.#old = slots;
-      this.#moved = 0;
-      this.#slots = new Float64Array(slots.length * (slots.length < 1 << 16 ? 4 : 2));
-    }
+    const room = slots.length / 4 - ++this.size;
+    if (room < slots.length / 64) this.#prepareGrowth(room);
     return next;
+  }
+
+  /** Writes to each page of the larger slots in good time, because the first write to a page is slow. */
+  #prepareGrowth(room: number): void {
+    const { length } = this.#slots;
+    const larger = this.#larger ??= new Float64Array(length * (length < 1 << 16 ? 4 : 2));
+    larger[room * 128] = 0;
+    if (room > 0) return;
+    [this.#old, this.#slots, this.#larger] = [this.#slots, larger, undefined];
+    this.#moved = 0;
   }
 
   #findOld(key: number): number {

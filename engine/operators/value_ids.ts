@@ -59,24 +59,47 @@ class NumericIds extends MappedIds implements ValueIds {
 
   assign(column: Column, rows: Int32Array, count: number, ids: Int32Array): void {
     this.#rows += count;
-    for (let i = 0; (i = this.#copyDense(column, rows, i, count, ids)) < count; i++) {
+    const doubles = doublesOf(column);
+    for (let i = 0; i < count; i++) {
+      if (
+        doubles && (i = this.#copyDense(doubles, column.nulls, rows, i, count, ids, this.#table.size === 0)) === count
+      ) return;
       const value = valueAt(column, rows[i]);
       ids[i] = isMapped(value) ? this.idOf(value) : this.#idOfNumber(Number(value));
     }
   }
 
   find(column: Column, rows: Int32Array, count: number, ids: Int32Array): void {
-    for (let i = 0; (i = this.#copyDense(column, rows, i, count, ids)) < count; i++) {
+    const doubles = doublesOf(column);
+    for (let i = 0; i < count; i++) {
+      if (doubles && (i = this.#copyDense(doubles, column.nulls, rows, i, count, ids, false)) === count) return;
       const value = valueAt(column, rows[i]);
       ids[i] = isMapped(value) ? this.findMapped(value) : this.#findNumber(Number(value));
     }
   }
 
-  /** Writes ids from `start` for as long as the array has them, and returns where it stopped. */
-  #copyDense(column: Column, rows: Int32Array, start: number, count: number, ids: Int32Array): number {
-    return column.encoding === "flat" && column.values instanceof Float64Array
-      ? copyDense(column.values, column.nulls, rows, start, count, ids, this.#dense, this.#base)
-      : start;
+  /** Writes ids from `start` for as long as the array has them or `adds` new ones, and returns where it stopped. */
+  #copyDense(
+    values: Float64Array,
+    nulls: Nulls,
+    rows: Int32Array,
+    start: number,
+    count: number,
+    ids: Int32Array,
+    adds: boolean,
+  ): number {
+    const dense = this.#dense, base = this.#base, span = dense.length;
+    for (let i = start; i < count; i++) {
+      const row = rows[i], value = values[row], integer = value | 0, index = integer - base;
+      if (integer !== value || index < 0 || index >= span || (nulls !== null && nulls[row] !== 0)) return i;
+      let id = dense[index];
+      if (id === 0) {
+        if (!adds) return i;
+        id = dense[index] = ++this.size;
+      }
+      ids[i] = id - 1;
+    }
+    return count;
   }
 
   #findNumber(value: number): number {
@@ -113,24 +136,8 @@ function isMapped(value: Value): boolean {
   return value === null || typeof value === "bigint" || value !== value;
 }
 
-function copyDense(
-  values: Float64Array,
-  nulls: Nulls,
-  rows: Int32Array,
-  start: number,
-  count: number,
-  ids: Int32Array,
-  dense: Int32Array,
-  base: number,
-): number {
-  for (let i = start; i < count; i++) {
-    const row = rows[i], value = values[row], integer = value | 0, index = integer - base;
-    if (integer !== value || index < 0 || index >= dense.length || (nulls !== null && nulls[row] !== 0)) return i;
-    const id = dense[index];
-    if (id === 0) return i;
-    ids[i] = id - 1;
-  }
-  return count;
+function doublesOf(column: Column): Float64Array | undefined {
+  return column.encoding === "flat" && column.values instanceof Float64Array ? column.values : undefined;
 }
 
 /** A dictionary gets an array by code once it has no more than this many codes for each row seen. */

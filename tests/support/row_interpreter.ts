@@ -95,6 +95,8 @@ export function interpret(expression: Expression, row: Row): Value {
       return expression.operands.reduce((found: Value, operand) => found ?? interpret(operand, row), null);
     case "case":
       return interpret(expression.branches.find(({ when }) => interpret(when, row))?.then ?? expression.otherwise, row);
+    default:
+      throw new Error(`The interpreter has no ${expression.kind} expression`);
   }
 }
 
