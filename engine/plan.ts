@@ -51,6 +51,8 @@ export interface AggregateCall {
   readonly type: Type;
   readonly operands: readonly Expression[];
   readonly distinct: boolean;
+  /** For ORDER BY in the call: how to sort by each of the last operands, which are its keys. */
+  readonly order?: readonly Omit<SortKey, "column">[];
 }
 
 /** Puts out the keys, then the aggregates, in the order that groups first appear. With no keys, exactly one row. */

@@ -1,11 +1,12 @@
 import type { Expression } from "../engine/expression.ts";
 import type { Plan } from "../engine/plan.ts";
-import type { Field, Type } from "../engine/types.ts";
+import { columnType, type Field, type Type } from "../engine/types.ts";
 import { Binder, type Clause } from "./binder/binder.ts";
 import { Grouping } from "./binder/grouping.ts";
 import type { Output } from "./binder/outputs.ts";
 import { Scope } from "./binder/scope.ts";
 import { Statement } from "./binder/statement.ts";
+import { castTo } from "./build.ts";
 import { foldExpression } from "./optimizer/fold_constants.ts";
 import { optimize } from "./optimizer/mod.ts";
 import { Cursor } from "./parser/cursor.ts";
@@ -59,7 +60,8 @@ function bindText(text: string, scope: ExpressionScope, rules: Partial<Clause>, 
   const cursor = new Cursor(statement.source, (name) => scope.variable?.(name));
   const node = parseExpression(cursor);
   cursor.expectEnd("expression");
-  return new Binder(statement, { name: "this expression", scope: columns, ...rules }).expression(node, expected);
+  const bound = new Binder(statement, { name: "this expression", scope: columns, ...rules }).expression(node, expected);
+  return castTo(columnType(bound.type), bound);
 }
 
 function startBinding(text: string, { fields, timeZone }: ExpressionScope): { statement: Statement; columns: Scope } {

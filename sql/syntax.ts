@@ -46,8 +46,9 @@ export type ExpressionSyntax =
     name: string;
     operands: readonly ExpressionSyntax[];
     distinct?: boolean;
-    /** From `f(x ORDER BY y)` or `WITHIN GROUP`. */
+    /** From `f(x ORDER BY y)`. */
     orderBy?: readonly OrderItem[];
+    withinGroup?: readonly OrderItem[];
     filter?: ExpressionSyntax;
     over?: WindowSyntax;
   }>;

@@ -8,7 +8,7 @@ import { DefinitionProblems, problemsOf } from "../engine/problems.ts";
 import { spellingOf } from "../engine/raw_options.ts";
 import type { Origins, PrepareContext } from "../engine/step.ts";
 import { type Field, fieldIndex, type Type, type Value } from "../engine/types.ts";
-import { fromJson } from "../engine/values/convert.ts";
+import { type Conversion, fromJson } from "../engine/values/convert.ts";
 import { bindExpression, type ExpressionScope } from "../sql/mod.ts";
 import { samePlaces } from "./columns.ts";
 import type { RowMapping } from "./rows.ts";
@@ -41,11 +41,11 @@ export function writtenValue(
   path: OptionPath,
   value: unknown,
   type: Type,
-  format?: string,
+  written: Omit<Conversion, "timeZone"> = {},
 ): Value {
-  const textMatters = type === "string" || type === "decimal" || format !== undefined;
+  const textMatters = type === "string" || type === "decimal" || written.format !== undefined;
   const cell = (textMatters ? spellingOf(context.written(path)) : undefined) ?? value;
-  return context.within(path, () => fromJson(cell, type, { timeZone: context.timeZone, format }));
+  return context.within(path, () => fromJson(cell, type, { ...written, timeZone: context.timeZone }));
 }
 
 /** Refuses two output fields that SQL could not tell apart. `pathOf` gives the option that makes each. */

@@ -4,6 +4,7 @@ import { raiseFailure } from "../failure.ts";
 import { compareCode } from "../functions/comparison.ts";
 import { exactOverload } from "../functions/declaration.ts";
 import { overloadsOf } from "../functions/mod.ts";
+import { checkLength, MAX_GROWTH_PER_BATCH, refuseGrowth } from "../functions/text_size.ts";
 import type { Type } from "../types.ts";
 import { hashKey } from "../values/compare.ts";
 import { converter } from "../values/convert.ts";
@@ -14,6 +15,8 @@ type Of<Kind> = Expression & { kind: Kind };
 
 /** An IN list with more literals than this is looked up in a set. */
 const MAX_COMPARED_LITERALS = 6;
+/** Results up to this length do not count toward the limits on text. */
+const SHORT_RESULT = 256;
 
 /** Writes the statements that evaluate an expression for the current row. */
 export function writeExpression(writer: LoopWriter, expression: Expression): Operand {
@@ -23,6 +26,7 @@ export function writeExpression(writer: LoopWriter, expression: Expression): Ope
 // Lists become a run of statements in one labelled block, never a nest, so their length is not limited by the stack.
 class ExpressionWriter {
   #remembering = false;
+  #growth: string | undefined;
 
   constructor(readonly out: LoopWriter) {}
 
@@ -140,9 +144,31 @@ class ExpressionWriter {
     const inputs = operands.map((operand) => this.write(operand));
     // The name is one of ours by now. It keeps different helpers from sharing one call site.
     out.line(`// ${name}(${types})`);
-    if (!overload.acceptsNull) return this.#strict(type, inputs, (values) => overload.code(values, out.use, types));
-    const values = inputs.map(({ value, isNull }) => out.bind(`${isNull} ? null : ${value}`));
-    return { value: out.bind(overload.code(values, out.use, types)), isNull: NEVER };
+    const code = (values: string[]): string => {
+      const result = overload.code(values, out.use, types);
+      return overload.grows ? this.#limited(out.bind(result), values.filter((_, i) => types[i] === type)) : result;
+    };
+    const { value, isNull } = overload.acceptsNull
+      ? {
+        value: out.bind(code(inputs.map(({ value, isNull }) => out.bind(`${isNull} ? null : ${value}`)))),
+        isNull: NEVER,
+      }
+      : this.#strict(type, inputs, code);
+    return { value, isNull: overload.givesNull ? `(${isNull} || ${value} === null)` : isNull };
+  }
+
+  /** Checks a result's length, and how much longer than their operands the loop's results have been in all. */
+  #limited(result: string, operands: readonly string[]): string {
+    const { out } = this;
+    if (!this.#growth) out.before(`let ${this.#growth = out.name()} = 0;`);
+    out.line(
+      `if (${result} !== null && ${result}.length > ${SHORT_RESULT}) { ${out.use(checkLength)}(${result}.length);`,
+    );
+    const longest = `Math.max(0, ${operands.map((operand) => `${operand}?.length ?? 0`).join(", ")})`;
+    out.line(
+      `if ((${this.#growth} += ${result}.length - ${longest}) > ${MAX_GROWTH_PER_BATCH}) ${out.use(refuseGrowth)}(); }`,
+    );
+    return result;
   }
 
   #cast({ type, operand, format, separators }: Of<"cast">): Operand {

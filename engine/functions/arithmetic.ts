@@ -3,6 +3,7 @@ import type { Int64 } from "../types.ts";
 import { epochDay } from "../values/calendar.ts";
 import { addInt64, divideInt64, moduloInt64, multiplyInt64, subtractInt64 } from "../values/int64.ts";
 import { type FunctionFamily, inline, type Overload, plain, type Use } from "./declaration.ts";
+import { divideInterval, TIME_DIFFERENCES, TIME_PRODUCTS, TIME_SUMS } from "./time_arithmetic.ts";
 
 const FIRST_DAY = epochDay(1, 1, 1), LAST_DAY = epochDay(9999, 12, 31);
 
@@ -59,50 +60,57 @@ function addDays(date: number, days: Int64): number {
 
 export const ARITHMETIC: FunctionFamily = {
   "+": {
-    description: "Adds two numbers, or days to a date.",
+    description: "Adds two numbers, days to a date, or an interval to a time or another interval.",
     overloads: [
       onIntegers((a, b) => `${a} + ${b}`, addInt64),
       plain(["decimal", "decimal"], "decimal", (a, b) => a.plus(b)),
       inline(["number", "number"], "number", ([a, b], use) => checkedSum(a, "+", b, use)),
       plain(["date", "integer"], "date", addDays),
       plain(["integer", "date"], "date", (days, date) => addDays(date, days)),
+      ...TIME_SUMS,
     ],
   },
   "-": {
-    description: "Subtracts two numbers, or days from a date. Two dates give the days between them.",
+    description: "Subtracts what `+` adds. Two dates give the days between them, and two timestamps an interval.",
     overloads: [
       onIntegers((a, b) => `${a} - ${b}`, subtractInt64),
       plain(["decimal", "decimal"], "decimal", (a, b) => a.minus(b)),
       inline(["number", "number"], "number", ([a, b], use) => checkedSum(a, "-", b, use)),
       plain(["date", "integer"], "date", (date, days) => addDays(date, -days)),
       inline(["date", "date"], "integer", ([a, b]) => `${a} - ${b}`),
+      ...TIME_DIFFERENCES,
     ],
   },
   "*": {
-    description: "Multiplies two numbers.",
+    description: "Multiplies a number or an interval by a number.",
     overloads: [
       onIntegers((a, b) => `${a} * ${b}`, multiplyInt64),
       plain(["decimal", "decimal"], "decimal", (a, b) => a.times(b)),
       scaling("*", checkMagnitude),
+      ...TIME_PRODUCTS,
     ],
   },
   "/": {
-    description: "Divides two numbers. Integers give an integer, rounded toward zero.",
+    description: "Divides a number or an interval by a number. Integers give an integer, rounded toward zero.",
     overloads: [
       onIntegers((a, b) => `Math.trunc(${a} / ${b})`, divideInt64),
       plain(["decimal", "decimal"], "decimal", (a, b) => a.dividedBy(b)),
       scaling("/", checkQuotient),
+      plain(["interval", "number"], "interval", divideInterval),
     ],
   },
   "%": {
     description: "The remainder of a division, with the sign of the dividend.",
+    aliases: ["mod"],
     overloads: [
       onIntegers((a, b) => `${a} % ${b}`, moduloInt64),
       plain(["decimal", "decimal"], "decimal", (a, b) => a.modulo(b)),
+      plain(["number", "number"], "number", (a, b) => b === 0 ? checkQuotient(NaN, a, b) : a % b + 0),
     ],
   },
   negate: {
     description: "Changes a number's sign.",
+    internal: true,
     overloads: [
       inline(
         ["integer"],
@@ -111,6 +119,7 @@ export const ARITHMETIC: FunctionFamily = {
       ),
       plain(["decimal"], "decimal", (a) => a.negated()),
       inline(["number"], "number", ([a]) => `-${a}`),
+      plain(["interval"], "interval", (a) => a.negated()),
     ],
   },
 };

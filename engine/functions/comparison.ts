@@ -1,6 +1,6 @@
-import { COMPARABLE_TYPES, isObjectType, type Type } from "../types.ts";
+import { COMPARABLE_TYPES, isObjectType, type Type, type Value } from "../types.ts";
 import { comparator } from "../values/compare.ts";
-import { type FunctionDeclaration, type FunctionFamily, inline, type Use } from "./declaration.ts";
+import { type FunctionDeclaration, type FunctionFamily, inline, type Overload, type Use } from "./declaration.ts";
 
 type Comparison = "===" | "!==" | "<" | "<=" | ">" | ">=";
 
@@ -32,6 +32,23 @@ function comparing(comparison: Comparison, description: string): FunctionDeclara
   return { description, overloads };
 }
 
+function extreme(beats: "<" | ">", description: string): FunctionDeclaration {
+  const overloads = COMPARABLE_TYPES.map((type): Overload => ({
+    parameters: [type, type],
+    variadic: true,
+    returns: type,
+    acceptsNull: true,
+    givesNull: true,
+    code(operands, use): string {
+      const compare = comparator(type), sign = beats === ">" ? 1 : -1;
+      const better = (best: Value, next: Value): Value =>
+        best === null || (next !== null && compare(next, best) * sign > 0) ? next : best;
+      return `[${operands.join(", ")}].reduce(${use(better)})`;
+    },
+  }));
+  return { description, overloads };
+}
+
 export const COMPARISON: FunctionFamily = {
   "=": comparing("===", "Equal."),
   "<>": comparing("!==", "Not equal."),
@@ -39,5 +56,7 @@ export const COMPARISON: FunctionFamily = {
   "<=": comparing("<=", "Less than or equal."),
   ">": comparing(">", "Greater than."),
   ">=": comparing(">=", "Greater than or equal."),
+  greatest: extreme(">", "The greatest of the values that are not NULL."),
+  least: extreme("<", "The least of the values that are not NULL."),
   not: { description: "The opposite of a condition.", overloads: [inline(["boolean"], "boolean", ([a]) => `!${a}`)] },
 };

@@ -1,5 +1,5 @@
 import type { Evaluation } from "../expression.ts";
-import type { Type, Value, ValueOf } from "../types.ts";
+import type { Type, ValueOf } from "../types.ts";
 
 /** `"any"` takes an operand of any type as it is, with no cast. */
 export type ParameterType = Type | "any";
@@ -22,11 +22,23 @@ export interface Overload extends Signature {
   readonly code: (operands: readonly string[], use: Use, types: readonly Type[]) => string;
   /** NULL operands arrive as `null`. Otherwise any NULL operand makes the result NULL. */
   readonly acceptsNull?: boolean;
+  /** The code may give `null`. */
+  readonly givesNull?: boolean;
+  /** The result can be much longer than the operands, so its length is checked. */
+  readonly grows?: boolean;
+  /** The operand that is a pattern or a mask. Preparing a bad one throws. */
+  readonly prepared?: { readonly position: number; prepare(text: string): unknown };
 }
 
-export interface FunctionDeclaration {
+export interface Declaration<Each extends Signature> {
   readonly description: string;
-  readonly overloads: readonly Overload[];
+  readonly aliases?: readonly string[];
+  readonly overloads: readonly Each[];
+  /** Other syntax is lowered to it, and the reference leaves it out. */
+  readonly internal?: boolean;
+}
+
+export interface FunctionDeclaration extends Declaration<Overload> {
   /** May differ from call to call. */
   readonly volatile?: boolean;
   /** Depends on when the run began. */
@@ -53,18 +65,32 @@ export function plain<const Types extends readonly Type[], Returns extends Type>
   return inline(parameters, returns, (operands, use) => `${use(apply)}(${[...operands, "evaluation"].join(", ")})`);
 }
 
-/** An overload whose second operand, such as a pattern or a mask, is prepared again only when it changes. */
-export function prepared<Subject extends Type, Returns extends Type>(
-  subject: Subject,
+/** Prepares again only when the text changes. */
+export function remembering<Prepared>(prepare: (text: string) => Prepared): (text: string) => Prepared {
+  let last: { text: string; prepared: Prepared } | undefined;
+  return (text) => (last?.text === text ? last : last = { text, prepared: prepare(text) }).prepared;
+}
+
+/** An overload with a string such as a pattern or a mask at `position` among the `others`, which is prepared once. */
+export function preparedBy<const Types extends readonly Type[], Returns extends Type>(
+  position: number,
+  others: Types,
   returns: Returns,
-  prepare: (text: string) => (value: ValueOf[Subject], timeZone: string) => NonNullable<Value>,
+  prepare: (text: string) => (...values: Arguments<Types>) => ValueOf[Returns] | null,
 ): Overload {
-  return inline([subject, "string"], returns, ([value, text], use) => {
-    let last: { text: string; apply: ReturnType<typeof prepare> } | undefined;
-    const remembered = (text: string): unknown =>
-      (last?.text === text ? last : last = { text, apply: prepare(text) }).apply;
-    return `${use(remembered)}(${text})(${value}, evaluation.timeZone)`;
-  });
+  const code: Template = (operands, use) =>
+    `${use(remembering(prepare))}(${operands[position]})(${operands.toSpliced(position, 1).join(", ")}, evaluation)`;
+  return { parameters: others.toSpliced(position, 0, "string"), returns, code, prepared: { position, prepare } };
+}
+
+/** The families' declarations under their names and aliases. */
+export function byEveryName<T extends Declaration<Signature>>(
+  families: readonly Readonly<Record<string, T>>[],
+): Map<string, T> {
+  const declared = families.flatMap((family) => Object.entries(family));
+  return new Map(
+    declared.flatMap(([name, item]) => [name, ...item.aliases ?? []].map((each) => [each, item] as const)),
+  );
 }
 
 /** The overload that takes exactly these types. The binder has cast the operands, so a miss is a bug. */

@@ -57,3 +57,17 @@ function search(segment: Segment, text: string, from: number): number {
   }
   return -1;
 }
+
+/** The same pattern for the usual escape character. An empty `escape` means that nothing escapes. */
+export function withBackslashEscapes(pattern: string, escape: string): string {
+  if ([...escape].length > 1) {
+    throw new SamovarError("invalid_value", `ESCAPE takes one character, not ${quoted(escape)}`);
+  }
+  let result = "", escaped = false;
+  for (const character of pattern) {
+    const escapes: boolean = !escaped && character === escape;
+    result += escapes ? "\\" : character === "\\" && !escaped ? "\\\\" : character;
+    escaped = escapes;
+  }
+  return result;
+}

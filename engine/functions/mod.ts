@@ -1,17 +1,30 @@
 import { ARITHMETIC } from "./arithmetic.ts";
 import { COMPARISON } from "./comparison.ts";
-import type { FunctionDeclaration, Overload } from "./declaration.ts";
+import { byEveryName, type FunctionDeclaration, type FunctionFamily, type Overload } from "./declaration.ts";
+import { FORMATTING } from "./formatting.ts";
 import { JSON_FUNCTIONS } from "./json.ts";
 import { MATH } from "./math.ts";
 import { PATTERNS } from "./patterns.ts";
 import { TEXT } from "./text.ts";
+import { TEXT_BUILDING } from "./text_building.ts";
 import { TIME } from "./time.ts";
+import { TRANSCENDENTAL } from "./transcendental.ts";
 
 export type { ParameterType, Signature } from "./declaration.ts";
 
-const FUNCTIONS: ReadonlyMap<string, FunctionDeclaration> = new Map(
-  [ARITHMETIC, COMPARISON, MATH, TEXT, PATTERNS, TIME, JSON_FUNCTIONS].flatMap((family) => Object.entries(family)),
-);
+/** By their heading in the reference. */
+export const FUNCTION_FAMILIES: Readonly<Record<string, FunctionFamily>> = {
+  "Arithmetic": ARITHMETIC,
+  "Comparison": COMPARISON,
+  "Mathematics": { ...MATH, ...TRANSCENDENTAL },
+  "Text": { ...TEXT, ...TEXT_BUILDING },
+  "Patterns": PATTERNS,
+  "Dates and times": TIME,
+  "Formatting": FORMATTING,
+  "JSON": JSON_FUNCTIONS,
+};
+
+const FUNCTIONS: ReadonlyMap<string, FunctionDeclaration> = byEveryName(Object.values(FUNCTION_FAMILIES));
 
 /** The function or operator with this lower-case name. */
 export function functionNamed(name: string): FunctionDeclaration | undefined {

@@ -4,10 +4,9 @@ import { compileLoop, type Loop } from "../compiler/loop.ts";
 import { anyNull, type LoopWriter } from "../compiler/loop_writer.ts";
 import { writeColumn } from "../compiler/projection.ts";
 import type { Expression } from "../expression.ts";
-import { exactOverload } from "../functions/declaration.ts";
 import type { AggregateCall } from "../plan.ts";
 import type { Type, Value } from "../types.ts";
-import { type AggregateOverload, aggregateOverloadsOf, type Fold } from "./aggregates.ts";
+import { type AggregateOverload, type Fold, overloadOfCall } from "./aggregates.ts";
 
 /** One item of an aggregate's state, by group id. */
 export type Slot = Float64Array | Value[];
@@ -30,7 +29,7 @@ export class Accumulator {
   readonly finish: Loop<void, Column>;
 
   constructor(readonly call: AggregateCall, readonly firstSlot: number, readonly keyCount: number) {
-    this.overload = exactOverload(call.name, aggregateOverloadsOf(call.name), call.operands.map(({ type }) => type));
+    this.overload = overloadOfCall(call);
     this.slotTypes = ["number", ...this.overload.state];
     this.partialColumns = columnReferences(this.slotTypes, keyCount + firstSlot);
     this.finish = compileLoop(this.partialColumns, (writer) => this.#writeFinish(writer));
@@ -39,7 +38,9 @@ export class Accumulator {
   /** Writes the statements that add the current row to its group. */
   writeAdd(writer: LoopWriter, expressions: readonly Expression[]): void {
     const operands = expressions.map((operand) => writeExpression(writer, operand));
-    this.#writeFold(writer, this.overload.add, `!${anyNull(operands)}`, "1", operands.map(({ value }) => value));
+    const { add, required = [...operands.keys()] } = this.overload;
+    const inputs = operands.map(({ value, isNull }, i) => required.includes(i) ? value : `${isNull} ? null : ${value}`);
+    this.#writeFold(writer, add, `!${anyNull(required.map((i) => operands[i]))}`, "1", inputs);
   }
 
   /** Writes the statements that merge the current row of a partial into its group. */

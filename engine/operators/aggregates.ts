@@ -1,33 +1,18 @@
 import { checkedSum, isSafe } from "../functions/arithmetic.ts";
 import { compareCode } from "../functions/comparison.ts";
-import type { Signature, Use } from "../functions/declaration.ts";
+import { byEveryName, exactOverload, type Signature } from "../functions/declaration.ts";
+import { divideInterval } from "../functions/time_arithmetic.ts";
+import type { AggregateCall } from "../plan.ts";
 import type { Int64, Type, Value } from "../types.ts";
 import { Decimal } from "../values/decimal.ts";
 import { int64 } from "../values/int64.ts";
+import type { Interval } from "../values/interval.ts";
+import type { AggregateDeclaration, AggregateFamily, AggregateOverload, Fold } from "./aggregate_declaration.ts";
+import { PERCENTILES } from "./percentiles.ts";
+import { SEQUENCES } from "./sequences.ts";
+import { STATISTICS } from "./statistics.ts";
 
-/**
- * Writes statements that fold `inputs` into one group's `state`, whose items can be assigned to. The state's first item
- * counts the rows so far; it is kept by the caller, which also skips rows with a NULL operand.
- */
-export type Fold = (state: readonly string[], inputs: readonly string[], use: Use) => string;
-
-export interface AggregateOverload extends Signature {
-  /** What is kept for each group besides the count. A `number` starts at 0 and the others at `null`. */
-  readonly state: readonly ("number" | "decimal" | "string" | "binary")[];
-  /** Folds in one row's operands. */
-  readonly add: Fold;
-  /** Folds in the state of later rows, without its count. Absent if states cannot be merged. */
-  readonly merge?: Fold;
-  /** The result for a group with at least one row. */
-  finish(count: number, ...state: Value[]): Value;
-  /** The result for a group with none; NULL by default. */
-  readonly empty?: Value;
-}
-
-interface AggregateDeclaration {
-  readonly description: string;
-  readonly overloads: readonly AggregateOverload[];
-}
+export type { AggregateOverload, Fold } from "./aggregate_declaration.ts";
 
 function counting(parameters: Signature["parameters"]): AggregateOverload {
   return {
@@ -71,7 +56,7 @@ function folding(
 }
 
 const addNumber: Fold = ([, sum], [value], use) => `${sum} = ${checkedSum(sum, "+", value, use)};`;
-const addDecimal: Fold = ([count, sum], [value]) => `${sum} = ${count} === 0 ? ${value} : ${sum}.plus(${value});`;
+const addObject: Fold = ([count, sum], [value]) => `${sum} = ${count} === 0 ? ${value} : ${sum}.plus(${value});`;
 
 /** The value is kept as the nearest double and what remains, so that it fits typed arrays. */
 function extremeInt64(type: Type, beats: "<" | ">"): AggregateOverload {
@@ -94,7 +79,9 @@ function extremeInt64(type: Type, beats: "<" | ">"): AggregateOverload {
 
 function extremes(beats: "<" | ">"): AggregateOverload[] {
   // Of equal values, such as 1.0 and 1.00, PostgreSQL keeps the last.
-  const others = (["decimal", "number", "string", "date", "binary"] as const).map((type) =>
+  const others = (["decimal", "number", "string", "date", "binary", "interval", "local timestamp"] as const).map((
+    type,
+  ) =>
     folding(
       type,
       type === "date" ? "number" : type,
@@ -112,7 +99,19 @@ function meanOfIntegers(total: number | bigint, count: number): number {
     : Decimal.of(total).round(20).dividedBy(Decimal.of(count)).toNumber();
 }
 
-const AGGREGATES: ReadonlyMap<string, AggregateDeclaration> = new Map(Object.entries({
+/** The state is 1 once a row has had the value that decides the result. */
+function deciding(decisive: boolean): AggregateOverload[] {
+  return [{
+    parameters: ["boolean"],
+    returns: "boolean",
+    state: ["number"],
+    add: ([, decided], [value]) => `if (${value} === ${decisive}) ${decided} = 1;`,
+    merge: ([, decided], [later]) => `${decided} |= ${later};`,
+    finish: (_, decided) => (decided === 1) === decisive,
+  }];
+}
+
+export const AGGREGATE_FAMILY: AggregateFamily = {
   count: {
     description: "The number of rows, or of values that are not NULL.",
     overloads: [counting([]), counting(["any"])],
@@ -121,21 +120,43 @@ const AGGREGATES: ReadonlyMap<string, AggregateDeclaration> = new Map(Object.ent
     description: "The total. It is exact for integers and decimals.",
     overloads: [
       summingIntegers("integer", (total) => typeof total === "bigint" ? int64(total) : total),
-      folding("decimal", "decimal", addDecimal),
+      folding("decimal", "decimal", addObject),
       folding("number", "number", addNumber),
+      folding("interval", "interval", addObject),
     ],
   },
   avg: {
     description: "The mean. That of integers is a `number`.",
     overloads: [
       summingIntegers("number", meanOfIntegers),
-      folding("decimal", "decimal", addDecimal, (count, sum: Decimal) => sum.dividedBy(Decimal.of(count))),
+      folding("decimal", "decimal", addObject, (count, sum: Decimal) => sum.dividedBy(Decimal.of(count))),
       folding("number", "number", addNumber, (count, sum: number) => sum / count),
+      folding("interval", "interval", addObject, (count, sum: Interval) => divideInterval(sum, count)),
     ],
   },
   min: { description: "The least value.", overloads: extremes("<") },
   max: { description: "The greatest value.", overloads: extremes(">") },
-}));
+  bool_and: { description: "Whether every value is true.", aliases: ["every"], overloads: deciding(false) },
+  bool_or: { description: "Whether any value is true.", overloads: deciding(true) },
+  ...SEQUENCES,
+  ...STATISTICS,
+  ...PERCENTILES,
+};
+
+const AGGREGATES = byEveryName([AGGREGATE_FAMILY]);
+
+export function aggregateNamed(name: string): AggregateDeclaration | undefined {
+  return AGGREGATES.get(name);
+}
+
+/** How to compute a call that the binder has checked. */
+export function overloadOfCall({ name, operands, order = [] }: AggregateCall): AggregateOverload {
+  const types = operands.map(({ type }) => type), firstKey = types.length - order.length;
+  const overload = exactOverload(name, aggregateOverloadsOf(name), types.slice(0, firstKey));
+  return order.length === 0
+    ? overload
+    : overload.ordered!(order.map((key, i) => ({ ...key, column: firstKey + i })), types);
+}
 
 /** Empty for an unknown name. */
 export function aggregateOverloadsOf(name: string): readonly AggregateOverload[] {

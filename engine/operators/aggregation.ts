@@ -3,8 +3,10 @@ import { flatColumn } from "../column.ts";
 import { compileColumns } from "../compiler/projection.ts";
 import { gather, scratchSpace, selectAll, type Selection } from "../compiler/selection.ts";
 import type { Evaluation, Expression } from "../expression.ts";
+import { inChunks, type Work } from "../pacer.ts";
 import type { AggregatePlan } from "../plan.ts";
 import type { Field, Type } from "../types.ts";
+import { retainedBytes } from "../values/collection.ts";
 import {
   Accumulator,
   columnReferences,
@@ -62,6 +64,20 @@ export class Groups {
     }
     if (this.#table.size > this.#capacity) this.#reserve(Math.max(this.#table.size, this.#capacity * 2));
     return { groups, slots: this.#slots };
+  }
+
+  /** Grows large slots for `rows` more groups bit by bit, which `place` would do all at once. */
+  *makeRoom(rows: number): Work {
+    const filled = this.#capacity;
+    if (filled < 4 * rows || this.#table.size + rows <= filled) return;
+    for (const [i, type] of this.slotTypes.entries()) {
+      const old = this.#slots[i], slot = this.#slots[i] = Array.isArray(old) ? old : growSlot(type, 2 * filled);
+      yield* inChunks(0, filled, (from, to) => {
+        if (Array.isArray(old)) growSlot(type, filled + to, old);
+        else (slot as Float64Array).set(old.subarray(from, to), from);
+      });
+    }
+    this.#capacity *= 2;
   }
 
   #reserve(capacity: number): void {
@@ -123,7 +139,9 @@ export class Aggregation {
     const add = (selection: Selection, evaluation: Evaluation): void => {
       if (selection.count === 0) return;
       const target = groups.place(this.#keysOf(selection, evaluation));
+      const before = retainedBytes();
       for (const fold of folders) fold(selection, evaluation, target);
+      groups.heldBytes += retainedBytes() - before;
     };
     return { groups, add };
   }

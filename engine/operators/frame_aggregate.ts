@@ -1,11 +1,11 @@
 import { type Column, valueAt } from "../column.ts";
-import { exactOverload } from "../functions/declaration.ts";
 import type { MemoryBudget } from "../memory.ts";
 import type { Work } from "../pacer.ts";
 import type { AggregateCall } from "../plan.ts";
 import type { Type, Value } from "../types.ts";
 import { growSlot, type Slot } from "./accumulator.ts";
-import { type AggregateOverload, aggregateOverloadsOf } from "./aggregates.ts";
+import { type AggregateOverload, overloadOfCall } from "./aggregates.ts";
+import { FrameMiddle, MIDDLE_BYTES_PER_ROW } from "./frame_median.ts";
 import type { WindowValues } from "./window.ts";
 import type { WindowInput } from "./window_functions.ts";
 
@@ -17,17 +17,17 @@ interface Folds {
   finish(slots: Slot[], state: number): Value;
 }
 
-function compileFolds({ state, add, merge, finish, empty = null }: AggregateOverload, operandCount: number): Folds {
+function compileFolds(
+  { state, add, merge, finish, required, empty = null }: AggregateOverload,
+  operandCount: number,
+): Folds {
   const constants: unknown[] = [], use = (constant: unknown): string => `constants[${constants.push(constant) - 1}]`;
   const types = ["number", ...state], items = types.map((_, i) => `slots[${i}][state]`);
   const operands = Array.from({ length: operandCount }, (_, i) => `operand${i}`),
     others = types.map((_, i) => `other${i}`);
-  const adding = `
-    ${
-    operands.map((name, i) => `const ${name} = ${use(valueAt)}(operands[${i}], row); if (${name} === null) return;`)
-      .join("")
-  }
-    { ${add(items, operands, use)} } ${items[0]} += 1;`;
+  const reads = operands.map((name, i) => `const ${name} = ${use(valueAt)}(operands[${i}], row);`).join("");
+  const skips = (required?.map((i) => operands[i]) ?? operands).map((name) => `if (${name} === null) return;`).join("");
+  const adding = `${reads} ${skips} { ${add(items, operands, use)} } ${items[0]} += 1;`;
   const merging = merge && `
     ${others.map((name, i) => `const ${name} = slots[${i}][later];`).join("")}
     if (other0 !== 0) { { ${merge(items, others.slice(1), use)} } ${items[0]} += other0; }`;
@@ -41,11 +41,31 @@ function compileFolds({ state, add, merge, finish, empty = null }: AggregateOver
 }
 
 export function compileFrameAggregate(call: AggregateCall): (input: WindowInput, memory: MemoryBudget) => WindowValues {
-  const overload = exactOverload(call.name, aggregateOverloadsOf(call.name), call.operands.map(({ type }) => type));
+  const overload = overloadOfCall(call);
   const folds = compileFolds(overload, call.operands.length);
+  const types: Type[] = ["number", ...overload.state];
   return (input, memory) => {
-    const frames = new SlidingState(folds, ["number", ...overload.state], input, memory);
+    if (call.name === "median") return medians(folds, types, input, memory);
+    const frames = new SlidingState(folds, types, input, memory);
     return (from, to) => frames.values(from, to);
+  };
+}
+
+function medians(folds: Folds, types: readonly Type[], input: WindowInput, memory: MemoryBudget): WindowValues {
+  const slots = types.map((type) => growSlot(type, 1)), { operands, rows: { length } } = input;
+  let middle: FrameMiddle | undefined, steps = 0;
+  memory.reserve(MIDDLE_BYTES_PER_ROW * length);
+  return function* (from, to): Work<Value[]> {
+    middle ??= yield* FrameMiddle.of(operands[0], length);
+    const values: Value[] = [];
+    for (let row = from; row < to; row++) {
+      const start = input.start(row), end = Math.max(input.end(row), start);
+      do if (++steps % FOLDS_PER_TURN === 0) yield; while (middle.step(start, end));
+      folds.clear(slots, 0);
+      for (const other of middle.rows()) folds.add(slots, 0, operands, other);
+      values.push(folds.finish(slots, 0));
+    }
+    return values;
   };
 }
 
@@ -68,6 +88,10 @@ class SlidingState {
   #end = 0;
   #result: Value;
   #folded = 0;
+  /** Charged for the texts in the latest batch of values, each of which may be as long as its frame. */
+  #textBytes = 0;
+  /** An aggregate that keeps its values goes through them all to finish, so it gains nothing by merging. */
+  readonly #keepsValues: boolean;
 
   constructor(
     readonly folds: Folds,
@@ -75,23 +99,34 @@ class SlidingState {
     readonly input: WindowInput,
     readonly memory: MemoryBudget,
   ) {
+    this.#keepsValues = types.includes("collection");
     this.#reserve(FIRST_SUFFIX);
     this.#result = folds.finish(this.#slots, BACK);
   }
 
   *values(from: number, to: number): Work<Value[]> {
     const values: Value[] = [];
+    this.memory.release(this.#textBytes);
+    this.#textBytes = 0;
     for (let row = from; row < to; row++) {
       const start = this.input.start(row), end = Math.max(this.input.end(row), start);
       if (start !== this.#start || end !== this.#end) {
         if (this.#moveStart(start, end)) yield* this.#foldSuffixes(start, end);
         while (this.#extend(end)) yield;
         this.#result = this.#finish();
+        if (this.#keepsValues) this.#folded += end - start;
+        if (typeof this.#result === "string") this.#chargeText(this.#result.length);
       }
       values.push(this.#result);
       if (this.#turnIsOver(1)) yield;
     }
     return values;
+  }
+
+  #chargeText(length: number): void {
+    this.memory.reserve(length);
+    this.#textBytes += length;
+    this.#folded += length >> 6;
   }
 
   #turnIsOver(folds: number): boolean {
@@ -106,7 +141,7 @@ class SlidingState {
     this.#start = start;
     if (forward && start <= this.#middle) return false;
     this.folds.clear(this.#slots, BACK);
-    const slides = overlaps && end - start > SHORT_FRAME && this.folds.merge !== undefined;
+    const slides = overlaps && end - start > SHORT_FRAME && this.folds.merge !== undefined && !this.#keepsValues;
     this.#middle = this.#end = slides ? end : start;
     return slides;
   }

@@ -11,9 +11,19 @@ export interface CalendarDay {
   readonly day: number;
 }
 
-export function isCalendarDay(year: number, month: number, day: number): boolean {
+export function daysInMonth(year: number, month: number): number {
   const leapDay = month === 2 && year % 4 === 0 && (year % 100 !== 0 || year % 400 === 0) ? 1 : 0;
-  return year >= 1 && month >= 1 && month <= 12 && day >= 1 && day <= MONTH_LENGTHS[month - 1] + leapDay;
+  return MONTH_LENGTHS[month - 1] + leapDay;
+}
+
+export function isCalendarDay(year: number, month: number, day: number): boolean {
+  return year >= 1 && month >= 1 && month <= 12 && day >= 1 && day <= daysInMonth(year, month);
+}
+
+/** A week belongs to the year of its Thursday, and 1970-01-01 was one. */
+export function isoWeek(days: number): { year: number; week: number } {
+  const thursday = Math.floor((days + 3) / 7) * 7, { year } = calendarDay(thursday);
+  return { year, week: Math.floor((thursday - epochDay(year, 1, 1)) / 7) + 1 };
 }
 
 /** Days since 1970-01-01. */

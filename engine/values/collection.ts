@@ -3,31 +3,69 @@ import type { Value } from "../types.ts";
 /** A value, or for an ordered aggregate a row of them. */
 export type Item = Value | readonly Value[];
 
+/** Another collection as it was when it had that many entries. */
+class Prefix {
+  constructor(readonly collection: Collection, readonly length: number) {}
+}
+
+let retained = 0;
+
+/** Notes that an aggregate's state has grown outside its slots. */
+export function retain(bytes: number): void {
+  retained += bytes;
+}
+
+/** All that has been noted so far. The difference across synchronous work is what that work retained. */
+export function retainedBytes(): number {
+  return retained;
+}
+
 /**
  * The values of one group, for an aggregate that needs them all. It only ever grows, so it and a length are a snapshot
- * that later rows do not change.
+ * that later rows do not change, and that another collection can take in without copying.
  */
 export class Collection {
-  readonly items: Item[] = [];
+  readonly #entries: (Item | Prefix)[] = [];
   /** An estimate of the memory that the items take. */
-  bytes = 64;
+  bytes = 0;
 
-  /** Returns the bytes that the item adds. */
-  add(item: Item): number {
-    const bytes = bytesOf(item);
-    this.items.push(item);
-    this.bytes += bytes;
-    return bytes;
+  constructor() {
+    this.#grow(192);
   }
 
-  addFirst(length: number, other: Collection): void {
-    for (let i = 0; i < length; i++) this.add(other.items[i]);
+  /** Returns the new length. */
+  add(item: Item): number {
+    this.#grow(bytesOf(item));
+    return this.#entries.push(item);
+  }
+
+  /** Returns the new length. */
+  include(other: Collection, length: number): number {
+    this.bytes += other.bytes;
+    return this.#entries.push(new Prefix(other, length));
+  }
+
+  /** A copy of the items that it had at that length, in order. */
+  items(length: number): Item[] {
+    const items: Item[] = [], pending: (Item | Prefix)[] = this.#entries.slice(0, length);
+    if (!pending.some((entry) => entry instanceof Prefix)) return pending as Item[];
+    while (pending.length > 0) {
+      const entry = pending.pop()!;
+      if (!(entry instanceof Prefix)) items.push(entry);
+      else for (let i = 0; i < entry.length; i++) pending.push(entry.collection.#entries[i]);
+    }
+    return items.reverse();
+  }
+
+  #grow(bytes: number): void {
+    this.bytes += bytes;
+    retain(bytes);
   }
 }
 
 function bytesOf(item: Item): number {
   if (typeof item === "string") return 24 + 2 * item.length;
-  if (item === null || typeof item !== "object") return 12;
+  if (item === null || typeof item !== "object") return 24;
   if (Array.isArray(item)) return item.reduce((total, value) => total + bytesOf(value), 40);
   return item instanceof Uint8Array ? 96 + item.length : 72;
 }

@@ -73,6 +73,8 @@ export function toJson(value: Value, type: Type): JsonCell {
       return formatDate(value as number);
     case "timestamp":
       return formatTimestamp(value as Int64);
+    case "local timestamp":
+      return formatTimestamp(value as Int64).slice(0, -1);
     case "binary":
       return (value as Uint8Array).toBase64();
     default:

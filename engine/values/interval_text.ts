@@ -98,7 +98,9 @@ function readParts(text: string, bareUnit: TimeUnit): Count[] | undefined {
 function intervalOf([count, unit]: Count): Interval {
   const { months = 0, days = 0, micros = 0 } = UNIT_SIZES[unit];
   if (months > 1) return new Interval(roundHalfEven(count * months) + 0, 0, 0);
-  const whole = Math.trunc(count), fraction = count - whole, spareDays = fraction * (months * 30 + days);
+  const whole = Math.trunc(count),
+    fraction = Number((count - whole).toFixed(12)),
+    spareDays = fraction * (months * 30 + days);
   const spareMicros = wholeMicros(spareDays % 1 * MICROS_PER_DAY + fraction * micros);
   const time = addInt64(multiplyInt64(wholeMicros(whole), micros), spareMicros);
   return new Interval(whole * months + 0, whole * days + Math.trunc(spareDays) + 0, time);

@@ -1,7 +1,7 @@
 import { quoted, SamovarError } from "../errors.ts";
 import type { Int64 } from "../types.ts";
 import { calendarDay, epochDay, isCalendarDay, SECONDS_PER_DAY } from "./calendar.ts";
-import { maskField, type MaskPart, type Reading, weekdayOf, zoneName } from "./mask_fields.ts";
+import { maskField, type MaskPart, type Moment, type Reading, weekdayOf, zoneName } from "./mask_fields.ts";
 import { joinTimestamp, splitTimestamp } from "./time.ts";
 import { isTimeZone, parseOffset, secondsFromLocal, zoneOffset } from "./zone.ts";
 
@@ -35,19 +35,14 @@ export function compileMask(mask: string): Mask {
     if (!match) throw unreadable(text, "it does not match");
     const reading: Reading = {};
     parts.forEach((part, i) => part.read(match[i + 1], reading));
-    const days = dayOf(reading);
-    const local = days * SECONDS_PER_DAY + secondOfDay(reading);
+    const { days, local } = localSecondsOf(reading);
     if (Number.isNaN(local)) throw unreadable(text, "there is no such date or time");
     return { reading, days, local };
   }
 
   return {
     format(timestamp, timeZone): string {
-      const { seconds, micros } = splitTimestamp(timestamp);
-      const offset = zoneOffset(seconds, timeZone);
-      const days = Math.floor((seconds + offset) / SECONDS_PER_DAY);
-      const time = seconds + offset - days * SECONDS_PER_DAY;
-      const moment = { date: calendarDay(days), days, time, micros, seconds, offset, timeZone };
+      const moment = momentOf(timestamp, timeZone);
       return parts.reduce((text, part) => text + part.format(moment), "");
     },
     parse(text, timeZone): Int64 {
@@ -60,6 +55,20 @@ export function compileMask(mask: string): Mask {
     },
     parseDate: (text) => read(text).days,
   };
+}
+
+export function momentOf(timestamp: Int64, timeZone: string): Moment {
+  const { seconds, micros } = splitTimestamp(timestamp);
+  const offset = zoneOffset(seconds, timeZone);
+  const days = Math.floor((seconds + offset) / SECONDS_PER_DAY);
+  const time = seconds + offset - days * SECONDS_PER_DAY;
+  return { date: calendarDay(days), days, time, micros, seconds, offset, timeZone };
+}
+
+/** The day that was read, and the clock's reading in seconds since 1970, which is NaN if there is no such time. */
+export function localSecondsOf(reading: Reading): { days: number; local: number } {
+  const days = dayOf(reading);
+  return { days, local: days * SECONDS_PER_DAY + secondOfDay(reading) };
 }
 
 function partsOf(mask: string): MaskPart[] {

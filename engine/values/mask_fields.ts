@@ -38,8 +38,10 @@ export interface MaskPart {
   read(text: string, reading: Reading): void;
 }
 
-const MONTHS = "January February March April May June July August September October November December".split(" ");
-const WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split(" ");
+export const MONTHS = "January February March April May June July August September October November December".split(
+  " ",
+);
+export const WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split(" ");
 const OFFSET = String.raw`[+-]\d\d?(?::?\d\d)?`;
 const ZONE_NAME = String.raw`(?:GMT|UTC)${OFFSET}|${OFFSET}|[a-z]{1,20}(?: [a-z]{1,20}){0,4} Time|[a-z][\w/+-]{0,40}`;
 const FIRST_TWO_DIGIT_YEAR = 1970;
@@ -128,7 +130,7 @@ function zone(pattern: string, format: (moment: Moment) => string): MaskPart {
 }
 
 /** +02, +0200 or +02:00 for one, two or three letters. Minutes that are not zero are always written. */
-function offsetText(offset: number, count: number): string {
+export function offsetText(offset: number, count: number): string {
   const minutes = Math.floor(Math.abs(offset) / 60);
   const hours = (offset < 0 ? "-" : "+") + padded(Math.floor(minutes / 60), 2);
   return count === 1 && minutes % 60 === 0 ? hours : hours + (count > 2 ? ":" : "") + padded(minutes % 60, 2);

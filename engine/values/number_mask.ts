@@ -125,6 +125,12 @@ function magnitudeOf(value: Decimal | number, shift: number): { size: Decimal; e
   return { size, excess: () => Decimal.parse(scaled.toExponential(99)).compare(size) };
 }
 
+/** The float's exact value to that many decimals, with halves to even. */
+export function roundFloat(value: number, decimals: number): Decimal {
+  const { size, excess } = magnitudeOf(value, 0), rounded = roundHalfEven(size, decimals, excess);
+  return value < 0 ? rounded.negated() : rounded;
+}
+
 function shifted({ units, scale }: Decimal, places: number): Decimal {
   return places <= scale ? new Decimal(units, scale - places) : new Decimal(units * 10n ** BigInt(places - scale), 0);
 }

@@ -1,6 +1,7 @@
 // Writes docs/steps.md from the steps' declarations: `deno task docs`.
 import * as z from "zod";
 import type { StepType } from "../../engine/step.ts";
+import { markdownTable } from "./markdown_table.ts";
 import { ALL_STEP_TYPES } from "./project.ts";
 
 type Schema = z.core.JSONSchema.JSONSchema;
@@ -26,7 +27,7 @@ function section({ type, description, example, options, input }: StepType): stri
     `## ${type}`,
     input === "none" ? `A source. ${description}` : description,
     "<!-- deno-fmt-ignore -->\n```yaml\n" + entry.trimEnd() + "\n```",
-    table([["Option", "Default", "Meaning"], ...optionRows(schema, "")]),
+    markdownTable([["Option", "Default", "Meaning"], ...optionRows(schema, "")]),
   ].join("\n\n");
 }
 
@@ -57,14 +58,6 @@ function optionRows(schema: Schema, prefix: string): string[][] {
 
 function defaultOf({ default: value }: Schema): string {
   return value === undefined || typeof value === "object" ? "" : `\`${value}\``;
-}
-
-/** Padded as `deno fmt` would. */
-function table(cells: string[][]): string {
-  const rows = cells.map((row) => row.map((cell) => cell.replaceAll("|", "\\|")));
-  const widths = rows[0].map((_, i) => Math.max(...rows.map((row) => row[i].length)));
-  return rows.toSpliced(1, 0, widths.map((width) => "-".repeat(width)))
-    .map((row) => `| ${row.map((cell, i) => cell.padEnd(widths[i])).join(" | ")} |`).join("\n");
 }
 
 if (import.meta.main) await Deno.writeTextFile(STEP_REFERENCE_FILE, stepReference(ALL_STEP_TYPES));

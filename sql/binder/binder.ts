@@ -5,8 +5,8 @@ import { coalesce, condition, isNull, literal } from "../build.ts";
 import { COMPARISONS } from "../conditions.ts";
 import type { ExpressionSyntax, SyntaxOf } from "../syntax.ts";
 import { bindCall, bindParameterSetting } from "./call.ts";
-import { bindCast } from "./cast.ts";
-import { coerce, fits, numberLiteral, type Operand, settle, unify } from "./coercion.ts";
+import { bindCast, bindInterval } from "./cast.ts";
+import { coerce, fits, keepingNullUntyped, numberLiteral, type Operand, settle, unify } from "./coercion.ts";
 import { applyFunction, applyOperator } from "./functions.ts";
 import type { Grouping } from "./grouping.ts";
 import type { Outputs } from "./outputs.ts";
@@ -53,7 +53,7 @@ export class Binder {
   /** Part of an expression. */
   bind(node: ExpressionSyntax): Operand {
     this.statement.checkDepth(++this.depth, node);
-    const bound = this.clause.bound?.get(node) ?? this.#bind(node);
+    const bound = this.clause.bound?.get(node) ?? keepingNullUntyped(this.#bind(node), node);
     this.depth--;
     return bound;
   }
@@ -106,8 +106,12 @@ export class Binder {
         const [operand, ...list] = unify(statement, this.bindAll([node.operand, ...node.list]), "IN", node);
         return { kind: "in", type: "boolean", operand, list };
       }
-      case "case":
-        return this.choice(node, "CASE");
+      case "case": {
+        const choice = this.choice(node, "CASE"), results = [node.otherwise, ...node.branches.map(({ then }) => then)];
+        // With nothing but NULL to give, it takes its type from where it stands.
+        const givesNull = results.every((result) => !result || result.kind === "null");
+        return givesNull ? { kind: "untyped", type: "unknown", text: null, at: node } : choice;
+      }
       case "cast":
         return bindCast(statement, this.bind(node.operand), node.type);
       case "call":
@@ -115,7 +119,7 @@ export class Binder {
       case "star":
         throw source.error("syntax_error", "* stands only by itself in the select list, or in COUNT(*)", node);
       case "interval":
-        throw source.unsupported("INTERVAL", node);
+        return bindInterval(statement, node);
       case "placeholder":
         return bindPlaceholder(statement, node);
       case "any":

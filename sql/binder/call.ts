@@ -1,25 +1,29 @@
 import { quoted } from "../../engine/errors.ts";
 import type { Expression } from "../../engine/expression.ts";
-import { aggregateOverloadsOf } from "../../engine/operators/aggregates.ts";
+import { aggregateNamed } from "../../engine/operators/aggregates.ts";
 import { coalesce, condition, literal } from "../build.ts";
 import type { SyntaxOf } from "../syntax.ts";
+import { bindAggregate } from "./aggregate.ts";
 import type { Binder } from "./binder.ts";
+import { withoutZone } from "./cast.ts";
 import { unify } from "./coercion.ts";
 import { applyFunction } from "./functions.ts";
-import { resolveOverload } from "./overloads.ts";
 import type { Statement } from "./statement.ts";
 
 const PARAMETER_USAGE = "PARAMETER is written PARAMETER('name') = 'value', with a name and a literal value";
 
 export function bindCall(binder: Binder, node: SyntaxOf<"call">): Expression {
   const { statement } = binder, { source } = statement, { name } = node;
-  if (node.over) throw source.unsupported("A window function", node);
-  if (node.filter) throw source.unsupported("FILTER", node.filter);
-  if (node.orderBy?.length) throw source.unsupported("ORDER BY in a call", node.orderBy[0].expression);
-  if (aggregateOverloadsOf(name).length > 0) return bindAggregate(binder, node);
+  const aggregate = aggregateNamed(name);
+  if (aggregate) return bindAggregate(binder, node, aggregate);
   if (name === "parameter" && statement.parameters) throw source.error("invalid_query", PARAMETER_USAGE, node);
   const bound = bindScalarCall(binder, node);
-  if (node.distinct) throw source.error("invalid_query", `DISTINCT needs an aggregate, and ${name} is not one`, node);
+  const clause = node.distinct
+    ? "DISTINCT"
+    : node.filter
+    ? "FILTER"
+    : (node.withinGroup ?? node.orderBy)?.length && "ORDER BY";
+  if (clause) throw source.error("invalid_query", `${clause} needs an aggregate, and ${name} is not one`, node);
   return bound;
 }
 
@@ -43,25 +47,11 @@ function bindScalarCall(binder: Binder, node: SyntaxOf<"call">): Expression {
       const branches = [{ when: condition("=", value, other), then: literal(value.type, null) }];
       return { kind: "case", type: value.type, branches, otherwise: value };
     }
+    case "timezone":
+      return applyFunction(statement, name, binder.bindAll(operands.map(withoutZone)), node, "AT TIME ZONE");
     default:
       return applyFunction(statement, name, binder.bindAll(operands), node);
   }
-}
-
-function bindAggregate(binder: Binder, node: SyntaxOf<"call">): Expression {
-  const { statement, clause } = binder, { name, distinct = false } = node;
-  const label = name.toUpperCase();
-  if (!clause.grouping || !clause.allowsAggregates) {
-    throw statement.source.error("grouping_error", `The aggregate ${label} is not allowed in ${clause.name}`, node);
-  }
-  const [first] = node.operands;
-  const countsRows = name === "count" && first?.kind === "star" && node.operands.length === 1 && !distinct;
-  if (countsRows) clause.scope.expand(first.table, first);
-  const inner = binder.within({ name: "another aggregate", allowsAggregates: false });
-  const given = countsRows ? [] : inner.bindAll(node.operands);
-  const { type, operands } = resolveOverload(statement, aggregateOverloadsOf(name), given, { label, at: node });
-  for (const operand of operands) statement.admit(operand, node);
-  return clause.grouping.aggregate(statement, { name, type, operands, distinct }, node);
 }
 
 /** `PARAMETER('N') = 'v'` records the value and is true. Gives nothing for any other comparison. */

@@ -21,7 +21,8 @@ export type Operand = Expression | Untyped;
 const WIDER: { readonly [From in Type]?: readonly Type[] } = {
   integer: ["decimal", "number"],
   decimal: ["number"],
-  date: ["timestamp"],
+  date: ["timestamp", "local timestamp"],
+  "local timestamp": ["timestamp"],
 };
 
 /** Whether a value of one type may stand where the other is wanted, without a CAST. */
@@ -41,6 +42,20 @@ export function settle(operand: Operand): Expression {
   return operand.kind === "untyped" ? literal("string", operand.text) : operand;
 }
 
+/** The NULLs that `unify` made strings only because nothing had a type. */
+const typeless = new WeakSet<Expression>();
+
+/** A CASE or COALESCE of nothing but untyped NULLs is one itself, and takes its type from where it is used. */
+export function keepingNullUntyped(operand: Operand, at: Span): Operand {
+  const results = operand.kind === "coalesce" ? operand.operands : operand.kind === "case" ? [operand.otherwise] : [];
+  const isTypeless = results.length > 0 && typeless.has(results[0]);
+  return isTypeless ? { kind: "untyped", type: "unknown", text: null, at } : operand;
+}
+
+export function isUntypedNull(operand: Operand): boolean {
+  return operand.kind === "untyped" && operand.text === null;
+}
+
 /** Converts operands to the one type that they all fit. `what` names the construct for an error. */
 export function unify(statement: Statement, operands: readonly Operand[], what: string, at: Span): Expression[] {
   let common: Type | undefined;
@@ -51,7 +66,9 @@ export function unify(statement: Statement, operands: readonly Operand[], what: 
     }
     common = type;
   }
-  return operands.map((operand) => coerce(statement, operand, common ?? "string"));
+  const unified = operands.map((operand) => coerce(statement, operand, common ?? "string"));
+  if (operands.every(isUntypedNull)) unified.forEach((result) => typeless.add(result));
+  return unified;
 }
 
 /** An integer if it is written as one and fits 64 bits; otherwise a decimal. */

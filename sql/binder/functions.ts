@@ -1,9 +1,8 @@
-import { evaluateConstant } from "../../engine/compiler/mod.ts";
 import { didYouMean, quoted } from "../../engine/errors.ts";
 import type { Expression } from "../../engine/expression.ts";
+import { exactOverload } from "../../engine/functions/declaration.ts";
 import { functionNames, overloadsOf } from "../../engine/functions/mod.ts";
 import { aggregateNames } from "../../engine/operators/aggregates.ts";
-import { literal } from "../build.ts";
 import type { Span } from "../source.ts";
 import { coerce, type Operand } from "./coercion.ts";
 import { resolveOverload } from "./overloads.ts";
@@ -11,8 +10,6 @@ import type { Statement } from "./statement.ts";
 
 /** Written like functions, but bound to other kinds of expression. */
 const CONDITIONALS = ["coalesce", "iif", "nullif"];
-/** Functions whose second operand is a pattern or a mask. */
-const PATTERNED = new Set(["regex", "date_to_str"]);
 
 /** A call of one of the engine's functions or operators. */
 export function applyFunction(
@@ -32,11 +29,11 @@ export function applyFunction(
     );
   }
   const call = { kind: "call", name, ...resolveOverload(statement, overloads, operands, { label, at }) } as const;
-  const [subject, pattern] = call.operands;
-  if (PATTERNED.has(name) && pattern?.kind === "literal") {
-    // One trial reports a bad pattern here, rather than against every row.
-    const trial = { ...call, operands: [literal(subject.type, subject.type === "string" ? "" : 0), pattern] };
-    statement.source.placing(at, () => evaluateConstant(trial, statement.evaluation));
+  const { prepared } = exactOverload(name, overloads, call.operands.map(({ type }) => type));
+  const pattern = prepared && call.operands[prepared.position];
+  if (pattern?.kind === "literal" && pattern.value !== null && !name.startsWith("like")) {
+    // A bad pattern is reported here, rather than against every row. In PostgreSQL, that of LIKE waits for a row.
+    statement.source.placing(at, () => prepared!.prepare(pattern.value as string));
   }
   return call;
 }

@@ -2,11 +2,13 @@ import type { ParameterType, Signature } from "../../engine/functions/mod.ts";
 import type { Expression } from "../../engine/expression.ts";
 import type { Type } from "../../engine/types.ts";
 import type { Span } from "../source.ts";
-import { coerce, fits, type Operand, settle } from "./coercion.ts";
+import { coerce, fits, isUntypedNull, type Operand, settle } from "./coercion.ts";
 import type { Statement } from "./statement.ts";
 
 /** What an untyped literal becomes when nothing else decides, best first. */
 const PREFERRED: readonly ParameterType[] = ["string", "number", "timestamp"];
+/** The same when every operand is NULL. An integer can still meet any numeric type without changing its arithmetic. */
+const PREFERRED_FOR_NULLS: readonly ParameterType[] = ["integer", ...PREFERRED];
 
 /**
  * Picks the overload that needs the least conversion, and converts the operands to it. `label` is the function or operator as
@@ -42,13 +44,14 @@ export function resolveOverload(
 function costOf(overload: Signature, operands: readonly Operand[]): number {
   const { parameters, variadic } = overload;
   if (variadic ? operands.length < parameters.length - 1 : operands.length !== parameters.length) return Infinity;
+  const preferred = operands.every(isUntypedNull) ? PREFERRED_FOR_NULLS : PREFERRED;
   return operands.reduce((cost, { type }, i) => {
     const wanted = parameterAt(overload, i);
     if (wanted === type || wanted === "any") return cost;
     if (!fits(type, wanted)) return Infinity;
     if (type !== "unknown") return cost + (wanted === "number" ? 200 : 100);
     if (operands.length === 2 && operands[1 - i].type === wanted) return cost;
-    return cost + (PREFERRED.indexOf(wanted) + 1 || PREFERRED.length + 1);
+    return cost + (preferred.indexOf(wanted) + 1 || preferred.length + 1);
   }, 0);
 }
 

@@ -56,7 +56,7 @@ export function bindWindowCall(binder: Binder, node: SyntaxOf<"call">): Expressi
   if (!clause.windows || !clause.allowsAggregates) {
     throw source.error("grouping_error", `A window function is not allowed in ${clause.name}`, node);
   }
-  if (node.distinct || node.orderBy?.length) {
+  if (node.distinct || node.orderBy?.length || node.withinGroup) {
     throw source.unsupported("DISTINCT or ORDER BY in a window function", node);
   }
   const window = clause.windows.resolve(node.over);

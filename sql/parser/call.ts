@@ -7,6 +7,7 @@ type Invocation = Pick<SyntaxOf<"call">, "name" | "operands" | "distinct" | "ord
 /** Functions whose operands the standard separates with words. Each becomes a plain call. */
 const WORDED = new Map<string, (cursor: Cursor) => Invocation>([
   ["extract", parseExtract],
+  ["make_interval", parseMakeInterval],
   ["position", parsePosition],
   ["substring", parseSubstring],
   ["trim", parseTrim],
@@ -16,13 +17,13 @@ export function parseCall(cursor: Cursor): ExpressionSyntax {
   const first = cursor.next();
   const name = first.text.toLowerCase();
   const call = cursor.parenthesized(WORDED.get(name) ?? (() => parseOperands(cursor, name)));
-  const orderBy = cursor.accept("within", "group") ? cursor.parenthesized(parseOrderBy) : call.orderBy;
+  const withinGroup = cursor.accept("within", "group") ? cursor.parenthesized(parseOrderBy) : undefined;
   let filter: ExpressionSyntax | undefined;
   if (cursor.accept("filter", "(", "where")) {
     filter = parseExpression(cursor);
     cursor.expect(")");
   }
-  return { kind: "call", ...call, orderBy, filter, over: parseOver(cursor), ...cursor.since(first) };
+  return { kind: "call", ...call, withinGroup, filter, over: parseOver(cursor), ...cursor.since(first) };
 }
 
 function parseOperands(cursor: Cursor, name: string): Invocation {
@@ -39,6 +40,28 @@ function parseExtract(cursor: Cursor): Invocation {
   return { name: "extract", operands: [field, parseExpression(cursor)] };
 }
 
+function numberAt(cursor: Cursor, text: string): ExpressionSyntax {
+  const { start, end } = cursor.peek();
+  return { kind: "number", text, start, end };
+}
+
+const INTERVAL_PARTS = ["years", "months", "weeks", "days", "hours", "mins", "secs"];
+
+/** Its operands come in order and then by name, and are 0 if left out. */
+function parseMakeInterval(cursor: Cursor): Invocation {
+  const operands: ExpressionSyntax[] = [];
+  if (!cursor.sees(")")) {
+    cursor.list(() => {
+      const isNamed = cursor.peek(1).text === "=>";
+      const position = isNamed ? INTERVAL_PARTS.indexOf(cursor.peek().key) : operands.length;
+      if (!INTERVAL_PARTS[position] || operands[position]) cursor.fail(`one each of ${INTERVAL_PARTS.join(", ")}`);
+      if (isNamed) cursor.expect(cursor.peek().key, ">=");
+      operands[position] = parseExpression(cursor);
+    });
+  }
+  return { name: "make_interval", operands: INTERVAL_PARTS.map((_, i) => operands[i] ?? numberAt(cursor, "0")) };
+}
+
 function parsePosition(cursor: Cursor): Invocation {
   const sought = parseExpression(cursor, POWER.membership);
   cursor.expect("in");
@@ -47,9 +70,11 @@ function parsePosition(cursor: Cursor): Invocation {
 
 function parseSubstring(cursor: Cursor): Invocation {
   const operands = parseExpressions(cursor);
-  if (operands.length === 1 && cursor.accept("from")) {
-    operands.push(parseExpression(cursor));
-    if (cursor.accept("for")) operands.push(parseExpression(cursor));
+  if (operands.length === 1) {
+    const after = (word: string): ExpressionSyntax | undefined =>
+      cursor.accept(word) ? parseExpression(cursor) : undefined;
+    const from = after("from"), count = after("for");
+    if (from || count) operands.push(from ?? after("from") ?? numberAt(cursor, "1"), ...count ? [count] : []);
   }
   return { name: "substring", operands };
 }

@@ -29,7 +29,7 @@ const INFIX = new Map<string, number>(([
   ["is isnull notnull", POWER.is],
   ["= <> < <= > >=", POWER.comparison],
   ["between in like ilike regex contains", POWER.membership],
-  ["|| ~ ~* !~ !~*", POWER.other],
+  ["|| ~ ~* !~ !~* -> ->> & | # << >>", POWER.other],
   ["+ -", POWER.sum],
   ["* / %", POWER.product],
   ["^", POWER.exponent],
@@ -64,6 +64,9 @@ function nextPower(cursor: Cursor): number {
 
 function parsePrefix(cursor: Cursor): ExpressionSyntax {
   const first = cursor.peek();
+  if (cursor.accept("~")) {
+    return { kind: "call", name: "bit_not", operands: [parseExpression(cursor, POWER.other)], ...cursor.since(first) };
+  }
   const operator = cursor.acceptOneOf("not", "-", "+");
   if (!operator) return parsePrimary(cursor);
   const operand = parseExpression(cursor, operator === "not" ? POWER.not : POWER.sign);
@@ -119,8 +122,11 @@ function parseInfix(cursor: Cursor, left: ExpressionSyntax, first: Span, power: 
       if (power === POWER.comparison && seesQuantifier(cursor)) {
         return parseQuantified(cursor, operator as Comparison, left, first);
       }
-      const right = parseExpression(cursor, power);
-      if (operator.endsWith("like") && cursor.accept("escape")) expectBackslash(cursor);
+      let right = parseExpression(cursor, power);
+      if (operator.endsWith("like") && cursor.accept("escape")) {
+        const operands = [right, parseExpression(cursor, power)];
+        right = { kind: "call", name: "like_escape", operands, ...cursor.since(right) };
+      }
       return { kind: "binary", operator, left, right, ...cursor.since(first) };
     }
   }
@@ -142,11 +148,6 @@ function parseQuantified(
   const all = cursor.next().key === "all", query = cursor.parenthesized(parseQueryNode);
   const any = { kind: "any", operator, operand, query, ...cursor.since(first) } as const;
   return all ? negated({ ...any, operator: OPPOSITES[operator] }) : any;
-}
-
-function expectBackslash(cursor: Cursor): void {
-  const escape = cursor.next();
-  if (escape.text !== "\\") throw cursor.source.unsupported("An ESCAPE character other than '\\'", escape);
 }
 
 function parseIs(cursor: Cursor, left: ExpressionSyntax, first: Span): ExpressionSyntax {

@@ -16,7 +16,7 @@ const SPACE = /\s+|--[^\r\n]*/y;
 const COMMENT_EDGE = /\/\*|\*\//g;
 const WORD = /[\p{L}_][\p{L}\p{M}\p{N}_$]*/uy;
 const NUMBER = /(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?/iy;
-const SYMBOL = /::|<>|!=|<=|>=|=<|=>|\|\||!?~\*?|[-+*/%^=<>(),.;]/y;
+const SYMBOL = /::|->>?|<<|>>|<>|!=|<=|>=|=<|=>|\|\||!?~\*?|[-+*/%^=<>(),.;&|#]/y;
 const PLACEHOLDER = /\?|\$\d+/y;
 const MOMENT = /\[\s*\d{4}[/-]\d\d?[/-]\d\d?(?:[ T][\d:.]+)?\s*\]/y;
 const VARIABLE = /\$\{[^}]*\}/y;

@@ -1,7 +1,10 @@
 import type { TypeSyntax } from "../syntax.ts";
 import type { Cursor } from "./cursor.ts";
 
-const SECOND_WORDS = new Map([["double", "precision"], ["character", "varying"]]);
+const SECOND_WORDS = new Map([["double", "precision"], ["character", "varying"], ["char", "varying"], [
+  "signed",
+  "integer",
+]]);
 
 export function parseType(cursor: Cursor): TypeSyntax {
   const first = cursor.peek();

@@ -43,5 +43,5 @@ function readRow(context: PrepareContext, fields: readonly DeclaredField[], cell
   if (cells.length !== fields.length) {
     throw context.problem(["rows", row], `Each row needs one value per field: ${fields.length}, not ${cells.length}`);
   }
-  return mapChecked(fields, ({ type, format }, i) => writtenValue(context, ["rows", row, i], cells[i], type, format));
+  return mapChecked(fields, (field, i) => writtenValue(context, ["rows", row, i], cells[i], field.type, field));
 }
