@@ -116,6 +116,7 @@ function aggregateOperator(plan: AggregatePlan): Operator {
     using memory = run.memory();
     const { evaluation } = run.context, { batches, apply } = input(run), { groups, add } = aggregation.start();
     for await (const batch of batches) {
+      await run.finish(groups.makeRoom(batch.length));
       add(apply(batch, evaluation), evaluation);
       memory.resize(groups.bytes);
     }

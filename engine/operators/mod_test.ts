@@ -109,12 +109,28 @@ const SORTED_NUMBERS: SortPlan = {
   keys: [{ column: 0, descending: false, nullsFirst: false }],
 };
 
-Deno.test("distinct and sort hold over many batches of many values", async () => {
+Deno.test("distinct, group and sort hold over many batches of many values", async () => {
   const random = new RandomRows(1);
   const values = Array.from({ length: 5 * BATCH_ROWS + 3 }, () => (random.below(300_000) - 9000) / 2);
   const batches = [batchOf(NUMBERS.fields, values.map((value) => [value]))];
   const distinct = await execute({ kind: "distinct", fields: NUMBERS.fields, input: NUMBERS }, batches);
   assert.deepEqual(distinct.flat(), [...new Set(values)]);
+  const n: Expression = { kind: "column", type: "number", index: 0 };
+  const aggregates: AggregateCall[] = [
+    { name: "count", type: "integer", operands: [], distinct: false },
+    { name: "max", type: "string", operands: [{ kind: "cast", type: "string", operand: n }], distinct: false },
+  ];
+  const grouping: Plan = {
+    kind: "aggregate",
+    fields: fieldsOf([n, ...aggregates]),
+    input: NUMBERS,
+    keys: [n],
+    aggregates,
+  };
+  assert.deepEqual(
+    await execute(grouping, splitBatch(batches[0], 1000)),
+    Array.from(Map.groupBy(values, (value) => value), ([value, { length }]) => [value, length, String(value)]),
+  );
   assert.deepEqual((await execute(SORTED_NUMBERS, batches)).flat(), values.toSorted((a, b) => a - b));
 });
 

@@ -35,11 +35,7 @@ export function* sortWords(columns: readonly Column[], keys: readonly SortKey[],
 
 function* valueWords(column: Column, sort: SortStrings): Work<SortWords> {
   if (column.encoding === "dictionary" && column.dictionary.length <= columnLength(column)) {
-    const { codes } = column, sorted = yield* sort(flatColumn("string", column.dictionary.slice()));
-    const ranks = new Int32Array(sorted.length);
-    yield* inChunks(0, sorted.length, (from, to) => {
-      for (let rank = from; rank < to; rank++) ranks[sorted[rank]] = rank;
-    });
+    const { codes } = column, ranks = yield* ranksOf(yield* sort(flatColumn("string", column.dictionary.slice())));
     return { words: [(row) => ranks[codes[row]]], exact: true };
   }
   if (column.encoding === "dictionary") {
@@ -57,6 +53,15 @@ function* valueWords(column: Column, sort: SortStrings): Work<SortWords> {
     for (let row = from; row < to; row++) if (!nulls?.[row]) doubles[row] = nearest(values[row]);
   });
   return { words: doubleWords(doubles), exact: false };
+}
+
+/** Each row's place among the sorted row numbers. */
+export function* ranksOf(sorted: Int32Array): Work<Int32Array> {
+  const ranks = new Int32Array(sorted.length);
+  yield* inChunks(0, sorted.length, (from, to) => {
+    for (let rank = from; rank < to; rank++) ranks[sorted[rank]] = rank;
+  });
+  return ranks;
 }
 
 /** A double's bits order it once a negative's are inverted. Both zeros are equal, and every NaN is greatest. */

@@ -22,6 +22,7 @@ function randomCall(random: RandomRows, frame: Frame): WindowCall {
   const choices: Pick<WindowCall, "name" | "type" | "operands">[] = [
     { name: random.pick(["row_number", "rank", "dense_rank"]), type: "integer", operands: [] },
     { name: random.pick(["percent_rank", "cume_dist"]), type: "number", operands: [] },
+    { name: "median", type: "number", operands: [random.column("integer")] },
     { name: "ntile", type: "integer", operands: [count] },
     {
       name: random.pick(["lag", "lead"]),

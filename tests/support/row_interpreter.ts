@@ -122,6 +122,10 @@ export function aggregate({ name, operands, distinct }: AggregateCall, rows: rea
   const values = all.filter((value) => value !== null), count = values.length;
   if (name === "count") return count;
   if (count === 0) return null;
+  if (name === "median") {
+    const sorted = values.map(Number).sort((a, b) => a - b), low = sorted[(count - 1) >> 1];
+    return low + (sorted[count >> 1] - low) / 2;
+  }
   if (name === "min") return values.reduce((a, b) => comparator(type)(a, b) < 0 ? a : b);
   if (name === "max") return values.reduce((a, b) => comparator(type)(a, b) > 0 ? a : b);
   if (type === "decimal") {
