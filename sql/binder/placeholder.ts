@@ -16,7 +16,7 @@ export function bindPlaceholder(statement: Statement, node: SyntaxOf<"placeholde
 
 /** The comparison with a placeholder on its right replaced by the value's text, for `PARAMETER('N') = $1`. */
 export function withValueWritten(statement: Statement, node: SyntaxOf<"binary">): SyntaxOf<"binary"> {
-  if (node.right.kind !== "placeholder") return node;
+  if (node.left.kind !== "call" || node.right.kind !== "placeholder") return node;
   const given = valueFor(statement, node.right), { start, end } = node.right;
   const text = typeof given !== "object"
     ? String(given)
