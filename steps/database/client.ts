@@ -73,11 +73,11 @@ export class Client {
     return { columns: pieces[0].columns, rows: pieces.flatMap(({ rows }): readonly (readonly Cell[])[] => rows) };
   }
 
-  /** Outside any transaction. */
-  async executeAlone(statement: Sql, user: User): Promise<void> {
+  /** Outside any transaction. The session is kept only if it is `reusable` after these statements. */
+  async executeAlone(statements: readonly Sql[], user: User, reusable: boolean): Promise<void> {
     using lease = (await this.lease(user, (session) => session.execute(["SELECT 1"])))[0];
-    await lease.wait(lease.session.execute(statement), user.signal);
-    lease.keep();
+    for (const statement of statements) await lease.wait(lease.session.execute(statement), user.signal);
+    if (reusable) lease.keep();
   }
 
   async #wait<T>(work: Promise<T>, signal?: AbortSignal): Promise<T> {

@@ -102,8 +102,8 @@ export interface Dialect {
   readonly fence: string;
   readonly keepsSubqueryOrder: boolean;
   readonly begin: string;
-  /** Whether CREATE TABLE can be part of a transaction. */
-  readonly createsInTransaction: boolean;
+  /** Only where statements such as CREATE TABLE commit: what makes a new transaction follow them. */
+  readonly stayInTransaction?: string;
   columnType(type: TypeName, isKey: boolean, timeZone: string): string;
   /** What follows an INSERT to make it an upsert. The names are quoted. */
   upsert(key: readonly string[], others: readonly string[]): string;

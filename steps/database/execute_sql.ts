@@ -4,6 +4,7 @@ import type { Value } from "../../engine/types.ts";
 import { findField } from "../fields.ts";
 import { clientOf, connectionOption } from "./connections.ts";
 import { bound, type Cell, type Session } from "./database.ts";
+import { isBlank } from "./scanner.ts";
 import { namePart } from "./table_options.ts";
 import { readTemplates, render } from "./template.ts";
 import { inTransaction } from "./transaction.ts";
@@ -39,6 +40,14 @@ fields: [temp, device]`,
     const client = clientOf(options.connection, context);
     const sources = (options.fields ?? []).map((name, i) => findField(context, name, ["fields", i]));
     const templates = readTemplates(options.sql, client.dialect, context, sources.length);
+    const verbs = templates.map((template) => template.find((piece) => !isBlank(piece))!.keyword);
+    if (options.transaction && verbs.some((verb) => /^(BEGIN|START|COMMIT|END|ROLLBACK)$/.test(verb))) {
+      throw context.problem(
+        ["sql"],
+        'The run is one transaction already; to control your own, set "transaction: false"',
+      );
+    }
+    const onlyChangesRows = verbs.every((verb) => /^(INSERT|UPDATE|DELETE|MERGE|REPLACE|WITH)$/.test(verb));
     const fields = sources.map((index) => context.input[index]);
     const writers = sources.map((index, i) => {
       const write = cellWriter(client, fields[i].type);
@@ -59,10 +68,15 @@ fields: [temp, device]`,
       fields: context.input,
       async run(io) {
         if (!options.transaction) {
-          for (const template of templates) await client.executeAlone(render(template), io);
+          await client.executeAlone(templates.map((template) => render(template)), io, onlyChangesRows);
           return await passRows(io);
         }
         await inTransaction(client, io, async (transaction) => {
+          const { stayInTransaction } = client.dialect;
+          transaction.reusable &&= onlyChangesRows;
+          if (stayInTransaction && !onlyChangesRows) {
+            await transaction.use(io, (session) => session.execute([stayInTransaction]));
+          }
           if (sources.length === 0) return await transaction.use(io, execute).then(() => passRows(io));
           for await (const batch of io.input) {
             await writeBatch(io, transaction, batch, (row) => readRow(row, fields, writers), async (session, rows) => {

@@ -66,7 +66,7 @@ export const mysql: Dialect = {
   fence: "LIMIT 18446744073709551615",
   keepsSubqueryOrder: false,
   begin: "START TRANSACTION",
-  createsInTransaction: false,
+  stayInTransaction: "SET autocommit = 0",
   columnType(type, isKey, timeZone) {
     // A DATETIME cannot tell apart the two passes of an hour that the clocks repeat.
     const clocksChange = type === "timestamp" && Temporal.Now.zonedDateTimeISO(timeZone).getTimeZoneTransition("next");

@@ -50,7 +50,6 @@ export const postgres: Dialect = {
   fence: "OFFSET 0",
   keepsSubqueryOrder: true,
   begin: "BEGIN",
-  createsInTransaction: true,
   columnType: (type) => COLUMN_TYPES[type],
   upsert: onConflict,
   keyRows(rows, table, key) {

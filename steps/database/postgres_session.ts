@@ -6,6 +6,9 @@ import Cursor from "pg-cursor";
 import { type ErrorCode, messageOf, SamovarError } from "../../engine/errors.ts";
 import type { Type } from "../../engine/types.ts";
 import { converter } from "../../engine/values/convert.ts";
+import { addInt64 } from "../../engine/values/int64.ts";
+import { parseTimestamp } from "../../engine/values/time.ts";
+import { DAY_MICROS } from "./conditions.ts";
 import {
   cellsOf,
   CONNECT_MS,
@@ -36,6 +39,20 @@ const TYPES = new Map<number, [kind: string, type: Type]>([
   [2950, ["uuid", "string"]],
 ]);
 
+const DECODERS: Record<string, DatabaseColumn["decode"]> = {
+  // The spaces that pad a char(n) mean nothing, as PostgreSQL's own cast to text shows.
+  bpchar: (cell) => (cell as string).replace(/(?<! ) +$/, ""),
+  // In the session's zone, the first or last hours of the years 0001 to 9999 fall outside them.
+  timestamptz(cell) {
+    const text = cell as string;
+    if (text.startsWith("10000-01-01")) {
+      return addInt64(parseTimestamp(`9999-12-31${text.slice(11)}`, "UTC"), DAY_MICROS);
+    }
+    if (!text.endsWith(" BC") || !text.startsWith("0001-12-31")) return parseTimestamp(text, "UTC");
+    return addInt64(parseTimestamp(`0001-01-01${text.slice(10, -3)}`, "UTC"), -DAY_MICROS);
+  },
+};
+
 const AS_TEXT = { getTypeParser: () => (text: string) => text } as pg.CustomTypesConfig;
 const CANCEL_REQUEST = 80877102;
 
@@ -64,7 +81,8 @@ export class PostgresSession implements Session {
     let session: PostgresSession | undefined;
     try {
       session = new PostgresSession(url);
-      const client = await session.#client.connect().then(() => session!.#client);
+      const client = session.#client;
+      await client.connect();
       // A bare offset would be read with the opposite sign.
       const zone = `${/^[+-]/.test(timeZone) ? "INTERVAL " : ""}${client.escapeLiteral(timeZone)}`;
       await client.query(
@@ -161,10 +179,7 @@ export class PostgresSession implements Session {
   #columnsOf(fields: readonly pg.FieldDef[]): DatabaseColumn[] {
     return fields.map(({ name, dataTypeID, tableID }) => {
       const [kind, type] = TYPES.get(dataTypeID) ?? ["other", "string"];
-      // The spaces that pad a char(n) mean nothing, as PostgreSQL's own cast to text shows.
-      const decode = kind === "bpchar"
-        ? (cell: unknown) => (cell as string).replace(/(?<! ) +$/, "")
-        : converter("string", type);
+      const decode = DECODERS[kind] ?? converter("string", type);
       const encoding = type === "string" && this.#encoding !== "UTF8" ? ` in ${this.#encoding}` : "";
       return { name, type, kind: kind + encoding, computed: tableID === 0, decode };
     });

@@ -46,7 +46,7 @@ export function relax<Condition>(
 
   function test(operand: Expression, asked: Test | undefined): Condition | undefined {
     if (!asked) return undefined;
-    if (operand.kind === "cast" && operand.format === undefined) {
+    if (operand.kind === "cast" && !operand.format && !operand.separators) {
       return test(operand.operand, narrow(asked, operand.operand.type, timeZone));
     }
     if (operand.kind !== "column") return undefined;

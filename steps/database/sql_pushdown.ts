@@ -1,6 +1,7 @@
 import { SamovarError } from "../../engine/errors.ts";
 import { columnsRead, type Expression } from "../../engine/expression.ts";
 import type { DeclaredField } from "../../engine/field_declaration.ts";
+import { concealed } from "../../engine/options.ts";
 import type { Pushdown, PushedFilter, SourceColumn } from "../../engine/step.ts";
 import { type Client, isUnavailable } from "./client.ts";
 import { allOf, anyOf, hasCommonYears } from "./conditions.ts";
@@ -21,7 +22,12 @@ interface SqlFilter extends PushedFilter {
 
 /** Writes a query's condition into a step's statement. */
 export class SqlPushdown implements Pushdown {
-  constructor(readonly client: Client, readonly template: Template, readonly fields: readonly DeclaredField[]) {}
+  constructor(
+    readonly client: Client,
+    readonly template: Template,
+    readonly fields: readonly DeclaredField[],
+    readonly secrets: readonly string[],
+  ) {}
 
   async translate(condition: Expression, columns: ReadonlyMap<number, SourceColumn>): Promise<SqlFilter | undefined> {
     const named = new Map<number, Operand>(), outputs = new Map<number, Operand>();
@@ -53,7 +59,7 @@ export class SqlPushdown implements Pushdown {
   }
 
   describe(pushed: ReadonlyMap<string, PushedFilter>): string {
-    return shown(this.statement(pushed));
+    return this.secrets.reduce(concealed, shown(this.statement(pushed)));
   }
 
   statement(pushed: ReadonlyMap<string, PushedFilter>): Sql {

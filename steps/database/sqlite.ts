@@ -55,7 +55,6 @@ export const sqlite: Dialect = {
   fence: "LIMIT -1 OFFSET 0",
   keepsSubqueryOrder: true,
   begin: "BEGIN IMMEDIATE",
-  createsInTransaction: true,
   columnType: (type) => COLUMN_TYPES[type],
   upsert: onConflict,
   keyRows(rows, _table, key) {

@@ -10,7 +10,7 @@ import { discoverFields, findColumn } from "./discovery.ts";
 import { guessType } from "./query_shape.ts";
 import { SqlPushdown } from "./sql_pushdown.ts";
 import { namePart } from "./table_options.ts";
-import { readTemplates, render } from "./template.ts";
+import { readTemplates, render, secretsIn } from "./template.ts";
 import { cellReader, emitRows } from "./values.ts";
 
 export const tableInput = defineStep({
@@ -38,7 +38,7 @@ sql: SELECT id, region, total FROM orders`,
       await context.discover(() => discoverFields(client, plain, (name) => guessType(template, name)));
     const names = fields.map(({ name }) => name);
     requireDistinct(context, names, (i) => options.fields ? ["fields", names[i]] : ["sql"]);
-    const pushdown = new SqlPushdown(client, template, fields);
+    const pushdown = new SqlPushdown(client, template, fields, secretsIn(options.sql, context));
     return {
       fields: fields.map(({ name, type }) => ({ name, type })),
       pushdown,

@@ -79,9 +79,10 @@ class Table {
   /** Readies the table for a run, and gives each field's column. */
   async open(io: StepIo, transaction: Transaction): Promise<DatabaseColumn[]> {
     const { client, settings: { create, truncate, table } } = this, { dialect } = client;
-    if (create && !dialect.createsInTransaction) await client.executeAlone(this.#creation(), io);
+    const creationCommits = dialect.stayInTransaction !== undefined;
+    if (create && creationCommits) await client.executeAlone([this.#creation()], io, true);
     return await transaction.use(io, async (session) => {
-      if (create && dialect.createsInTransaction) await session.execute(this.#creation());
+      if (create && !creationCommits) await session.execute(this.#creation());
       const all = await session.describe([`SELECT * FROM ${this.#name}`]);
       const columns = this.fields.map(({ name }) => all[findColumn(all, name, `The table ${quoted(table)}`)]);
       const key = this.key.map((i) => dialect.quote(columns[i].name));

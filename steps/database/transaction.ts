@@ -22,6 +22,8 @@ export async function inTransaction(
 }
 
 export class Transaction {
+  /** False once a statement may have changed the session's settings. */
+  reusable = true;
   readonly #client: Client;
   #lease?: Lease;
   #turn: Promise<unknown> = Promise.resolve();
@@ -49,7 +51,7 @@ export class Transaction {
     if (!isLast || this.#failed || !this.#lease) return;
     using lease = this.#lease;
     await lease.wait(lease.session.execute(["COMMIT"]));
-    lease.keep();
+    if (this.reusable) lease.keep();
   }
 
   /** Gives the session to one step at a time. The transaction begins at its first use. */
