@@ -53,6 +53,6 @@ Deno.test("epoch formats are exact to the microsecond in both directions", () =>
 Deno.test("a bad pair or format is refused before any value is seen", () => {
   assert.equal(canConvert("date", "boolean"), false);
   assert.throws(() => converter("date", "boolean"), { code: "type_mismatch" });
-  assert.throws(() => converter("string", "number", "0.00"), /only to dates and timestamps/);
+  assert.throws(() => converter("string", "boolean", "0.00"), /only to dates, timestamps and numbers/);
   assert.throws(() => converter("integer", "timestamp", "epoch-second"), /did you mean "epoch-seconds"/);
 });

@@ -139,7 +139,7 @@ function roundHalfEven(size: Decimal, scale: number, excess: () => number): Deci
   const up = size.round(scale), down = size.truncate(scale);
   if (up.units === down.units || up.minus(size).compare(size.minus(down)) !== 0) return up;
   const side = excess();
-  return side > 0 || (side === 0 && up.units % 2n === 0n) ? up : down;
+  return side > 0 || (side === 0 && up.units / 10n ** BigInt(Math.max(-scale, 0)) % 2n === 0n) ? up : down;
 }
 
 interface Digits {

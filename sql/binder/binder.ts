@@ -6,7 +6,16 @@ import { COMPARISONS } from "../conditions.ts";
 import type { ExpressionSyntax, SyntaxOf } from "../syntax.ts";
 import { bindCall, bindParameterSetting } from "./call.ts";
 import { bindCast, bindInterval } from "./cast.ts";
-import { coerce, fits, keepingNullUntyped, numberLiteral, type Operand, settle, unify } from "./coercion.ts";
+import {
+  coerce,
+  fits,
+  isUntypedNull,
+  keepingNullUntyped,
+  numberLiteral,
+  type Operand,
+  settle,
+  unify,
+} from "./coercion.ts";
 import { applyFunction, applyOperator } from "./functions.ts";
 import type { Grouping } from "./grouping.ts";
 import type { Outputs } from "./outputs.ts";
@@ -134,7 +143,8 @@ export class Binder {
   /** A CASE, or something that means one. */
   choice(node: SyntaxOf<"case">, what: string): Expression {
     const { statement } = this;
-    const subject = node.operand && settle(this.bind(node.operand));
+    const given = node.operand && this.bind(node.operand);
+    const subject = given && (isUntypedNull(given) ? given : settle(given));
     const conditions = node.branches.map(({ when }) =>
       subject ? applyOperator(statement, "=", [subject, this.bind(when)], when) : this.#as("boolean", when, what)
     );

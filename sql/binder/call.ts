@@ -1,7 +1,7 @@
 import { quoted } from "../../engine/errors.ts";
 import type { Expression } from "../../engine/expression.ts";
 import { aggregateNamed } from "../../engine/operators/aggregates.ts";
-import { coalesce, condition, literal } from "../build.ts";
+import { castTo, coalesce, condition, literal } from "../build.ts";
 import type { SyntaxOf } from "../syntax.ts";
 import { bindAggregate } from "./aggregate.ts";
 import type { Binder } from "./binder.ts";
@@ -46,6 +46,10 @@ function bindScalarCall(binder: Binder, node: SyntaxOf<"call">): Expression {
       const [value, other] = unify(statement, binder.bindAll(operands), "NULLIF", node);
       const branches = [{ when: condition("=", value, other), then: literal(value.type, null) }];
       return { kind: "case", type: value.type, branches, otherwise: value };
+    }
+    case "age": {
+      const today = operands.length === 1 ? [castTo("date", applyFunction(statement, "now", [], node))] : [];
+      return applyFunction(statement, name, [...today, ...binder.bindAll(operands)], node);
     }
     case "timezone":
       return applyFunction(statement, name, binder.bindAll(operands.map(withoutZone)), node, "AT TIME ZONE");
