@@ -192,7 +192,7 @@ function membersOf(text: string | null): [string, unknown][] {
   const keepDigits = (_key: string, value: unknown, context?: { source: string }): unknown =>
     typeof value === "number" ? new Numeral(context!.source) : value;
   try {
-    return Object.entries(JSON.parse(text, /[\d.]{16}|\d[eE][+-]?\d{3}/.test(text) ? keepDigits : undefined));
+    return Object.entries(JSON.parse(text, /[\d.]{16}|\d[eE][+-]?\d\d/.test(text) ? keepDigits : undefined));
   } catch {
     // The row was a string that only starts like an object.
     return [];

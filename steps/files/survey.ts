@@ -17,12 +17,15 @@ const POINT = 1024, COMMA = 2048, DAY_FIRST = 4096, MONTH_FIRST = 8192;
 const EITHER_POINT = 16_384, EITHER_COMMA = 32_768;
 const NUMBER = WHOLE | FRACTION | EITHER_POINT | EITHER_COMMA;
 
+const MAX_COUNTED = 4096;
+
 const numeral = new ShortNumeral();
 
 /** What all the values of one column say about its type and its conventions. */
 export class ColumnSurvey {
   #seen = 0;
-  #lastDate = "";
+  /** Dates and booleans that have been counted, since they mostly repeat. */
+  readonly #counted = new Set<string>();
 
   addCell(cells: Cells, cell: number, nulls: readonly string[]): void {
     if (cells.isEmpty(cell) || (nulls.length > 0 && nulls.includes(cells.value(cell).trim()))) return;
@@ -49,7 +52,8 @@ export class ColumnSurvey {
 
   /** A JSON string, object or array, which is text unless it is an ISO 8601 date or time. */
   addString(value: string): void {
-    if (this.#seen & TEXT) return;
+    if (this.#seen & TEXT || this.#counted.has(value)) return;
+    if (value.length === 10 && this.#counted.size < MAX_COUNTED) this.#counted.add(value);
     this.#seen |= /^\d{4}-\d\d-\d\d(?:$|[T ]\d\d:)/.test(value) ? temporalKind(value) : TEXT;
   }
 
@@ -83,16 +87,17 @@ export class ColumnSurvey {
   }
 
   #addText(value: string, native: boolean): void {
-    if (value === this.#lastDate) return;
-    const word = booleanWord(value);
-    if (word !== undefined) this.#seen |= value.length === 2 ? NO : TRUE_OR_FALSE;
-    else if (/^(?:nan|[+-]?inf(?:inity)?)$/i.test(value)) this.#seen |= NOT_FINITE;
-    else {
-      const date = dateKind(value);
-      if (date) this.#lastDate = value;
-      this.#seen |= date || (native ? sizeOf(value) : numberKind(value));
-    }
+    if (this.#counted.has(value)) return;
+    const kind = wordKind(value) || dateKind(value);
+    if (kind && value.length <= 12 && this.#counted.size < MAX_COUNTED) this.#counted.add(value);
+    this.#seen |= kind || (native ? sizeOf(value) : numberKind(value));
   }
+}
+
+/** 0 if the value is neither a boolean nor the name of a float. */
+function wordKind(value: string): number {
+  if (booleanWord(value) !== undefined) return value.length === 2 ? NO : TRUE_OR_FALSE;
+  return /^(?:nan|[+-]?inf(?:inity)?)$/i.test(value) ? NOT_FINITE : 0;
 }
 
 /** With a leading zero or plus, or the shape of an IP address, digits are a code and not an amount. */

@@ -16,7 +16,8 @@ export const escapeInUrl: Escape = (value, before) => {
       "A query's parameter may stand only after the host, in a url that is given as text",
     );
   }
-  if (!before.includes("?") && /^(?:\.|%2e){0,2}$/i.test(before.slice(before.lastIndexOf("/") + 1) + value)) {
+  const inPath = !before.includes("?") || before.endsWith("/");
+  if (inPath && /^(?:\.|%2e){0,2}$/i.test(before.slice(before.lastIndexOf("/") + 1) + value)) {
     throw new SamovarError("invalid_value", "A value in a URL's path cannot be empty, . or ..");
   }
   return encodeURIComponent(value.toWellFormed());
@@ -32,11 +33,12 @@ export function mediaTypeOf(start: string): string {
 /** Keeps a value one value in a body of JSON, XML or form fields. */
 export const escapeInBody: Escape = (value, before) => {
   switch (mediaTypeOf(before)) {
-    case "application/json": {
-      const inString = before.replace(/\\./gs, "").split('"').length % 2 === 0;
-      if (inString) return JSON.stringify(value).slice(1, -1);
-      return /^(?:-?(?:0|[1-9]\d*)(?:\.\d+)?|true|false|null)$/.test(value) ? value : JSON.stringify(value);
-    }
+    case "application/json":
+      // Within quotes this is the same text. Outside them, it can be no more than one number or word.
+      return value.replace(
+        /["\\,:[\]{}\p{Cc}]/gu,
+        (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+      );
     case "application/xml":
       return value.replace(/[<>&"']/g, (character) => `&#${character.charCodeAt(0)};`);
     case "application/x-www-form-urlencoded":

@@ -10,7 +10,7 @@ import { booleanWord, type Conventions, respellDate, respellNumber, ShortNumeral
 const { BARE, NATIVE } = CELL;
 const MAX_DICTIONARY = 65_536;
 const MAX_DICTIONARY_CHARACTERS = 4_000_000;
-const MAX_REMEMBERED_DATES = 20_000;
+const MAX_REMEMBERED = 20_000;
 
 /** A value that can be read two ways, where no convention says which. */
 export class AmbiguousValue extends SamovarError {
@@ -90,7 +90,7 @@ function valueReader(field: DeclaredField, conventions: Conventions, timeZone: s
     case "date":
       return remembered((text) => plain(isoText(text, conventions), timeZone));
     case "boolean":
-      return (text) => booleanWord(text) ?? plain(text, timeZone);
+      return remembered((text) => booleanWord(text) ?? plain(text, timeZone));
     default:
       return (text) => plain(text, timeZone);
   }
@@ -101,7 +101,7 @@ function remembered(read: (text: string) => Value): ValueReader {
   return (text) => {
     let value = known.get(text);
     if (value === undefined) {
-      if (known.size === MAX_REMEMBERED_DATES) known.clear();
+      if (known.size === MAX_REMEMBERED) known.clear();
       known.set(detached(text), value = read(text));
     }
     return value;
