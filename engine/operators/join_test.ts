@@ -99,6 +99,16 @@ Deno.test("a join holds its smaller side, and closes both when it is stopped", a
   assert.deepEqual(closed, ["t", "other"]);
 });
 
+Deno.test("serial keys match as any others do, also when their run breaks", async () => {
+  const keys = [{ left: column(0), right: column(0) }], rows = [[4], [5], [6], [7], [8], [9], [2 ** 32 + 5]];
+  const plan: Plan = { ...CROSS, type: "left", keys, columns: [0, 1], fields: [...fields, ...fields] };
+  for (const last of [7, 8, 5, null]) {
+    const other = [[5], [6], [last]];
+    const scan = ({ table }: ScanPlan) => splitBatch(batchOf(fields, table === "other" ? other : rows), 2);
+    assert.deepEqual(await execute(plan, [], { scan }), interpretPlan(plan, rows, { other }));
+  }
+});
+
 Deno.test("a join table finds what a Map finds, however its keys are spread", () => {
   const spreads: ((n: number) => number | string)[] = [
     (n) => n,

@@ -52,14 +52,22 @@ class NumericIds extends MappedIds implements ValueIds {
   #dense: Int32Array = NO_IDS;
   #base = 0;
   #rows = 0;
+  /** Set while each value is this plus its id, as with serial keys, which need no looking up. */
+  #first: number | undefined;
 
   get bytes(): number {
     return this.#table.bytes + this.#dense.byteLength + (this.mapped?.bytes ?? 0);
   }
 
   assign(column: Column, rows: Int32Array, count: number, ids: Int32Array): void {
+    const doubles = doublesOf(column), known = this.size;
+    if (this.#rows === 0 && count > 0 && Number.isInteger(doubles?.[rows[0]])) this.#first = doubles![rows[0]];
+    if (
+      this.#first !== undefined && (!doubles || column.nulls || !countsUp(doubles, rows, count, this.#first + known))
+    ) {
+      this.#first = undefined;
+    }
     this.#rows += count;
-    const doubles = doublesOf(column);
     for (let i = 0; i < count; i++) {
       if (
         doubles && (i = this.#copyDense(doubles, column.nulls, rows, i, count, ids, this.#table.size === 0)) === count
@@ -71,6 +79,9 @@ class NumericIds extends MappedIds implements ValueIds {
 
   find(column: Column, rows: Int32Array, count: number, ids: Int32Array): void {
     const doubles = doublesOf(column);
+    if (doubles && !column.nulls && this.#first !== undefined) {
+      return findSerial(doubles, rows, count, ids, this.#first, this.size);
+    }
     for (let i = 0; i < count; i++) {
       if (doubles && (i = this.#copyDense(doubles, column.nulls, rows, i, count, ids, false)) === count) return;
       const value = valueAt(column, rows[i]);
@@ -136,6 +147,26 @@ function isMapped(value: Value): boolean {
   return value === null || typeof value === "bigint" || value !== value;
 }
 
+/** Whether the values are `next`, `next + 1` and so on, within 32 bits. */
+function countsUp(values: Float64Array, rows: Int32Array, count: number, next: number): boolean {
+  for (let i = 0; i < count; i++) if (values[rows[i]] !== next + i) return false;
+  return Math.abs(next) + count < 2 ** 31;
+}
+
+function findSerial(
+  values: Float64Array,
+  rows: Int32Array,
+  count: number,
+  ids: Int32Array,
+  first: number,
+  size: number,
+): void {
+  for (let i = 0; i < count; i++) {
+    const value = values[rows[i]], integer = value | 0, id = integer - first;
+    ids[i] = integer === value && id >= 0 && id < size ? id : -1;
+  }
+}
+
 function doublesOf(column: Column): Float64Array | undefined {
   return column.encoding === "flat" && column.values instanceof Float64Array ? column.values : undefined;
 }
@@ -159,6 +190,16 @@ class CodeCache {
     this.entries = grown(this.entries, Math.max(dictionary.length, this.entries.length * 2));
     return true;
   }
+}
+
+/** Writes ids up to the first new code, and returns where that is. A loop that calls nothing is much quicker. */
+function copyKnown(codes: Int32Array, byCode: Int32Array, rows: Int32Array, count: number, ids: Int32Array): number {
+  for (let i = 0; i < count; i++) {
+    const id = byCode[codes[rows[i]]];
+    if (id === 0) return i;
+    ids[i] = id - 1;
+  }
+  return count;
 }
 
 class ObjectIds extends MappedIds implements ValueIds {
@@ -218,7 +259,7 @@ class ObjectIds extends MappedIds implements ValueIds {
     const byCode = this.#assigned.entries;
     // Many strings left unhashed would all have to be hashed in one turn.
     if (this.size > MAX_UNHASHED) this.#startHashing();
-    for (let i = 0; i < count; i++) {
+    for (let i = nulls ? 0 : copyKnown(codes, byCode, rows, count, ids); i < count; i++) {
       const row = rows[i], code = codes[row];
       if (nulls !== null && nulls[row] !== 0) ids[i] = this.idOf(null);
       else ids[i] = (byCode[code] ||= (this.#hashing ? this.idOf(dictionary[code]) : this.size++) + 1) - 1;
