@@ -68,6 +68,8 @@ export class SqliteSession implements Session {
     const end = (): void => void this.#worker.terminate();
     if (this.broken) return end();
     this.#call("release").then(end, end);
+    // Work that was given up on may still send statements, which would now run outside its transaction.
+    this.broken = true;
     this.#worker.unref();
   }
 
@@ -75,6 +77,7 @@ export class SqliteSession implements Session {
     action: Action,
     ...operands: Parameters<Actions[Action]>
   ): Promise<ReturnType<Actions[Action]>> {
+    if (this.broken) throw new SamovarError("unavailable", "the session has ended");
     this.#worker.postMessage({ action, operands });
     const { result, failure } = await new Promise<Reply>((resolve) => this.#pending.push(resolve));
     if (failure) throw new SamovarError(codeOf(failure), failure.message);

@@ -4,6 +4,7 @@ import { commonColumns, databaseScenarios, input, using } from "../../tests/supp
 import { tempProject } from "../../tests/support/project.ts";
 import { DECIMALS, TEXTS, TIMES } from "../../tests/support/pushdown.ts";
 import { outputsOf } from "../../tests/support/transformation.ts";
+import { SqliteSession } from "./sqlite_session.ts";
 
 // Pools outlive a run on purpose.
 Deno.test("SQLite", { sanitizeOps: false, sanitizeResources: false }, async (t) => {
@@ -43,6 +44,12 @@ Deno.test("SQLite", { sanitizeOps: false, sanitizeResources: false }, async (t) 
     const sql = "WITH RECURSIVE c(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM c LIMIT 5e6) SELECT count(*) AS n FROM c";
     const compiled = await db.compile([input(sql, { fields: { n: "integer" } })]);
     await assert.rejects(outputsOf(compiled, { signal: AbortSignal.timeout(20) }), { name: "TimeoutError" });
+  });
+
+  await t.step("a closed session runs nothing more", async () => {
+    const session = new SqliteSession(connection.file);
+    session.close();
+    await assert.rejects(session.execute(["DELETE FROM one"]), /has ended/);
   });
 
   await t.step("a trigger's semicolons do not end its statement", async () => {

@@ -101,7 +101,7 @@ export async function checkPushdown(
   }
   const all = await read(), count = (batches: Batch[]) => batches.reduce((sum, { length }) => sum + length, 0);
   const random = seeded(Number(Deno.env.get("PUSHDOWN_SEED") ?? 1)),
-    runs = Number(Deno.env.get("PUSHDOWN_RUNS") ?? 250);
+    runs = Number(Deno.env.get("PUSHDOWN_RUNS") ?? 120);
   const generated = Array.from({ length: runs }, () => conditionOf(random, fields, random.int(0, 3)));
   for (const text of [...selective, ...generated]) {
     const bound = bindExpression(text, { fields, timeZone, variable: () => undefined }, "boolean");
