@@ -1,14 +1,11 @@
 // Results that cannot be exact have the scale that PostgreSQL gives them: at least 16 significant digits.
-import { createRequire } from "node:module";
-import type { Decimal as Big } from "decimal.js";
 import { SamovarError } from "../errors.ts";
 import { Decimal } from "../values/decimal.ts";
 import { divisionByZero } from "../values/int64.ts";
+import { FixedPoint, MAX_BITS } from "./fixed_point.ts";
 
 const SIGNIFICANT_DIGITS = 16;
-/** Series take time that grows steeply with their digits. */
-const MAX_SERIES_DIGITS = 300;
-const MAX_POWER_DIGITS = 20_000;
+const MAX_POWER_DIGITS = 2000;
 const GUARD_DIGITS = 12;
 const ONE = Decimal.of(1);
 
@@ -16,19 +13,22 @@ function scaleFor(weight: number, ...operands: Decimal[]): number {
   return Math.min(Math.max(SIGNIFICANT_DIGITS - Math.trunc(weight), ...operands.map(({ scale }) => scale)), 1000);
 }
 
-function tooManyDigits(limit: number): SamovarError {
-  return new SamovarError("out_of_range", `the result needs more than ${limit} digits; cast to number first`);
+/** `weight` is about the result's power of ten. */
+function bySeries(weight: number, operands: Decimal[], compute: (math: FixedPoint) => bigint): Decimal {
+  const scale = scaleFor(weight, ...operands);
+  if (weight < -scale - 2) return new Decimal(0n, scale);
+  // An operand's own digits can magnify an error: those of an exponent, or of a base that is nearly 1.
+  const magnified = operands.reduce((sum, operand) => sum + Math.max(operand.magnitude(), 0) + 2 * operand.scale, 0);
+  const bits = Math.ceil((Math.max(weight, 0) + scale + magnified + GUARD_DIGITS) * Math.log2(10));
+  if (!(bits <= MAX_BITS)) {
+    throw new SamovarError("out_of_range", "the result needs too many digits for a decimal; cast to number first");
+  }
+  const math = new FixedPoint(BigInt(Math.max(bits, 64)));
+  return math.toDecimal(compute(math), scale);
 }
 
-/** `weight` is about the result's power of ten. */
-function bySeries(weight: number, operands: Decimal[], compute: (...values: Big[]) => Big): Decimal {
-  const scale = scaleFor(weight, ...operands), digits = Math.max(Math.ceil(weight) + scale, 1);
-  if (digits > MAX_SERIES_DIGITS) throw tooManyDigits(MAX_SERIES_DIGITS);
-  if (weight < -scale - 2) return new Decimal(0n, scale);
-  const Precise = (createRequire(import.meta.url)("decimal.js") as typeof Big).clone({
-    precision: digits + GUARD_DIGITS,
-  });
-  return Decimal.parse(compute(...operands.map((operand) => new Precise(String(operand)))).toFixed(scale));
+function scaledBy(value: bigint, { units, scale }: Decimal): bigint {
+  return value * units / 10n ** BigInt(scale);
 }
 
 /** Roughly, for any size that a decimal can have. */
@@ -46,17 +46,17 @@ function logarithmWeight(value: Decimal): number {
 }
 
 export function decimalLn(value: Decimal): Decimal {
-  return bySeries(logarithmWeight(value), [value], (x) => x.ln());
+  return bySeries(logarithmWeight(value), [value], (math) => math.ln(value));
 }
 
 export function decimalLog(base: Decimal, value: Decimal): Decimal {
   const weight = logarithmWeight(value) - logarithmWeight(base);
   if (base.compare(ONE) === 0) throw divisionByZero();
-  return bySeries(weight, [base, value], (b, x) => x.ln().div(b.ln()));
+  return bySeries(weight, [base, value], (math) => (math.ln(value) << math.bits) / math.ln(base));
 }
 
 export function decimalExp(value: Decimal): Decimal {
-  return bySeries(value.toNumber() * Math.LOG10E, [value], (x) => x.exp());
+  return bySeries(value.toNumber() * Math.LOG10E, [value], (math) => math.exp(scaledBy(1n << math.bits, value)));
 }
 
 export function decimalPower(base: Decimal, exponent: Decimal): Decimal {
@@ -70,7 +70,9 @@ export function decimalPower(base: Decimal, exponent: Decimal): Decimal {
     if (whole.units >= 0n) return new Decimal(units, places).round(scale);
     return new Decimal(10n ** BigInt(places + scale + 1) / units, scale + 1).round(scale);
   }
-  return bySeries(log10(base) * exponent.toNumber() || 0, [base, exponent], (x, y) => x.pow(y));
+  const weight = log10(base) * exponent.toNumber() || 0;
+  const size = bySeries(weight, [base, exponent], (math) => math.exp(scaledBy(math.ln(base), exponent)));
+  return base.units < 0n && times % 2n === 1n ? size.negated() : size;
 }
 
 export function checkPower(base: number, exponent: number, isWhole: boolean): void {

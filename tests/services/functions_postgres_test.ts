@@ -118,7 +118,7 @@ const EXPRESSIONS = {
   math: `sign($dec); sign($num); sign($int); trunc($dec); trunc($num); trunc($dec, $n); mod($int, $int); mod($dec, $dec)
     div($dec, $dec); div($int, $int); exp($n); exp($num); exp($dec % 50); ln($int); ln($num); ln($dec); log($int); log($dec)
     log10($num); log($dec, $dec); log(2, $int); sqrt($int); sqrt($dec); sqrt($num); cbrt($dec); $n ^ $n; $num ^ $num
-    ($dec ^ $n)::numeric(60, 10); power($dec % 30, $dec % 5)::numeric(60, 10); tan($num); cot($num); asin($num); acos($num); atan($num)
+    ($dec ^ $n)::numeric(60, 10); (-1.0001 ^ (1000 + $n))::numeric(60, 10); abs($dec) ^ 0.37; log(1000.0); ln(1e-30); exp(100.5); power($dec % 30, $dec % 5)::numeric(60, 10); tan($num); cot($num); asin($num); acos($num); atan($num)
     atan2($num, $n); sinh($n); tanh($num); acosh($num); degrees($num); radians($int); ceiling($dec); greatest($int, NULL, $dec)
     least($num, $int); least($text, $text, NULL); greatest($date, $ts); width_bucket($dec, $dec, $dec, $n)
     width_bucket($num, 0, 20, 7); $int & $int; $int | $int; $int # $int; ~$int; $int << $n; $int >> $n; $dec::numeric(5, 2)
