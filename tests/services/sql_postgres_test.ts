@@ -30,6 +30,7 @@ async function load(client: pg.Client, name: string, { fields, rows }: TestTable
   await client.query(`DROP TABLE IF EXISTS ${name}; CREATE TABLE ${name} (${columns})`);
   const insert = `INSERT INTO ${name} VALUES (${fields.map((_, i) => `$${i + 1}`)})`;
   for (const row of rows) await client.query(insert, row.map((value, i) => textOf(value, fields[i].type)));
+  await client.query(`ANALYZE ${name}`);
 }
 
 function agrees(ours: Value, theirs: string | null, type: Type) {
@@ -68,7 +69,7 @@ Deno.test("generated queries give PostgreSQL's rows and types", async () => {
   await using postgres = await startPostgres();
   const client = new pg.Client({ connectionString: postgres.url, types: { getTypeParser: () => String } });
   await client.connect();
-  await client.query("SET jit = off");
+  await client.query("SET jit = off; SET statement_timeout = '20s'");
   const overflows = { neither: 0, both: 0, samovar: 0, postgres: 0 };
   const failures: string[] = [];
   try {

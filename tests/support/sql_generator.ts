@@ -6,6 +6,9 @@ import { COLUMNS, ExpressionGenerator, NARROWER, type Term, type Terms, TYPES } 
 const KEY_TYPES: readonly Type[] = ["integer", "integer", "integer", "string", "decimal", ...TYPES];
 const COMPARISONS = ["=", "<>", "<", "<=", ">", ">="];
 
+/** Bounds the product of the sizes of a query's tables, any of which may be cross joined. */
+const MAX_COMBINATIONS = 100_000;
+
 /** What surrounds a query. */
 interface Context {
   /** How many more levels of queries it may hold. */
@@ -31,10 +34,12 @@ export class SqlGenerator extends ExpressionGenerator {
     extreme: this.table(12, 0.25),
   };
   #names = 0;
+  #combinations = 1;
 
   /** Its rows come in one definite order. */
   query(): string {
     this.#names = 0;
+    this.#combinations = 1;
     const types = this.#types(), context = { depth: this.pick([0, 1, 1, 1, 2, 2]), outer: [], commonTables: [] };
     return this.#query(types, context, this.#order(types) + this.#limit());
   }
@@ -45,6 +50,13 @@ export class SqlGenerator extends ExpressionGenerator {
 
   #name(): string {
     return `t${++this.#names}`;
+  }
+
+  /** Takes room for a table of so many rows, if there is any left. */
+  #affords(rows: number): boolean {
+    if (this.#combinations * rows > MAX_COMBINATIONS) return false;
+    this.#combinations *= Math.max(rows, 1);
+    return true;
   }
 
   #direction(): string {
@@ -181,7 +193,7 @@ export class SqlGenerator extends ExpressionGenerator {
       const name = this.#name(), columns = types.map((_, i) => `d${i}`);
       return { sql: `${sql} AS ${name} (${columns})`, terms: types.map((type, i) => ({ sql: `${name}.d${i}`, type })) };
     };
-    if (context.commonTables.length > 0 && this.chance(0.6)) {
+    if (context.commonTables.length > 0 && this.chance(0.6) && this.#affords(24)) {
       const { name, types } = this.pick(context.commonTables);
       return named(name, types);
     }
@@ -201,7 +213,8 @@ export class SqlGenerator extends ExpressionGenerator {
   }
 
   #table(): Source {
-    const name = this.#name(), table = this.pick([...Object.keys(this.tables), "few", "plain", "plain"]);
+    const name = this.#name(), wanted = this.pick([...Object.keys(this.tables), "few", "few", "plain", "plain"]);
+    const table = [wanted, "few"].find((choice) => this.#affords(this.tables[choice].rows.length)) ?? "one";
     const terms = COLUMNS.map(({ name: column, type }) => ({ sql: `${name}.${column}`, type }));
     return { sql: `${table} ${this.pick(["", "AS "])}${name}`, terms };
   }
