@@ -244,7 +244,8 @@ export class SqlGenerator extends ExpressionGenerator {
       sql: `MAX(${sql})`,
       type,
     }));
-    const shared = [...keys.filter((key) => input.includes(key)), ...greatest];
+    // PostgreSQL does not see that a merged column is grouped when a subquery reads it.
+    const shared = [...keys.filter((key) => input.includes(key) && !key.sql.endsWith(".a")), ...greatest];
     const groupBy = keys.length > 0 ? ` GROUP BY ${keys.map(({ sql }) => sql).join(", ")}` : "";
     const condition = context.depth > 0 && shared.length > 0 && this.chance(0.3)
       ? this.#subquery("boolean", shared, context)
