@@ -59,7 +59,7 @@ export class ServiceCache {
   /** The number of rows in all of a build, if they are kept. */
   rowCount(build: Build): number | undefined {
     const whole = [...this.#byBuild.get(build) ?? []].find(({ pushed, batches }) => !pushed && batches);
-    return whole?.batches!.reduce((rows, batch) => rows + batch.length, 0);
+    return whole?.batches?.reduce((rows, batch) => rows + batch.length, 0);
   }
 
   /** Starts a run that other queries may join, and keeps its rows for `duration` from its start if it finishes. */
