@@ -12,13 +12,13 @@ const QUERY = "SELECT device, COUNT(*), AVG(reading), MAX(reading) FROM readings
 
 /** Appends every batch to a log that one viewer watches, and checks the last frame that it gets. */
 async function follow(batches: readonly Batch[], size: number): Promise<void> {
-  const log = new ServiceLog(FIELDS, { rows: 1_000_000, time: 3_600_000 }, systemClock);
+  const log = new ServiceLog({ fields: FIELDS }, { rows: 1_000_000, time: 3_600_000 }, systemClock);
   const query = await queryOver(log, systemClock, QUERY, { mode: "rows", size, every: EVERY });
   const feeds = new Feeds();
   let frames = 0, last: Uint8Array | undefined;
   feeds.watch(query, { offer: (frame) => (frames++, last = frame, true), fail() {} });
   for (const batch of batches) {
-    log.append([batch], systemClock.now());
+    log.append(batch, systemClock.now());
     log.advance();
     await feeds.latest(query);
   }

@@ -6,6 +6,7 @@ import { openAccounts, startServer } from "../server/mod.ts";
 import { Host } from "../services/host.ts";
 import { isLoopback } from "../services/project/loopback.ts";
 import { Project } from "../services/project/project.ts";
+import { claimDataFolder } from "../services/stream_data.ts";
 import type { Assignments } from "./arguments.ts";
 import { createDataFolder, dataFolderOf, openMartOrWarn } from "./data_folder.ts";
 import { stopSignal } from "./signals.ts";
@@ -29,6 +30,7 @@ export async function serve(folder: string | undefined, options: ServeOptions, l
 
   // Parts close in the reverse of this order: the server first, the mart last.
   await using parts = new AsyncDisposableStack();
+  parts.use(claimDataFolder(dataDirectory));
   const mart = await openMartOrWarn(dataDirectory, project.settings.timeZone, log);
   parts.defer(() => mart.close());
   const adminPassword = Deno.env.get("SAMOVAR_ADMIN_PASSWORD") || undefined;

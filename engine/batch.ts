@@ -20,6 +20,8 @@ import { Collection } from "./values/collection.ts";
 export interface Batch {
   readonly length: number;
   readonly columns: readonly Column[];
+  /** In a stream: which message of its batch each row came from, for as long as the steps can tell. */
+  readonly messages?: Int32Array;
 }
 
 export type Batches = Iterable<Batch> | AsyncIterable<Batch>;
@@ -40,13 +42,17 @@ export function rowsOf(batch: Batch): Value[][] {
 }
 
 export function pickColumns(batch: Batch, indexes: readonly number[]): Batch {
-  return { length: batch.length, columns: indexes.map((index) => batch.columns[index]) };
+  return { length: batch.length, columns: indexes.map((index) => batch.columns[index]), messages: batch.messages };
 }
 
 /** Rows `start` to `end`, sharing memory with the batch. */
 export function sliceBatch(batch: Batch, start: number, end: number = batch.length): Batch {
   if (start === 0 && end === batch.length) return batch;
-  return { length: end - start, columns: batch.columns.map((column) => sliceColumn(column, start, end)) };
+  return {
+    length: end - start,
+    columns: batch.columns.map((column) => sliceColumn(column, start, end)),
+    messages: batch.messages?.subarray(start, end),
+  };
 }
 
 function sliceColumn(column: Column, start: number, end: number): Column {
@@ -72,7 +78,12 @@ export function* splitBatch(batch: Batch, rows: number = BATCH_ROWS): Generator<
 
 /** The given rows, in the given order. */
 export function takeRows(batch: Batch, rows: Int32Array): Batch {
-  return { length: rows.length, columns: batch.columns.map((column) => takeColumn(column, rows)) };
+  const { columns, messages } = batch;
+  return {
+    length: rows.length,
+    columns: columns.map((column) => takeColumn(column, rows)),
+    messages: messages && rows.map((row) => messages[row]),
+  };
 }
 
 // One loop for each kind of array, so that each stays monomorphic.

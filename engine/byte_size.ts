@@ -11,3 +11,8 @@ export const byteSize = z.union([z.string(), z.number()], EXPECTED).transform((v
   context.addIssue(EXPECTED);
   return z.NEVER;
 });
+
+export function formatBytes(bytes: number): string {
+  const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), UNITS.length - 1);
+  return `${Number((bytes / 1024 ** power).toPrecision(3))} ${UNITS[power]}`;
+}

@@ -25,6 +25,7 @@ export type ErrorCode =
   | "forbidden"
   | "not_found"
   | "cancelled"
+  | "aborted"
   | "unavailable"
   | "run_failed";
 

@@ -46,6 +46,10 @@ export function createApp(context: ServerContext, links: SignInLinks): Hono<Hono
     const signal = hangUpOf(c.env.outgoing), request = await readRequest(testRequest, c.env.incoming);
     return c.json(await services.test(c.req.param("name"), request, c.var.identity.caller, signal));
   });
+  app.post(
+    "/api/services/:name/replay",
+    async (c) => c.json(await services.replay(c.req.param("name"), c.var.identity.caller)),
+  );
   app.post("/api/sql", (c) => answerSql(c, context));
   app.get("/api/live", () => {
     throw new SamovarError("invalid_request", "/api/live is a WebSocket; connect with a WebSocket client");

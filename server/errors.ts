@@ -26,6 +26,7 @@ const STATUS = {
   too_many_queries: 429,
   invalid_definition: 500,
   run_failed: 500,
+  aborted: 500,
   cancelled: 503,
   unavailable: 503,
 } as const satisfies Record<ErrorCode, number>;

@@ -1,6 +1,6 @@
 import type { Batch } from "../engine/batch.ts";
 import type { Field } from "../engine/types.ts";
-import type { QueryStats, ServiceJson, SqlRequest } from "../wire/http.ts";
+import type { QueryStats, ReplayResponse, ServiceJson, SqlRequest } from "../wire/http.ts";
 import type { SubscribeFrame } from "../wire/live.ts";
 import type { TestReport, TestRequest } from "../wire/test_report.ts";
 import type { Viewer } from "../streaming/viewer.ts";
@@ -34,6 +34,8 @@ export interface Services {
   list(caller: Caller): ServiceJson[];
   query(request: SqlRequest, caller: Caller, signal?: AbortSignal): Promise<QueryResult>;
   subscribe(request: SubscribeRequest, caller: Caller): Promise<Subscription>;
+  /** Sends the rejected messages that are listed under this name through again. */
+  replay(name: string, caller: Caller): Promise<ReplayResponse>;
   clearCache(service: string, caller: Caller): void;
   test(service: string, request: TestRequest, caller: Caller, signal: AbortSignal): Promise<TestReport>;
 }

@@ -1,12 +1,14 @@
-import { describeError, quoted, type SamovarError } from "../engine/errors.ts";
+import type { TransformationDefinition } from "../engine/definition.ts";
+import { describeError, quoted, SamovarError } from "../engine/errors.ts";
 import { problemsOf } from "../engine/problems.ts";
-import type { RejectList } from "../streaming/rejects.ts";
+import type { ReplayResponse } from "../wire/http.ts";
 import type { Caller } from "./api.ts";
 import type { Builder } from "./builder.ts";
-import { type Identities, LiveUnit } from "./live/live_unit.ts";
-import type { Output } from "./live/outputs.ts";
+import { type Legacy, LiveUnit } from "./live/live_unit.ts";
 import { StreamingService } from "./live/streaming_service.ts";
 import { RegularService, type ServiceSurroundings } from "./regular/regular_service.ts";
+import type { ServiceSpec } from "./service_spec.ts";
+import type { StreamData } from "./stream_data.ts";
 import type { ListedReject } from "./system_tables.ts";
 import { isAdmin, mayRead, type Service } from "./tables.ts";
 import type { Unit } from "./units.ts";
@@ -25,7 +27,7 @@ export class Deployment {
   readonly #surroundings: ServiceSurroundings;
   readonly #deployed = new Map<string, Deployed>();
   /** Set once every stream is to run. */
-  #identities?: Identities;
+  #data?: StreamData;
 
   constructor(surroundings: ServiceSurroundings) {
     this.#surroundings = surroundings;
@@ -40,16 +42,30 @@ export class Deployment {
   }
 
   rejects(caller: Caller): ListedReject[] {
-    const listed = (list: RejectList | undefined, service: string): ListedReject[] =>
-      list?.newest.map((reject) => ({ ...reject, service })) ?? [];
-    return [...this.#deployed.values()].flatMap(({ unit, services, live }) => [
-      ...services.filter((service) => mayRead(caller, service)).flatMap(({ spec }) =>
-        [live?.main, ...live?.extras.all ?? []].flatMap((instance) =>
-          listed(instance?.outputs.get(spec)?.rejects, spec.name)
-        )
-      ),
-      ...isAdmin(caller) ? listed(live?.main?.otherRejects, unit.definition.name) : [],
-    ]);
+    return [...this.#deployed.values()].flatMap(({ unit, services, live }) => {
+      const readable = services.filter((service) => mayRead(caller, service)).map(({ spec }) => spec.name);
+      const under = (missed: readonly string[]): string[] =>
+        missed.length
+          ? missed.filter((name) => readable.includes(name))
+          : isAdmin(caller)
+          ? [unit.definition.name]
+          : [];
+      return [live?.main, ...live?.extras.all ?? []].flatMap((instance) => instance?.book.newest ?? [])
+        .flatMap((reject) => under(reject.services).map((service) => ({ ...reject, service })));
+    });
+  }
+
+  /** Sends rejected messages through again. The name is that under which they are listed. */
+  async replay(name: string): Promise<ReplayResponse> {
+    const isNamed = (each: { name: string }): boolean => each.name.toLowerCase() === name.toLowerCase();
+    const streams = [...this.#deployed.values()].flatMap(({ live }) => live ?? []);
+    const serviceOf = ({ unit }: LiveUnit): ServiceSpec | undefined =>
+      unit.services.find((spec) => spec.streaming && isNamed(spec));
+    const live = streams.find(serviceOf) ?? streams.find(({ unit }) => isNamed(unit.definition));
+    if (!live) throw new SamovarError("not_found", `There is no streaming service or transformation ${quoted(name)}`);
+    await live.started();
+    if (!live.main) throw new SamovarError("unavailable", `${name} is not running`);
+    return await live.main.replay(serviceOf(live)?.name);
   }
 
   /** Replaces what has changed. Returns the problems of edits that were not taken, which only their sources showed. */
@@ -69,27 +85,27 @@ export class Deployment {
   }
 
   /** From now on, every stream runs. */
-  serve(identities: Identities): Promise<void> {
-    this.#identities = identities;
+  serve(data: StreamData): Promise<void> {
+    this.#data = data;
     return this.tend();
   }
 
-  /** Tries again what could not reach its sources, follows changes to input files, and frees expired rows. */
+  /** Tries again what could not reach its sources, and follows changes to input files. */
   async tend(): Promise<void> {
     await Promise.all(Array.from(this.#deployed.values(), (deployed) => this.#tend(deployed)));
   }
 
   async stop(): Promise<void> {
-    this.#identities = undefined;
-    for (const output of (await this.#stop([...this.#deployed.values()])).values()) output.endFeeds("has stopped");
+    this.#data = undefined;
+    for (const output of (await this.#stop([...this.#deployed.values()])).outputs.values()) {
+      output.endFeeds("has stopped", { suspend: true });
+    }
   }
 
   #deploymentOf(unit: Unit): Deployed {
     const surroundings = this.#surroundings, live = unit.isStream ? new LiveUnit(unit, surroundings) : undefined;
     const services = unit.services.map((spec) =>
-      spec.streaming
-        ? new StreamingService(spec, live!, surroundings.clock)
-        : new RegularService(spec, unit, surroundings)
+      spec.streaming ? new StreamingService(spec, live!, surroundings) : new RegularService(spec, unit, surroundings)
     );
     const builders = [...services, live].flatMap((part) => part && "builder" in part ? [part.builder] : []);
     return { unit, services, live, builders };
@@ -107,33 +123,36 @@ export class Deployment {
   async #swap(removed: readonly string[], arriving: readonly Deployed[]): Promise<void> {
     const { log } = this.#surroundings;
     const files = [...removed, ...arriving.map(({ unit }) => unit.definition.file)];
-    const outputs = await this.#stop(files.flatMap((file) => this.#deployed.get(file) ?? []));
+    const legacy = await this.#stop(
+      files.flatMap((file) => this.#deployed.get(file) ?? []),
+      arriving.map(({ unit }) => unit.definition),
+    );
     for (const file of removed) {
       this.#deployed.delete(file);
       log("info", `Unloaded ${file}`);
     }
     for (const deployed of arriving) {
       const { name, file } = deployed.unit.definition;
-      deployed.live?.inherit(outputs);
+      deployed.live?.inherit(legacy);
       this.#deployed.set(file, deployed);
-      if (this.#identities) log("info", `Loaded ${quoted(name)} from ${file}`);
+      if (this.#data) log("info", `Loaded ${quoted(name)} from ${file}`);
     }
-    for (const output of outputs.values()) output.endFeeds("was removed");
+    for (const output of legacy.outputs.values()) output.endFeeds("was removed");
     for (const deployed of arriving) this.#tend(deployed);
   }
 
-  async #stop(leaving: readonly Deployed[]): Promise<Map<string, Output>> {
-    const outputs = await Promise.all(leaving.map(({ live }) => live?.stop()));
+  async #stop(leaving: readonly Deployed[], arriving?: readonly TransformationDefinition[]): Promise<Legacy> {
+    const legacy: Legacy = { outputs: new Map(), books: new Map() };
+    await Promise.all(leaving.map(({ live }) => live?.stop(legacy, arriving)));
     for (const { builders } of leaving) for (const builder of builders) builder.forget();
-    return new Map(outputs.flatMap((each) => [...each ?? []]));
+    return legacy;
   }
 
   async #tend(deployed: Deployed): Promise<void> {
     const { live, builders } = deployed;
-    if (!this.#identities) return;
-    for (const instance of [live?.main, ...live?.extras.all ?? []]) instance?.outputs.forEach(({ log }) => log.trim());
+    if (!this.#data) return;
     const unready = builders.filter(({ outcome }) => !outcome || outcome.error);
-    const trouble = await Promise.all([live?.serve(this.#identities), ...unready.map((builder) => builder.build())])
+    const trouble = await Promise.all([live?.serve(this.#data), ...unready.map((builder) => builder.build())])
       .then(() => undefined, describeError);
     if (trouble && trouble !== deployed.trouble) this.#surroundings.log("error", trouble);
     deployed.trouble = trouble;

@@ -5,23 +5,24 @@ import type { Log } from "../engine/log.ts";
 import type { ProjectQuery } from "../engine/step.ts";
 import type { Variables } from "../engine/variables.ts";
 import { type EmbeddedBroker, startBroker } from "../streaming/mqtt/embedded_broker.ts";
-import { steadyClock } from "../streaming/steady_clock.ts";
-import type { ServiceJson, SqlRequest } from "../wire/http.ts";
+import { type SteadyClock, steadyClock } from "../streaming/steady_clock.ts";
+import type { ReplayResponse, ServiceJson, SqlRequest } from "../wire/http.ts";
 import type { TestReport, TestRequest } from "../wire/test_report.ts";
 import type { Caller, QueryResult, Services, SubscribeRequest, Subscription } from "./api.ts";
 import { Deployment } from "./deployment.ts";
-import { lastingIdentities } from "./identity.ts";
 import type { Project } from "./project/project.ts";
 import { watchProject } from "./project/watch.ts";
 import { Governor } from "./query/governor.ts";
 import { Queries } from "./query/queries.ts";
 import { testService } from "./query/test_report.ts";
 import { ServiceCache } from "./regular/cache.ts";
+import { StreamData } from "./stream_data.ts";
 import { systemTables } from "./system_tables.ts";
 import { isAdmin, mayRead, type Service, type Tables } from "./tables.ts";
 import { unitsOf } from "./units.ts";
 
 const UPKEEP_MS = 2000;
+const TIDY_MS = 60_000;
 /** How long the start waits for sources to tell their columns. A slower one is listed as starting. */
 const FIRST_LOOK_MS = 5000;
 
@@ -36,13 +37,15 @@ export interface HostOptions {
 /** A project's services, for every door to query. */
 export class Host implements Services {
   readonly #options: HostOptions;
-  readonly #clock: Clock;
+  readonly #clock: SteadyClock;
   readonly #governor: Governor;
   readonly #cache: ServiceCache;
   readonly #queries: Queries;
   readonly #deployment: Deployment;
   readonly #stopped = new AbortController();
   #project: Project;
+  #data?: StreamData;
+  #tidiedAt = 0;
   #timeZone = "UTC";
   #problems: readonly SamovarError[] = [];
   #broker?: { readonly settings: string; readonly running?: EmbeddedBroker };
@@ -76,12 +79,14 @@ export class Host implements Services {
   async serve(): Promise<void> {
     const { project: { directory }, dataDirectory, log } = this.#options, { signal } = this.#stopped;
     for (const problem of this.#problems) log("error", describeError(problem));
+    const data = this.#data = await StreamData.open(dataDirectory, this.#clock);
     await this.#applyBroker();
     watchProject(directory, () => {
       this.#changing = this.#changing.then(() => this.#reload()).catch((error) => log("error", messageOf(error)));
     }, signal);
-    const starting = this.#deployment.serve(await lastingIdentities(dataDirectory));
+    const starting = this.#deployment.serve(data);
     await Promise.race([starting, sleep(this.#clock, FIRST_LOOK_MS, signal)]);
+    await this.#tidy(log);
     this.#keepUp();
   }
 
@@ -90,6 +95,7 @@ export class Host implements Services {
     await this.#changing;
     await this.#deployment.stop();
     await this.#broker?.running?.close();
+    await this.#data?.[Symbol.asyncDispose]();
   }
 
   list(caller: Caller): ServiceJson[] {
@@ -114,6 +120,13 @@ export class Host implements Services {
       throw new SamovarError("forbidden", "A test shows how a service is made, so it needs the role admin");
     }
     return await testService(spec.name, request, { queries: this.#queries, caller, clock: this.#clock, signal });
+  }
+
+  async replay(name: string, caller: Caller): Promise<ReplayResponse> {
+    if (!isAdmin(caller)) throw new SamovarError("forbidden", "A replay needs the role admin");
+    // An edit that was saved just now is probably the fix that this replay is for.
+    await (this.#changing = this.#changing.then(() => this.#reload()).catch(() => {}));
+    return await this.#deployment.replay(name);
   }
 
   /** For the steps of a transformation that is run outside this host. */
@@ -155,6 +168,14 @@ export class Host implements Services {
     await this.#load();
     for (const line of this.#problems.map(describeError)) if (!known.has(line)) this.#options.log("error", line);
     await this.#applyBroker();
+    await this.#tidy(this.#options.log);
+  }
+
+  async #tidy(log?: Log): Promise<void> {
+    this.#tidiedAt = this.#clock.now();
+    await this.#data?.tidy([...this.#deployment.units.values()], log).catch((error) =>
+      log?.("error", messageOf(error))
+    );
   }
 
   async #applyBroker(): Promise<void> {
@@ -172,6 +193,7 @@ export class Host implements Services {
       this.#cache.sweep();
       // Not awaited: one source that hangs must not hold up the care of the others.
       this.#deployment.tend();
+      if (this.#clock.now() - this.#tidiedAt >= TIDY_MS) this.#tidy();
     }
   }
 }

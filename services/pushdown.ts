@@ -3,7 +3,8 @@ import { traceColumn } from "../engine/runner/trace.ts";
 import type { CompiledTransformation, FiniteStep, PushedFilter, SourceColumn } from "../engine/step.ts";
 import { type Field, fieldIndex } from "../engine/types.ts";
 import { toText } from "../engine/values/convert.ts";
-import { type ServiceSpec, stepNamed } from "./service_spec.ts";
+import type { ServiceSpec } from "./service_spec.ts";
+import { stepNamed } from "./steps.ts";
 import type { Parameters, Test } from "./tables.ts";
 
 /** The values that `field = literal` terms give to parameters. One that the caller has set is left alone. */

@@ -1,7 +1,7 @@
 import type { Clock } from "../engine/clock.ts";
 import { quoted } from "../engine/errors.ts";
 import type { Log } from "../engine/log.ts";
-import type { Reject } from "../streaming/rejects.ts";
+import type { Reject } from "../streaming/rejects/reject.ts";
 
 const QUIET_MS = 10_000;
 

@@ -7,6 +7,7 @@ import type { Log } from "../engine/log.ts";
 import type { CompiledTransformation } from "../engine/step.ts";
 import type { Field } from "../engine/types.ts";
 import { steadyClock } from "../streaming/steady_clock.ts";
+import { NO_STORE } from "../streaming/store/store.ts";
 import { Stream } from "../streaming/stream.ts";
 import { passingIdentity } from "./identity.ts";
 import { rejectLogger } from "./reject_logger.ts";
@@ -55,9 +56,20 @@ async function runStream(compiled: CompiledTransformation, options: RunOnceOptio
     clock,
     identityOf: passingIdentity,
     watched: new Set(print && [print.step]),
-    async commit({ rows, rejects }) {
-      logRejects(rejects);
-      for (const batch of (print && rows.get(print.step)) ?? []) await print?.rows(batch);
+    store: NO_STORE,
+    scope: "",
+    spoolSize: Infinity,
+    outlet: {
+      listRefused: (rejects) => (logRejects(rejects), []),
+      stage: (results) => ({
+        writes: [],
+        async publish() {
+          for (const { output: { rows, rejects } } of results) {
+            logRejects(rejects);
+            for (const batch of (print && rows.get(print.step)) ?? []) await print?.rows(batch);
+          }
+        },
+      }),
     },
   });
   const stopped = signal.aborted ? Promise.resolve() : once(signal, "abort").then(() => {});

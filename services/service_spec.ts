@@ -4,21 +4,13 @@ import { duration } from "../engine/duration.ts";
 import { didYouMean, quoted, SamovarError } from "../engine/errors.ts";
 import { checkOptions, namedValues } from "../engine/options.ts";
 import { mapChecked } from "../engine/problems.ts";
-import type { CompiledStep, CompiledTransformation } from "../engine/step.ts";
+import type { CompiledTransformation } from "../engine/step.ts";
 import { fieldIndex } from "../engine/types.ts";
+import { stepNamed, upstreamOf } from "./steps.ts";
+import { durabilityOf, eventTimeOf, streamingOptions } from "./streaming_spec.ts";
 import { type Variables, withTemplates } from "../engine/variables.ts";
 
-const positiveDuration = duration.refine((ms) => ms > 0, "must be above 0");
 const enabled = z.boolean().default(true);
-
-const streamingOptions = z.strictObject({
-  retain: z.strictObject({
-    rows: z.int().min(1).default(1_000_000),
-    time: positiveDuration.prefault("1h"),
-  }).prefault({}),
-  rowsLimit: z.int().min(1).optional(),
-  timeLimit: positiveDuration.optional(),
-});
 
 export const DEFAULT_CACHE_MS = 3_600_000;
 
@@ -89,16 +81,15 @@ export function serviceSpecsOf(transformation: TransformationDefinition, variabl
   });
 }
 
-export function stepNamed(compiled: CompiledTransformation, name: string): CompiledStep {
-  return compiled.steps.find((step) => step.name === name)!;
-}
-
 /**
  * Checks services against their compiled steps.
  * @throws DefinitionProblems
  */
 export function checkServices(specs: readonly ServiceSpec[], compiled: CompiledTransformation): void {
-  mapChecked(specs, ({ definition, streaming, queryPushdown, parameterPushdown, step: stepName }) => {
+  durabilityOf(specs, compiled);
+  mapChecked(specs, (spec) => {
+    const { definition, streaming, queryPushdown, parameterPushdown, step: stepName } = spec;
+    eventTimeOf(spec, compiled);
     const step = stepNamed(compiled, stepName), { fields } = step.prepared;
     if (step.streaming && !streaming) {
       throw problem(
@@ -124,12 +115,4 @@ export function checkServices(specs: readonly ServiceSpec[], compiled: CompiledT
       for (const name of pushdown.fields?.keys() ?? []) requireField(["queryPushdown", i, "fields", name], name, true);
     });
   });
-}
-
-/** The step, and every step that its rows come through. */
-export function upstreamOf(step: CompiledStep, found: Set<string> = new Set()): Set<string> {
-  if (found.has(step.name)) return found;
-  found.add(step.name);
-  for (const hop of step.from) upstreamOf(hop.step, found);
-  return found;
 }

@@ -2,9 +2,9 @@ import { Buffer } from "node:buffer";
 import { type Batches, batchOf, splitBatch } from "../engine/batch.ts";
 import type { Field, Type, Value } from "../engine/types.ts";
 import { timestampFromMillis } from "../engine/values/time.ts";
-import type { Reject } from "../streaming/rejects.ts";
+import type { Reject } from "../streaming/rejects/reject.ts";
 import type { ServiceJson } from "../wire/http.ts";
-import type { Reading, Service, Table } from "./tables.ts";
+import type { Reading, Service, ServiceFigures, Table } from "./tables.ts";
 
 type Columns<Item> = Record<string, [type: Type, of: (item: Item) => Value]>;
 
@@ -20,11 +20,20 @@ function tableOf<Item>(columns: Columns<Item>, items: () => Item[]): Table {
   return { open: () => Promise.resolve({ fields, live: true, scan }) };
 }
 
-const SERVICE_COLUMNS: Columns<ServiceJson> = {
+const SERVICE_COLUMNS: Columns<ServiceJson & Partial<ServiceFigures>> = {
   name: ["string", (service) => service.name],
   kind: ["string", (service) => service.kind],
   status: ["string", (service) => service.status],
   reason: ["string", (service) => service.reason ?? null],
+  messages_in: ["integer", (service) => service.messagesIn ?? null],
+  rows_out: ["integer", (service) => service.rowsOut ?? null],
+  rejected: ["integer", (service) => service.rejected ?? null],
+  late: ["integer", (service) => service.late ?? null],
+  spooled: ["integer", (service) => service.spooled ?? null],
+  lag: ["number", ({ lag }) => lag === undefined ? null : lag / 1000],
+  last_message: ["timestamp", ({ lastMessageAt }) => lastMessageAt == null ? null : timestampFromMillis(lastMessageAt)],
+  last_error: ["string", (service) => service.lastError?.reason ?? null],
+  last_error_at: ["timestamp", ({ lastError }) => lastError ? timestampFromMillis(lastError.at) : null],
 };
 
 export type ListedReject = Reject & { readonly service: string };
@@ -36,12 +45,16 @@ const REJECT_COLUMNS: Columns<ListedReject> = {
   message: ["string", (reject) => Buffer.from(reject.message).toString()],
   at: ["timestamp", (reject) => timestampFromMillis(reject.at)],
   payload: ["binary", (reject) => reject.message],
+  replayable: ["boolean", (reject) => reject.original !== undefined],
 };
 
 /** The tables of the `system` schema, which show a caller only the services that they may read. */
 export function systemTables(services: readonly Service[], rejects: () => ListedReject[]): Map<string, Table> {
   return new Map([
-    ["system.services", tableOf(SERVICE_COLUMNS, () => services.map((service) => service.describe()))],
+    [
+      "system.services",
+      tableOf(SERVICE_COLUMNS, () => services.map((service) => ({ ...service.describe(), ...service.figures?.() }))),
+    ],
     ["system.rejected", tableOf(REJECT_COLUMNS, () => rejects().sort((a, b) => a.at - b.at))],
   ]);
 }

@@ -5,6 +5,7 @@ import type { Expression } from "../engine/expression.ts";
 import type { Log } from "../engine/log.ts";
 import type { MemoryBudget } from "../engine/memory.ts";
 import type { Field } from "../engine/types.ts";
+import type { StreamFigures } from "../streaming/stream.ts";
 import type { QueryStats, ServiceJson } from "../wire/http.ts";
 import type { OptimizationJson } from "../wire/test_report.ts";
 import type { Caller } from "./api.ts";
@@ -69,7 +70,15 @@ export interface Test {
 export interface Service extends Table {
   readonly spec: ServiceSpec;
   describe(): ServiceJson;
+  /** Of a stream that is running. */
+  figures?(): ServiceFigures | undefined;
   clearCache(): void;
+}
+
+export interface ServiceFigures extends StreamFigures {
+  readonly rowsOut: number;
+  readonly rejected: number;
+  readonly late: number;
 }
 
 export function isAdmin(caller: Caller): boolean {

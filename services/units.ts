@@ -6,7 +6,8 @@ import type { CompiledTransformation } from "../engine/step.ts";
 import { needsParent, type Project } from "./project/project.ts";
 import { withUniqueNames } from "./names.ts";
 import { prepareQuery } from "./query/prepare.ts";
-import { checkServices, type ServiceSpec, serviceSpecsOf, stepNamed } from "./service_spec.ts";
+import { checkServices, type ServiceSpec, serviceSpecsOf } from "./service_spec.ts";
+import { stepNamed } from "./steps.ts";
 import { systemTables } from "./system_tables.ts";
 import type { Table } from "./tables.ts";
 

@@ -17,6 +17,7 @@ import { excelInput } from "./files/excel_input.ts";
 import { jsonInput } from "./files/json_input.ts";
 import { jsonOutput } from "./files/json_output.ts";
 import { restClient } from "./http/rest_client.ts";
+import { abort } from "./flow/abort.ts";
 import { log } from "./output/log.ts";
 import { parseCsv } from "./parse/parse_csv.ts";
 import { parseJson } from "./parse/parse_json.ts";
@@ -63,6 +64,7 @@ export const STEP_TYPES: readonly StepType[] = [
   pivot,
   unpivot,
   log,
+  abort,
   csvOutput,
   jsonOutput,
   tableInput,

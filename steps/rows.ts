@@ -10,7 +10,7 @@ export type RowMapping = (batch: Batch, evaluation: Evaluation) => Batch;
 export async function mapOrReject(io: StepIo, batch: Batch, map: RowMapping): Promise<Batch | undefined> {
   const { passed, failed } = sift(batch, (rows) => map(rows, io.evaluation), joinBatches);
   if (failed) await io.reject(failed.rows, failed.reasons);
-  return passed?.result;
+  return passed && { ...passed.result, messages: passed.rows.messages };
 }
 
 /** The whole work of a step that maps its input. */

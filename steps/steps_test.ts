@@ -109,10 +109,9 @@ Deno.test("endless generate-rows keeps its rate, and waits while the stream is f
   const source = await prepared.endless.open({
     clock,
     identity: { id: "test", lasting: false },
-    deliver: (batch) => rows.push(...rowsOf(batch).flat()),
+    accept: ({ messages }) => rows.push(...rowsOf(messages).flat()),
     room: () => room,
     log() {},
-    reject() {},
     report() {},
   });
   await clock.advance(1000);

@@ -7,8 +7,8 @@ import { addReports, type RecordedRun, startRun } from "../engine/runner/recorde
 import { Resources } from "../engine/runner/resources.ts";
 import { type RejectedRows, type RunOptions, runTransformation, StepFailure } from "../engine/runner/run.ts";
 import { StateDraft, type StreamState } from "../engine/runner/state.ts";
-import type { CompiledHop, CompiledStep, CompiledTransformation, EndlessStep } from "../engine/step.ts";
-import { messageOfRow, type Reject } from "./rejects.ts";
+import type { CompiledHop, CompiledStep, CompiledTransformation, EndlessStep, StateValue } from "../engine/step.ts";
+import { listing, type Reject } from "./rejects/reject.ts";
 
 export type SourceStep = CompiledStep & { readonly prepared: EndlessStep };
 
@@ -26,14 +26,23 @@ function tableStepsOf({ steps }: CompiledTransformation): Set<string> {
   return names;
 }
 
-/** A reject, and the step of the streaming transformation that it was lost at: a consumer, for its child's. */
-export type PlacedReject = Reject & { readonly lostAt: string };
+type Remembered = readonly [key: string, value: StateValue | undefined];
+
+/** One of a source's batches. */
+export interface Original {
+  readonly source: SourceStep;
+  readonly batch: Batch;
+  /** The number of its first message among all of the source's. */
+  readonly firstNumber: number;
+}
 
 /** What one batch became. */
 export interface BatchOutput {
   /** By step name. */
   readonly rows: ReadonlyMap<string, readonly Batch[]>;
-  readonly rejects: readonly PlacedReject[];
+  readonly rejects: readonly Reject[];
+  /** Changes to what steps remember, under keys that `restore` takes. */
+  readonly remembered?: readonly Remembered[];
 }
 
 export interface BatchRunnerOptions {
@@ -86,6 +95,17 @@ export class BatchRunner {
     return this.#tableSteps.size > 0;
   }
 
+  /** Gives the steps what they remembered before a restart. */
+  restore(remembered: readonly Remembered[]): void {
+    for (const [key, value] of remembered) {
+      const [source, step, name] = JSON.parse(key);
+      const tally = source === null
+        ? this.#own
+        : this.#children.get(this.#sources.find((each) => each.name === source)!);
+      tally?.state.set(step, (tally.state.get(step) ?? new Map()).set(name, value));
+    }
+  }
+
   /** Runs the steps whose rows the stream is joined to, and keeps those rows. If it fails, it can run again. */
   async readTables(signal: AbortSignal): Promise<BatchOutput> {
     const only = this.#tableSteps;
@@ -113,30 +133,35 @@ export class BatchRunner {
    * Makes the source step's output for one of its batches, and may be tried until it succeeds. Call this in the order
    * of the batches, which is the order that they see the steps' state in.
    */
-  childAttempt(source: SourceStep, batch: Batch): (signal: AbortSignal) => Promise<BatchOutput> {
+  childAttempt(original: Original): (signal: AbortSignal) => Promise<BatchOutput> {
+    const { source, batch: messages } = original;
+    if (messages.length === 0) return () => Promise.resolve({ rows: new Map(), rejects: [] });
+    const batch = { ...messages, messages: numbered(messages.length) };
     const tally = this.#children.get(source);
     if (!tally) return () => Promise.resolve({ rows: new Map([[source.name, [batch]]]), rejects: [] });
     const { turn } = tally, done = Promise.withResolvers<void>();
     tally.turn = turn?.then(() => done.promise) ?? done.promise;
     return async (signal) => {
-      const output = await this.#runChild(source, batch, new StateDraft(tally.state, turn), signal);
+      const output = await this.#runChild({ ...original, batch }, new StateDraft(tally.state, turn), signal);
       done.resolve();
       return output;
     };
   }
 
-  async #runChild(source: SourceStep, batch: Batch, state: StateDraft, signal: AbortSignal): Promise<BatchOutput> {
+  async #runChild(original: Original, state: StateDraft, signal: AbortSignal): Promise<BatchOutput> {
+    const { source, batch } = original;
     const { fields } = source.prepared.endless, child = source.prepared.endless.child!;
-    const rows: Batch[] = [], rejects: PlacedReject[] = [];
+    const rows: Batch[] = [], rejects: Reject[] = [];
     try {
       await this.#run(child.transformation, this.#children.get(source)!, {
         signal,
         state,
         parentRows: [batch],
         sinks: new Map([[child.step, (output) => void rows.push(output)]]),
-        onRejected: (rejected) => this.#listed(rejected, source.name).forEach((reject) => rejects.push(reject)),
+        onRejected: (rejected) =>
+          this.#listed(rejected, original, source.name).forEach((reject) => rejects.push(reject)),
       });
-      return { rows: new Map([[source.name, rows]]), rejects };
+      return { rows: new Map([[source.name, rows]]), rejects, remembered: rememberedBy(state, source.name) };
     } catch (error) {
       if (!(error instanceof StepFailure)) throw error;
       this.#startChildRun(child.transformation).end("error", error.steps, error);
@@ -145,22 +170,29 @@ export class BatchRunner {
       const reasons = new Array<string>(batch.length).fill(`Its batch failed: ${error.cause.message}`);
       return {
         rows: new Map(),
-        rejects: this.#listed({ step: error.step, fields, rows: batch, reasons }, source.name),
+        rejects: this.#listed({ step: error.step, fields, rows: batch, reasons }, original, source.name),
       };
     }
   }
 
   /** Takes a source step's output through the steps after it. */
-  async runLaterSteps(source: SourceStep, input: number, from: BatchOutput, signal: AbortSignal): Promise<BatchOutput> {
+  async runLaterSteps(original: Original, from: BatchOutput, signal: AbortSignal): Promise<BatchOutput> {
+    const { source, batch } = original;
+    if (batch.length === 0) return from;
+    const state = new StateDraft(this.#own.state);
     const { rows, rejects } = await this.#collect(this.#options.watched, {
       signal,
       only: this.#laterSteps,
       supplied: new Map(this.#sources.map(({ name }) => [name, from.rows.get(name) ?? []])),
       held: this.#tables,
-      state: new StateDraft(this.#own.state),
-    });
-    this.count(source, { input });
-    return { rows, rejects: [...from.rejects, ...rejects] };
+      state,
+    }, original);
+    this.count(source, { input: batch.length });
+    return {
+      rows,
+      rejects: [...from.rejects, ...rejects],
+      remembered: [...from.remembered ?? [], ...rememberedBy(state, null)],
+    };
   }
 
   count({ name, type }: SourceStep, counts: { input: number; rejected?: number }): void {
@@ -182,13 +214,17 @@ export class BatchRunner {
     return startRun(child, { ...this.#options, parent: this.#own.recorded.run });
   }
 
-  async #collect(watched: ReadonlySet<string>, options: Partial<RunOptions>): Promise<BatchOutput> {
+  async #collect(
+    watched: ReadonlySet<string>,
+    options: Partial<RunOptions>,
+    original?: Original,
+  ): Promise<BatchOutput> {
     const rows = new Map([...watched].map((step) => [step, [] as Batch[]]));
-    const rejects: PlacedReject[] = [];
+    const rejects: Reject[] = [];
     await this.#run(this.#compiled, this.#own, {
       ...options,
       sinks: new Map([...rows].map(([step, batches]) => [step, (batch) => void batches.push(batch)])),
-      onRejected: (rejected) => this.#listed(rejected).forEach((reject) => rejects.push(reject)),
+      onRejected: (rejected) => this.#listed(rejected, original).forEach((reject) => rejects.push(reject)),
     });
     return { rows, rejects };
   }
@@ -200,8 +236,26 @@ export class BatchRunner {
     tally.steps = addReports(tally.steps, steps);
   }
 
-  #listed({ step, fields, rows, reasons }: RejectedRows, lostAt: string = step): PlacedReject[] {
+  #listed({ step, fields, rows, reasons }: RejectedRows, original?: Original, lostAt: string = step): Reject[] {
     const at = this.#options.clock.now();
-    return reasons.map((reason, row) => ({ step, lostAt, reason, message: messageOfRow(fields, rows, row), at }));
+    return reasons.map((reason, row) => {
+      const message = rows.messages?.[row];
+      if (!original || message === undefined) return { step, lostAt, reason, at, ...listing(fields, rows, row) };
+      const { source: { name, prepared }, batch } = original;
+      const id = String(original.firstNumber + message);
+      return { step, lostAt, reason, at, ...listing(prepared.endless.fields, batch, message, { name, id }) };
+    });
   }
+}
+
+let numbers = new Int32Array(0);
+
+/** 0, 1, 2 and so on. Nothing writes to it, so all batches share one array. */
+function numbered(length: number): Int32Array {
+  if (numbers.length < length) numbers = new Int32Array(2 * length).map((_, i) => i);
+  return numbers.subarray(0, length);
+}
+
+function rememberedBy(state: StateDraft, source: string | null): Remembered[] {
+  return state.changes.map(([step, key, value]) => [JSON.stringify([source, step, key]), value]);
 }

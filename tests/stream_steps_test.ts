@@ -7,6 +7,7 @@ import { defineStep, type Intake } from "../engine/step.ts";
 import { ALL_STEP_TYPES } from "../services/project/project.ts";
 import { ManualClock, settle } from "./support/manual_clock.ts";
 import { openProject, withSteps } from "./support/transformation.ts";
+import { NO_STORE } from "../streaming/store/store.ts";
 import { Stream } from "../streaming/stream.ts";
 
 const fields = [{ name: "k", type: "integer" }] as const;
@@ -70,16 +71,28 @@ async function streamOf(
     user: "test",
     watched: new Set(compiled.steps.map(({ name }) => name)),
     identityOf: () => ({ id: "test", lasting: false }),
-    commit(output) {
-      for (const [step, batches] of output.rows) (rows[step] ??= []).push(...batches.flatMap(rowsOf).map(String));
-      reasons.push(...output.rejects.map(({ reason }) => reason));
+    store: NO_STORE,
+    scope: "",
+    spoolSize: Infinity,
+    outlet: {
+      listRefused: () => [],
+      stage: (results) => ({
+        writes: [],
+        publish() {
+          for (const { output } of results) {
+            for (const [step, batches] of output.rows) (rows[step] ??= []).push(...batches.flatMap(rowsOf).map(String));
+            reasons.push(...output.rejects.map(({ reason }) => reason));
+          }
+        },
+      }),
     },
   });
+  await stream.started;
   const wait = async (ms = 0) => {
     for (let turn = 0; turn < 20; turn++) await clock.advance(ms / 20).then(settle);
   };
   const deliver = async (...batches: number[][]) => {
-    for (const keys of batches) intake.deliver(batchOf(fields, keys.map((k) => [k])), clock.now());
+    for (const keys of batches) intake.accept({ messages: batchOf(fields, keys.map((k) => [k])) });
     await wait();
   };
   return { stream, rows, reasons, deliver, wait };

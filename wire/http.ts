@@ -55,3 +55,11 @@ export interface SignInResponse {
   token: string;
   expiresAt: string;
 }
+
+/** The answer to `POST /api/services/NAME/replay`. */
+export interface ReplayResponse {
+  /** Messages that were spooled again. */
+  replayed: number;
+  /** Entries that stay listed, since they are not messages that could be sent again. */
+  left: number;
+}

@@ -2,10 +2,10 @@ import type { ColumnJson, ErrorJson, JsonCell, ParametersJson } from "./values.t
 
 /** Lengths are row counts, or durations such as `"10s"` or a number of milliseconds. */
 export interface WindowJson {
-  mode: "rows" | "time";
+  mode: "rows" | "time" | "event";
   size: number | string;
   every?: number | string;
-  /** In the other unit: rows for a `time` window, a duration for a `rows` window. */
+  /** In the other unit: rows for a `time` or `event` window, a duration for a `rows` window. */
   limit?: number | string;
 }
 

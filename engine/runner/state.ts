@@ -27,6 +27,13 @@ export class StateDraft {
     };
   }
 
+  /** What it would commit, as step, key and value. */
+  get changes(): [string, string, StateValue][] {
+    return [...this.#changes].flatMap(([step, values]) =>
+      Array.from(values, ([key, value]): [string, string, StateValue] => [step, key, value])
+    );
+  }
+
   commit(): void {
     for (const [step, changes] of this.#changes) {
       const values = this.committed.get(step) ?? new Map<string, StateValue>();

@@ -8,7 +8,8 @@ const IDLE_MS = 120_000;
 const STARTING_MS = 5000;
 
 interface Extra {
-  readonly instance: Instance;
+  readonly starting: Promise<Instance>;
+  instance?: Instance;
   holders: number;
   cancelStop?: () => void;
 }
@@ -23,19 +24,19 @@ export class ExtraInstances {
   }
 
   get all(): Instance[] {
-    return Array.from(this.#extras.values(), ({ instance }) => instance);
+    return [...this.#extras.values()].flatMap(({ instance }) => instance ?? []);
   }
 
   /** The instance for this key, started if need be. `hold` keeps it running until the function that it gives is called. */
-  async use(key: string, start: () => Instance): Promise<{ instance: Instance; hold(): () => void }> {
+  async use(key: string, start: () => Promise<Instance>): Promise<{ instance: Instance; hold(): () => void }> {
     if (!this.#extras.has(key)) {
       if (this.#extras.size >= MAX_EXTRA_INSTANCES) {
         const message = `A stream can run with at most ${MAX_EXTRA_INSTANCES} other sets of parameter values at once`;
         throw new SamovarError("limit_exceeded", message);
       }
-      this.#extras.set(key, { instance: start(), holders: 0 });
+      this.#extras.set(key, { starting: start(), holders: 0 });
     }
-    const extra = this.#extras.get(key)!, { instance } = extra;
+    const extra = this.#extras.get(key)!, instance = extra.instance = await extra.starting;
     const hold = (): () => void => {
       extra.holders++;
       extra.cancelStop?.();
@@ -56,9 +57,10 @@ export class ExtraInstances {
   }
 
   async #stop(key: string, why: string): Promise<void> {
-    const { instance, cancelStop } = this.#extras.get(key)!;
+    const { starting, cancelStop } = this.#extras.get(key)!;
     this.#extras.delete(key);
     cancelStop?.();
+    const instance = await starting;
     await instance.stream.stop();
     for (const output of instance.outputs.values()) output.endFeeds(why);
   }

@@ -1,53 +1,73 @@
 import { quoted } from "../../engine/errors.ts";
 import type { Log } from "../../engine/log.ts";
 import type { CompiledTransformation, Intake } from "../../engine/step.ts";
-import { RejectList } from "../../streaming/rejects.ts";
+import { sourcesOf } from "../../streaming/batch_runner.ts";
+import { RejectBook } from "../../streaming/rejects/reject_book.ts";
+import { replay } from "../../streaming/rejects/replay.ts";
+import { ServiceOutlet } from "../../streaming/service_outlet.ts";
+import { type Store, storeName } from "../../streaming/store/store.ts";
 import { Stream } from "../../streaming/stream.ts";
+import type { ReplayResponse } from "../../wire/http.ts";
 import { rejectLogger } from "../reject_logger.ts";
-import { type ServiceSpec, stepNamed, upstreamOf } from "../service_spec.ts";
+import type { ServiceSpec } from "../service_spec.ts";
 import type { Surroundings } from "../tables.ts";
 import { Output } from "./outputs.ts";
 
 export interface InstanceOptions extends Surroundings {
   readonly user: string;
+  readonly store: Store;
+  readonly spoolSize: number;
   identityOf(step: string): Intake["identity"];
-  /** Hands over what a service of this name had put out before. */
-  inherit?(spec: ServiceSpec): Output | undefined;
+  /** What was there under an earlier definition: outputs by lower-case name, and the rejects. */
+  readonly earlier?: { readonly outputs: ReadonlyMap<string, Output>; readonly book?: RejectBook };
+}
+
+export function streamScope(transformation: string): string {
+  return storeName("stream", transformation.toLowerCase());
 }
 
 /** One running copy of a streaming transformation, feeding its services. */
 export class Instance {
-  readonly stream: Stream;
-  readonly outputs: ReadonlyMap<ServiceSpec, Output>;
-  /** Rejects that no service missed, such as a producer's. The rest are listed under each service that did. */
-  readonly otherRejects: RejectList = new RejectList();
+  private constructor(
+    readonly compiled: CompiledTransformation,
+    readonly stream: Stream,
+    readonly outputs: ReadonlyMap<ServiceSpec, Output>,
+    readonly book: RejectBook,
+  ) {}
 
-  constructor(compiled: CompiledTransformation, specs: readonly ServiceSpec[], options: InstanceOptions) {
-    const log: Log = (level, message) => options.log(level, `${quoted(compiled.definition.name)}: ${message}`);
-    const logRejects = rejectLogger(log, options.clock);
-    this.outputs = new Map(
-      specs.map((spec) => [spec, new Output(spec, compiled, options.clock, options.inherit?.(spec))]),
-    );
-    const outputs = [...this.outputs.values()];
-    const upstreams = outputs.map(({ spec }) => upstreamOf(stepNamed(compiled, spec.step)));
-    this.stream = new Stream(compiled, {
+  /** Reads back what is stored, and starts. */
+  static async start(
+    compiled: CompiledTransformation,
+    specs: readonly ServiceSpec[],
+    options: InstanceOptions,
+  ): Promise<Instance> {
+    const { store, clock, spoolSize, earlier } = options, { name } = compiled.definition, scope = streamScope(name);
+    const log: Log = (level, message) => options.log(level, `${quoted(name)}: ${message}`);
+    const outputs = new Map<ServiceSpec, Output>();
+    for (const spec of specs) {
+      outputs.set(spec, await Output.open(spec, compiled, store, clock, earlier?.outputs.get(spec.name.toLowerCase())));
+    }
+    const published = Array.from(outputs.values(), (output) => output.published);
+    const book = await RejectBook.open(store, scope, spoolSize, earlier?.book);
+    const stream = new Stream(compiled, {
       ...options,
       log,
+      scope,
       watched: new Set(specs.map((spec) => spec.step)),
-      commit: ({ rows, rejects }, arrivedAt) => {
-        for (const { log, spec } of outputs) log.append(rows.get(spec.step) ?? [], arrivedAt);
-        for (const reject of rejects) {
-          const missedBy = outputs.filter((_, i) => upstreams[i].has(reject.lostAt));
-          for (const output of missedBy) output.rejects.add(reject);
-          if (missedBy.length === 0) this.otherRejects.add(reject);
-        }
-        logRejects(rejects);
-      },
-      advanced: () => outputs.forEach(({ log }) => log.advance()),
+      notBefore: Math.max(...published.map(({ storage }) => storage.horizon)),
+      outlet: new ServiceOutlet(published, book, clock, rejectLogger(log, clock)),
     });
-    for (const { log } of outputs) {
-      log.horizon = () => this.stream.horizon();
+    for (const { log } of outputs.values()) {
+      log.horizon = () => stream.horizon();
       log.advance();
     }
+    return new Instance(compiled, stream, outputs, book);
+  }
+
+  /** Sends the messages that a service missed through again, or with no service, those that none did. */
+  replay(service?: string): Promise<ReplayResponse> {
+    const missed = ({ services }: { services: readonly string[] }): boolean =>
+      service === undefined ? services.length === 0 : services.includes(service);
+    return replay(this.book, this.stream, sourcesOf(this.compiled), missed);
   }
 }

@@ -1,10 +1,16 @@
+import type { TransformationDefinition } from "../../engine/definition.ts";
 import { SamovarError } from "../../engine/errors.ts";
-import type { Intake } from "../../engine/step.ts";
+import type { CompiledTransformation } from "../../engine/step.ts";
+import { sourcesOf } from "../../streaming/batch_runner.ts";
+import type { RejectBook } from "../../streaming/rejects/reject_book.ts";
+import { NO_STORE } from "../../streaming/store/store.ts";
 import { type Build, Builder, parametersKey } from "../builder.ts";
 import { passingIdentity } from "../identity.ts";
 import { PROJECT } from "../query/queries.ts";
 import type { ServiceSurroundings } from "../regular/regular_service.ts";
 import type { ServiceSpec } from "../service_spec.ts";
+import type { StreamData } from "../stream_data.ts";
+import { durabilityOf } from "../streaming_spec.ts";
 import type { Parameters } from "../tables.ts";
 import type { Unit } from "../units.ts";
 import { withoutWriters } from "../without_writers.ts";
@@ -12,21 +18,29 @@ import { ExtraInstances } from "./extra_instances.ts";
 import { Instance } from "./instance.ts";
 import type { Output } from "./outputs.ts";
 
-export type Identities = (transformation: string, step: string) => Intake["identity"];
+/** What streams that have stopped leave to those that replace them, by the lower-case names of services and streams. */
+export interface Legacy {
+  readonly outputs: Map<string, Output>;
+  readonly books: Map<string, RejectBook>;
+}
 
 /** A streaming transformation in service: the server's own instance of it, and those that callers' parameters ask for. */
 export class LiveUnit {
   readonly unit: Unit;
   readonly builder: Builder;
   readonly extras: ExtraInstances;
+  /** Why the server's instance could not be started. */
+  failure?: unknown;
   readonly #surroundings: ServiceSurroundings;
   readonly #specs: readonly ServiceSpec[];
   #main?: { readonly instance: Instance; readonly build: Build };
-  /** What its services had put out under an earlier definition, by lower-case name, until an instance takes it. */
-  readonly #inherited = new Map<string, Output>();
+  /** What was there under an earlier definition, until an instance takes it. */
+  #earlier: { readonly outputs: Map<string, Output>; book?: RejectBook } = { outputs: new Map() };
   #served = false;
   #stopped = false;
   #starting?: Promise<void>;
+  /** The part of a start that a stop must wait for. */
+  #swapping?: Promise<void>;
 
   constructor(unit: Unit, surroundings: ServiceSurroundings) {
     this.unit = unit;
@@ -45,39 +59,26 @@ export class LiveUnit {
     return this.#served;
   }
 
-  /** Takes over what belongs to its services. */
-  inherit(outputs: Map<string, Output>): void {
+  /** Takes over what belongs to it. */
+  inherit({ outputs, books }: Legacy): void {
+    this.#earlier.book = books.get(this.unit.definition.name.toLowerCase());
     for (const key of this.#specs.map(({ name }) => name.toLowerCase()).filter((key) => outputs.has(key))) {
-      this.#inherited.set(key, outputs.get(key)!);
+      this.#earlier.outputs.set(key, outputs.get(key)!);
       outputs.delete(key);
     }
   }
 
   /** Starts the server's instance, or replaces it if a file or service that it read at its start has changed. */
-  serve(identities: Identities): Promise<void> {
+  serve(data: StreamData): Promise<void> {
     this.#served = true;
-    return this.#starting ??= this.#startMain(identities).finally(() => this.#starting = undefined);
+    return this.#starting ??= this.#startMain(data).then(() => void (this.failure = undefined), (error) => {
+      throw this.failure = error;
+    }).finally(() => this.#starting = undefined);
   }
 
-  async #startMain(identities: Identities): Promise<void> {
-    const build = await this.builder.build();
-    if (build === this.#main?.build || this.#stopped) return;
-    await this.#stopMain();
-    if (this.#stopped) return;
-    const instance = new Instance(build.compiled, this.#specs, {
-      ...this.#surroundings,
-      user: PROJECT.name,
-      identityOf: (step) => identities(this.unit.definition.name, step),
-      inherit: ({ name }) => this.#inherited.get(name.toLowerCase()),
-    });
-    this.#inherited.clear();
-    this.#main = { instance, build };
-  }
-
-  async #stopMain(): Promise<void> {
-    const { main } = this;
-    await main?.stream.stop();
-    for (const [{ name }, output] of main?.outputs ?? []) this.#inherited.set(name.toLowerCase(), output);
+  /** Resolves once any start that is under way has ended, well or badly. */
+  async started(): Promise<void> {
+    await this.#starting?.catch(() => {});
   }
 
   /** The instance for these values. Any but the server's own reads under a passing identity and writes nothing. */
@@ -88,20 +89,69 @@ export class LiveUnit {
     );
     if (this.#served && Object.keys(parameters).length === 0) {
       if (!this.main) await this.#starting;
+      await this.#swapping;
       if (this.main && !this.#stopped) return { instance: this.main, hold: () => () => {} };
     } else {
       const { compiled } = await this.builder.build(parameters);
-      const options = { ...this.#surroundings, user, identityOf: passingIdentity };
-      const start = (): Instance => new Instance(withoutWriters(compiled), this.#specs, options);
+      const options = {
+        ...this.#surroundings,
+        user,
+        identityOf: passingIdentity,
+        store: NO_STORE,
+        spoolSize: Infinity,
+      };
+      const start = (): Promise<Instance> => Instance.start(withoutWriters(compiled), this.#specs, options);
       if (!this.#stopped) return await this.extras.use(parametersKey(parameters), start);
     }
     throw new SamovarError("unavailable", `${this.unit.definition.name} is being restarted; try again`);
   }
 
-  /** Finishes the batches in hand, and gives back what its services have put out. */
-  async stop(): Promise<Map<string, Output>> {
+  /** Finishes the batches that are due, and leaves what it has to `legacy`. `running` is what will run afterwards. */
+  async stop(legacy: Legacy, running?: readonly TransformationDefinition[]): Promise<void> {
+    const key = this.unit.definition.name.toLowerCase(),
+      successor = running?.find(({ name }) => name.toLowerCase() === key);
+    const returns = (step: string): boolean => !running || !!successor?.steps.some(({ name }) => name === step);
     this.#stopped = true;
-    await Promise.all([this.#stopMain(), this.extras.stopAll("was changed or has stopped; subscribe again")]);
-    return this.#inherited;
+    await this.#swapping?.catch(() => {});
+    await Promise.all([this.#stopMain(returns), this.extras.stopAll("was changed or has stopped; subscribe again")]);
+    for (const [name, output] of this.#earlier.outputs) legacy.outputs.set(name, output);
+    if (this.#earlier.book) legacy.books.set(key, this.#earlier.book);
+  }
+
+  async #startMain(data: StreamData): Promise<void> {
+    const build = await this.builder.build();
+    if (build === this.#main?.build || this.#stopped) return;
+    await (this.#swapping = this.#swap(build, data)).finally(() => this.#swapping = undefined);
+  }
+
+  async #swap(build: Build, data: StreamData): Promise<void> {
+    const { project: { settings }, definition } = this.unit;
+    await this.#stopMain();
+    const instance = await Instance.start(build.compiled, this.#specs, {
+      ...this.#surroundings,
+      user: PROJECT.name,
+      store: this.#isStored(build.compiled) ? await data.store() : NO_STORE,
+      spoolSize: settings.limits.spoolSize,
+      identityOf: (step) => data.identityOf(definition.name, step),
+      earlier: this.#earlier,
+    });
+    this.#earlier = { outputs: new Map() };
+    this.#main = { instance, build };
+  }
+
+  #isStored(compiled: CompiledTransformation): boolean {
+    return (durabilityOf(this.#specs, compiled) ?? this.unit.project.settings.durability) === "disk" &&
+      // Rows of steps that end are made again at every start.
+      sourcesOf(compiled).length > 0;
+  }
+
+  async #stopMain(returns?: (step: string) => boolean): Promise<void> {
+    const { main } = this;
+    if (!main) return;
+    await main.stream.stop(returns);
+    this.#earlier = {
+      outputs: new Map(Array.from(main.outputs, ([{ name }, output]) => [name.toLowerCase(), output])),
+      book: main.book,
+    };
   }
 }

@@ -5,12 +5,17 @@ import type { Expression } from "../../engine/expression.ts";
 import { type Field, sameFields } from "../../engine/types.ts";
 import { columnsJson } from "../../engine/values/json_rows.ts";
 import type { Feeds } from "../../streaming/feeds/feeds.ts";
+import { logScope, LogStorage, summaryOf } from "../../streaming/log/log_storage.ts";
 import type { ServiceLog } from "../../streaming/log/service_log.ts";
 import type { StreamState } from "../../streaming/stream.ts";
 import type { ServiceJson } from "../../wire/http.ts";
 import { pushedParameters } from "../pushdown.ts";
-import { type ServiceSpec, stepNamed } from "../service_spec.ts";
-import type { OpenTable, Parameters, Reading, ScanRequest, Service } from "../tables.ts";
+import type { ServiceSpec } from "../service_spec.ts";
+import { stepNamed } from "../steps.ts";
+import type { ServiceSurroundings } from "../regular/regular_service.ts";
+import { openStoredStreams } from "../stream_data.ts";
+import { shapeOf } from "../streaming_spec.ts";
+import type { OpenTable, Parameters, Reading, ScanRequest, Service, ServiceFigures } from "../tables.ts";
 import type { LiveUnit } from "./live_unit.ts";
 import type { Output } from "./outputs.ts";
 
@@ -29,12 +34,14 @@ export class StreamingService implements Service {
   readonly parameterNames: readonly string[];
   readonly #live: LiveUnit;
   readonly #clock: Clock;
+  readonly #dataDirectory: string;
 
-  constructor(spec: ServiceSpec, live: LiveUnit, clock: Clock) {
+  constructor(spec: ServiceSpec, live: LiveUnit, { clock, dataDirectory }: ServiceSurroundings) {
     this.spec = spec;
     this.parameterNames = Object.keys(live.unit.definition.parameters);
     this.#live = live;
     this.#clock = clock;
+    this.#dataDirectory = dataDirectory;
   }
 
   /** That of the server's own instance. */
@@ -43,12 +50,17 @@ export class StreamingService implements Service {
   }
 
   describe(): ServiceJson {
-    const { main, builder: { outcome }, served } = this.#live;
-    const waiting: StreamState = outcome?.error
-      ? { status: "degraded", reason: describeError(outcome.error) }
+    const { main, failure, served } = this.#live;
+    const waiting: StreamState = failure
+      ? { status: "degraded", reason: describeError(failure) }
       : { status: served ? "starting" : "stopped" };
     const columns = columnsJson(this.output?.log.fields ?? []);
     return { name: this.spec.name, kind: "streaming", ...main?.stream.state ?? waiting, columns };
+  }
+
+  figures(): ServiceFigures | undefined {
+    const { main } = this.#live;
+    return main && { ...main.stream.figures, ...main.book.countsOf(this.spec.name), rowsOut: this.output!.log.nextRow };
   }
 
   clearCache(): void {
@@ -75,9 +87,13 @@ export class StreamingService implements Service {
   }
 
   requireServer(): void {
-    if (this.#live.served) return;
-    const message = `${this.spec.name} is a stream, and only a server holds its rows; query the server, or follow it`;
-    throw new SamovarError("unavailable", message);
+    if (!this.#live.served) throw this.#needsServer();
+  }
+
+  #needsServer(): SamovarError {
+    const message =
+      `${this.spec.name} is a stream, and only a server has these rows of it; query the server, or follow it`;
+    return new SamovarError("unavailable", message);
   }
 
   async #fieldsFor(parameters: Parameters): Promise<readonly Field[]> {
@@ -85,8 +101,18 @@ export class StreamingService implements Service {
     return own ?? stepNamed((await this.#live.builder.build(parameters)).compiled, this.spec.step).prepared.fields;
   }
 
+  /** The rows that a server has stored, whether or not it is running. */
+  async #stored(): Promise<Batch[]> {
+    const { name, streaming } = this.spec, { compiled } = await this.#live.builder.build();
+    await using store = await openStoredStreams(this.#dataDirectory);
+    if (!store || !await summaryOf(store, logScope(name))) throw this.#needsServer();
+    return (await LogStorage.open(store, name, shapeOf(this.spec, compiled), streaming!.retain, this.#clock)).log
+      .retained();
+  }
+
   async *#scan(parameters: Parameters, { conditions }: ScanRequest, { user, test }: Reading): AsyncGenerator<Batch> {
     if (test?.preview) return;
+    if (!this.#live.served && Object.keys(parameters).length === 0) return yield* await this.#stored();
     this.requireServer();
     yield* (await this.start(parameters, conditions, user)).log.retained();
   }

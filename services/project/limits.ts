@@ -8,6 +8,8 @@ export const limitsOptions = z.strictObject({
   /** For one query. All of them together may use twice this. */
   queryMemory: byteSize.prefault("1GB"),
   concurrentQueries: z.int().min(1).default(256),
+  /** For each stream. */
+  spoolSize: byteSize.prefault("1GB"),
   cacheSize: byteSize.prefault("1GB"),
 }).prefault({});
 

@@ -8,6 +8,8 @@ import { isRecord, mapScalars, optionAt } from "../../engine/raw_options.ts";
 import type { Connection, ConnectionType } from "../../engine/step.ts";
 import { isTimeZone } from "../../engine/values/time.ts";
 import { environmentVariables, type Variables, withTemplates } from "../../engine/variables.ts";
+import { durabilityOption } from "../../streaming/intake/consumer.ts";
+import { withResolvedPaths } from "../../streaming/tls.ts";
 import { fileProblem } from "./files.ts";
 import { type Limits, limitsOptions } from "./limits.ts";
 import { isLoopback } from "./loopback.ts";
@@ -28,6 +30,8 @@ export interface Settings {
   readonly connections: ReadonlyMap<string, () => Connection>;
   readonly broker?: BrokerSettings;
   readonly limits: Limits;
+  /** For streams that do not say. */
+  readonly durability: "disk" | "memory";
 }
 
 const broker = z.strictObject({
@@ -44,6 +48,7 @@ const expandedSettings = z.object({
   timeZone: z.string().refine(isTimeZone, "expected a time zone such as UTC or Europe/Berlin").default("UTC"),
   broker: broker.optional(),
   limits: limitsOptions,
+  durability: durabilityOption.default("disk"),
 });
 
 const settingsFile = z.strictObject({
@@ -52,14 +57,14 @@ const settingsFile = z.strictObject({
   connections: namedValues(z.looseObject({ type: z.string() })).nullish(),
   broker: z.unknown().optional(),
   limits: z.unknown().optional(),
+  durability: z.unknown().optional(),
 });
 
 export function defaultSettings(overrides: Readonly<Record<string, string>>): Settings {
   return {
-    timeZone: "UTC",
     variables: withTemplates({}, environmentVariables, overrides),
     connections: new Map(),
-    limits: limitsOptions.parse(undefined),
+    ...expandedSettings.parse({}),
   };
 }
 
@@ -78,9 +83,9 @@ export function readSettings(
   if (!isRecord(raw)) throw fileProblem(file, "Expected a map of settings, such as timeZone or connections");
   const written = checkOptions(settingsFile, raw, locate);
   const variables = withTemplates(Object.fromEntries(written.variables ?? []), environmentVariables, overrides);
-  const { timeZone, broker, limits } = checkOptions(
+  const expanded = checkOptions(
     expandedSettings,
-    { timeZone: raw.timeZone, broker: raw.broker, limits: raw.limits },
+    { timeZone: raw.timeZone, broker: raw.broker, limits: raw.limits, durability: raw.durability },
     locate,
     variables,
   );
@@ -92,7 +97,12 @@ export function readSettings(
     const { type: _, ...options } = optionAt(raw, path) as Record<string, unknown>;
     try {
       const checked = checkConnection(type, options, connectionTypes, locateBelow(locate, path), variables);
-      const connection = checked.file ? { ...checked, file: resolve(dirname(file), String(checked.file)) } : checked;
+      const beside = (path: string): string => resolve(dirname(file), path);
+      const connection = {
+        ...checked,
+        ...checked.file ? { file: beside(String(checked.file)) } : {},
+        ...checked.tls ? { tls: withResolvedPaths(checked.tls, beside) } : {},
+      };
       connections.set(name, () => connection);
     } catch (error) {
       problems.push(...problemsOf(error).filter(({ code }) => code !== "undefined_parameter"));
@@ -101,7 +111,7 @@ export function readSettings(
       });
     }
   }
-  return { settings: { timeZone, variables, connections, broker, limits }, problems };
+  return { settings: { ...expanded, variables, connections }, problems };
 }
 
 function checkConnection(

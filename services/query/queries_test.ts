@@ -92,7 +92,7 @@ Deno.test("other parameter values run a shared extra instance, which stops two m
   ];
   await until("windows", async () => (await clock.advance(200), given.frames.length && pushed.frames.length));
   assert.deepEqual([given.frames[0].rows, pushed.frames[0].rows, served.runs()], [[["x"]], [["x"]], 2]);
-  assert.deepEqual(await served.rows("SELECT DISTINCT tag FROM ticks"), [["main"]]);
+  await until("the main instance", async () => (await served.rows("SELECT DISTINCT tag FROM ticks")).join() === "main");
 
   for (const end of leave) end();
   await clock.advance(121_000);

@@ -9,7 +9,8 @@ import { type Build, Builder } from "../builder.ts";
 import { pushedParameters, type PushedQuery, pushedQuery } from "../pushdown.ts";
 import type { Governor } from "../query/governor.ts";
 import type { Queries } from "../query/queries.ts";
-import { DEFAULT_CACHE_MS, type ServiceSpec, stepNamed } from "../service_spec.ts";
+import { DEFAULT_CACHE_MS, type ServiceSpec } from "../service_spec.ts";
+import { stepNamed } from "../steps.ts";
 import type { OpenTable, Parameters, Reading, ScanRequest, Service, Surroundings } from "../tables.ts";
 import type { Unit } from "../units.ts";
 import { withoutWriters } from "../without_writers.ts";
@@ -17,6 +18,7 @@ import type { ServiceCache } from "./cache.ts";
 import { stepRows } from "./step_rows.ts";
 
 export interface ServiceSurroundings extends Surroundings {
+  readonly dataDirectory: string;
   readonly queries: Queries;
   readonly governor: Governor;
   readonly cache: ServiceCache;

@@ -2,7 +2,7 @@ import type { Batch } from "../../engine/batch.ts";
 import { ENOUGH } from "../../engine/runner/run.ts";
 import type { CompiledTransformation } from "../../engine/step.ts";
 import { type RecordedRunOptions, runRecorded } from "../run_recorded.ts";
-import { stepNamed, upstreamOf } from "../service_spec.ts";
+import { stepNamed, upstreamOf } from "../steps.ts";
 
 /** One step's rows, from a run of just the steps that they come through. It runs as fast as they are read. */
 export async function* stepRows(

@@ -59,8 +59,8 @@ export function payloadStep(
           await io.reject(messages, rejected.map(([, reason]) => reason));
         }
         const others = pickColumns(batch, passing);
-        const { columns } = messageOfRow ? takeRows(others, messageOfRow) : others;
-        const output = { length: rows.length, columns: columns.toSpliced(position, 0, ...rows.columns) };
+        const { columns, messages } = messageOfRow ? takeRows(others, messageOfRow) : others;
+        const output = { length: rows.length, columns: columns.toSpliced(position, 0, ...rows.columns), messages };
         for (const part of splitBatch(output)) await io.emit(part);
       }
     },

@@ -100,8 +100,11 @@ function generateEndlessly(intake: Intake, map: RowMapping, rate: number, timeZo
       const length = Math.min(due - made, BATCH_ROWS);
       const { rows, reasons } = generate(map, made, length, { timeZone, now: timestampFromMillis(at) });
       made += length;
-      for (const reason of reasons) intake.reject(new Uint8Array(), reason);
-      if (rows) intake.deliver(rows, at);
+      intake.accept({
+        messages: rows,
+        refused: { fields: [], rows: { length: reasons.length, columns: [] }, reasons },
+        receivedAt: at,
+      });
     }
   });
 }

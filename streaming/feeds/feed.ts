@@ -1,13 +1,16 @@
 import { sleep } from "../../engine/clock.ts";
 import { messageOf, SamovarError } from "../../engine/errors.ts";
 import type { Viewer } from "../viewer.ts";
-import { Cutter, isBefore, type Position } from "../windows/cutter.ts";
+import { isBefore, type Position, type WindowResult } from "../windows/windows.ts";
 import { FeedFrames } from "./frames.ts";
 import type { WindowQuery } from "../windows/query.ts";
-import { WindowReader, type WindowResult } from "./window_reader.ts";
+import { WindowReader } from "./window_reader.ts";
 
 /** How often a viewer that is too far behind is offered a frame again. */
 const RETRY_MS = 100;
+/** Checkpoints are at least this far apart, and large ones further, so that they cost the disk little. */
+const CHECKPOINT_MS = 2000;
+const CHECKPOINT_BYTES_PER_MS = 2000;
 
 interface Audience {
   /** After the last window that the viewer has had, or been told that it missed. Absent before its first. */
@@ -19,7 +22,6 @@ interface Audience {
 }
 
 interface Latest {
-  readonly position: Position;
   readonly result: WindowResult;
   readonly frame: Uint8Array;
 }
@@ -33,6 +35,10 @@ export class Feed {
   readonly #viewers = new Map<Viewer, Audience>();
   readonly #onEnd: () => void;
   #latest?: Latest;
+  /** It is going over windows that closed before a restart, which only viewers with a cursor may want. */
+  #restoring: boolean;
+  #checkpointAt = -Infinity;
+  #checkpointed?: string;
   #failure?: SamovarError;
   #cancelRetry?: () => void;
   /** Resolved when the feed next runs out of closed windows. */
@@ -42,7 +48,10 @@ export class Feed {
     this.id = id;
     this.#query = query;
     this.#frames = new FeedFrames(id, query);
-    this.#reader = WindowReader.atLatest(query);
+    const floor = query.log.retainedRow(), checkpoint = query.log.checkpoints.claim(id, floor);
+    // If retention still has all that the checkpoint needs, starting afresh comes to the same.
+    this.#restoring = !!checkpoint && (checkpoint.about.neededRow < floor || checkpoint.batches.length > 0);
+    this.#reader = new WindowReader(query, this.#restoring ? { checkpoint: checkpoint! } : { floor });
     this.#onEnd = onEnd;
     this.#pump().catch((error) => this.end(asFailure(error)));
   }
@@ -65,9 +74,7 @@ export class Feed {
     this.#viewers.set(viewer, audience);
     if (after !== undefined) {
       const cursor = this.#frames.read(after);
-      const { log, spec } = this.#query, cutter = new Cutter(log, spec, log.oldestRow), latest = cutter.latest();
-      const newest = cutter.cutAt(latest).next ?? latest;
-      if (cursor?.ours && cursor.position.start <= newest.start) {
+      if (cursor?.ours) {
         audience.position = cursor.position;
         audience.resuming = true;
         this.#resume(viewer, audience, cursor.position).catch((error) => {
@@ -76,8 +83,10 @@ export class Feed {
         return;
       }
       // Row numbers mean nothing in another log, but times do.
-      const sameAxis = cursor && this.#query.spec.mode === "time";
-      audience.lostFrom = sameAxis ? cursor.position : cutter.first();
+      const { spec, log } = this.#query;
+      audience.lostFrom = spec.mode === "rows"
+        ? { start: 0, row: 0 }
+        : cursor?.position ?? { start: log.past.beganAt, row: 0 };
     }
     this.#send(viewer, audience);
   }
@@ -86,8 +95,9 @@ export class Feed {
     this.#viewers.delete(viewer);
   }
 
-  end(failure: SamovarError): void {
+  end(failure: SamovarError, { suspend = false } = {}): void {
     if (this.#failure) return;
+    if (!suspend) this.#query.log.checkpoints.forget(this.id);
     this.#failure = failure;
     this.#reader[Symbol.dispose]();
     this.#cancelRetry?.();
@@ -100,12 +110,13 @@ export class Feed {
 
   async #pump(): Promise<never> {
     while (true) {
-      const position = this.#reader.position;
       const result = await this.#reader.poll();
       if (result) {
-        this.#latest = { position, result, frame: this.#frames.window(result) };
+        this.#latest = { result, frame: this.#frames.window(result) };
         for (const [viewer, audience] of this.#viewers) this.#send(viewer, audience);
       } else {
+        this.#checkpoint();
+        if (this.#restoring) await this.#finishRestoring();
         const changed = this.#reader.changed();
         this.#caughtUp?.resolve();
         this.#caughtUp = undefined;
@@ -114,11 +125,32 @@ export class Feed {
     }
   }
 
+  #checkpoint(): void {
+    const { log: { checkpoints }, clock } = this.#query, { position, neededRow } = this.#reader;
+    const progress = `${position.start} ${position.row} ${neededRow}`;
+    if (!checkpoints.durable || clock.now() < this.#checkpointAt || progress === this.#checkpointed) return;
+    const bytes = checkpoints.save(this.id, this.#reader.checkpoint());
+    this.#checkpointAt = clock.now() + Math.max(CHECKPOINT_MS, bytes / CHECKPOINT_BYTES_PER_MS);
+    this.#checkpointed = progress;
+  }
+
+  async #finishRestoring(): Promise<void> {
+    if (!this.#latest) {
+      using retained = new WindowReader(this.#query);
+      const result = await retained.poll();
+      if (result && !isBefore(this.#reader.position, result.next)) {
+        this.#latest = { result, frame: this.#frames.window(result) };
+      }
+    }
+    this.#restoring = false;
+    for (const [viewer, audience] of this.#viewers) this.#send(viewer, audience);
+  }
+
   /** Offers the latest window if the viewer lacks it, after a gap if it lacks earlier ones too. */
   #send(viewer: Viewer, audience: Audience): void {
-    if (audience.resuming) return;
+    if (audience.resuming || (this.#restoring && !audience.position)) return;
     const latest = this.#latest;
-    const upTo = latest?.position ?? this.#reader.position;
+    const upTo = latest?.result.position ?? this.#reader.position;
     const lost = audience.lostFrom ?? (audience.position && isBefore(audience.position, upTo) && audience.position);
     if (lost) {
       if (!viewer.offer(this.#frames.gap(isBefore(lost, upTo) ? lost : upTo, upTo))) return this.#retryLater();
@@ -127,7 +159,7 @@ export class Feed {
     }
     if (!latest || (audience.position && !isBefore(audience.position, latest.result.next))) return;
     const taken = viewer.offer(latest.frame);
-    audience.position = taken ? latest.result.next : latest.position;
+    audience.position = taken ? latest.result.next : latest.result.position;
     if (!taken) this.#retryLater();
   }
 
@@ -144,15 +176,15 @@ export class Feed {
     const deliver = async (frame: Uint8Array): Promise<void> => {
       while (watching() && !viewer.offer(frame)) await sleep(this.#query.clock, RETRY_MS);
     };
-    const shared = (): Position => this.#latest?.position ?? this.#reader.position;
-    using reader = new WindowReader(this.#query, this.#query.log.oldestRow, (cutter) => cutter.firstReachable(from));
-    if (isBefore(reader.position, shared())) {
-      if (isBefore(from, reader.position)) await deliver(this.#frames.gap(from, reader.position));
-      do {
-        const result = await reader.poll();
-        if (result) await deliver(this.#frames.window(result));
-        audience.position = result ? reader.position : shared();
-      } while (watching() && isBefore(audience.position, shared()));
+    const shared = (): Position => this.#latest?.result.position ?? this.#reader.position;
+    using reader = new WindowReader(this.#query, { floor: this.#query.log.oldestRow, from });
+    let at = from;
+    while (watching() && isBefore(reader.position, shared())) {
+      const result = await reader.poll();
+      if (!result) break;
+      if (isBefore(at, result.position)) await deliver(this.#frames.gap(at, result.position));
+      await deliver(this.#frames.window(result));
+      audience.position = at = result.next;
     }
     audience.resuming = false;
     if (watching()) this.#send(viewer, audience);

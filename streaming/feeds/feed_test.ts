@@ -65,7 +65,11 @@ Deno.test("what retention no longer covers is one gap, and a foreign cursor give
   const resumed = await bench.watch("SELECT n FROM s", TWOS, viewer.frames[0].cursor);
   assert.deepEqual(outline(resumed), ["gap 2-8", "window 8-10", "window 10-12"]);
   for (
-    const cursor of ["nonsense", viewer.frames[0].cursor.replace(bench.log.id, "other"), `1.${bench.log.id}.rows.900.0`]
+    const cursor of [
+      "nonsense",
+      viewer.frames[0].cursor.replace(bench.log.past.id, "other"),
+      `1.${bench.log.past.id}.rows.900.0`,
+    ]
   ) {
     assert.deepEqual(outline(await bench.watch("SELECT n FROM s", TWOS, cursor)), ["gap 0-10", "window 10-12"]);
   }

@@ -1,18 +1,18 @@
 import { hash } from "node:crypto";
 import { SamovarError } from "../../engine/errors.ts";
 import { exactText } from "../../engine/expression.ts";
+import { LINGER_MS } from "../log/service_log.ts";
 import type { Viewer } from "../viewer.ts";
 import { Feed } from "./feed.ts";
 import type { WindowQuery } from "../windows/query.ts";
-import { WindowReader, type WindowResult } from "./window_reader.ts";
+import type { WindowResult } from "../windows/windows.ts";
+import { WindowReader } from "./window_reader.ts";
 
-/** A feed outlives its last viewer by this long, so that a dashboard that reconnects finds its open window whole. */
-const LINGER_MS = 120_000;
 export const MAX_FEEDS = 2000;
 
 /** Equal for subscriptions that must give the same results, however their SQL is spelt. */
 export function feedIdOf({ log, spec, plan, timeZone, terms }: WindowQuery): string {
-  return hash("sha256", exactText([log.id, spec, plan, timeZone, terms])).slice(0, 20);
+  return hash("sha256", exactText([log.past.id, spec, plan, timeZone, terms])).slice(0, 20);
 }
 
 /** The feeds of one service: one for each distinct subscription. */
@@ -38,7 +38,7 @@ export class Feeds {
   async latest(query: WindowQuery, signal?: AbortSignal): Promise<WindowResult | undefined> {
     const feed = this.#feeds.get(feedIdOf(query));
     if (feed) return await feed.latest();
-    using reader = WindowReader.atLatest(query);
+    using reader = new WindowReader(query);
     const cancel = (): void => reader[Symbol.dispose]();
     signal?.addEventListener("abort", cancel);
     return await reader.poll().finally(() => signal?.removeEventListener("abort", cancel));
@@ -50,8 +50,9 @@ export class Feeds {
     throw new SamovarError("limit_exceeded", `A service can have at most ${MAX_FEEDS} different subscriptions`);
   }
 
-  end(reason: SamovarError): void {
-    for (const feed of this.#feeds.values()) feed.end(reason);
+  /** With `suspend`, their open windows go on after a restart. */
+  end(reason: SamovarError, { suspend = false } = {}): void {
+    for (const feed of this.#feeds.values()) feed.end(reason, { suspend });
   }
 
   #start(id: string, query: WindowQuery): Feed {

@@ -3,12 +3,13 @@ import { SamovarError } from "../../engine/errors.ts";
 import { rowsJson } from "../../engine/values/json_rows.ts";
 import { formatTimestamp, timestampFromMillis } from "../../engine/values/time.ts";
 import type { GapFrame, WindowBound, WindowFrame } from "../../wire/live.ts";
-import type { Position } from "../windows/cutter.ts";
 import type { WindowQuery } from "../windows/query.ts";
-import type { WindowResult } from "./window_reader.ts";
+import type { Position, WindowResult } from "../windows/windows.ts";
 
 const MAX_FRAME_BYTES = 64 * 2 ** 20;
-const CURSOR = /^1\.(\w+)\.(rows|time)\.(-?\d{1,15})\.(\d{1,15})$/;
+/** A gap in event time may reach back before anything. */
+const YEAR_1 = Date.parse("0001-01-01");
+const CURSOR = /^1\.(\w+)\.(rows|time|event)\.(-?\d{1,15})\.(\d{1,15})$/;
 
 /** Writes one feed's frames and reads its cursors. */
 export class FeedFrames {
@@ -20,15 +21,15 @@ export class FeedFrames {
     this.#query = query;
   }
 
-  window({ cut, next, batches }: WindowResult): Uint8Array {
+  window({ start, end, complete, next, batches }: WindowResult): Uint8Array {
     const { log, spec } = this.#query;
     const head: Omit<WindowFrame, "rows"> = {
       type: "window",
       feed: this.#feed,
-      start: this.#bound(cut.start),
-      end: this.#bound(cut.end),
-      complete: cut.complete,
-      cursor: `1.${log.id}.${spec.mode}.${next.start}.${next.row}`,
+      start: this.#bound(start),
+      end: this.#bound(end),
+      complete,
+      cursor: `1.${log.past.id}.${spec.mode}.${next.start}.${next.row}`,
     };
     let rows = "";
     for (const batch of batches) {
@@ -52,14 +53,18 @@ export class FeedFrames {
 
   /** The position that a cursor names, and whether it is a position in this log. */
   read(cursor: string): { position: Position; ours: boolean } | undefined {
-    const { log, spec } = this.#query;
+    const { log, spec, clock } = this.#query;
     const [, id, mode, start, row] = CURSOR.exec(cursor) ?? [];
     if (mode !== spec.mode) return undefined;
     const position = { start: Math.ceil(Number(start) / spec.every) * spec.every, row: Number(row) };
-    return { position, ours: id === log.id && position.row <= log.nextRow };
+    const reached = spec.mode === "rows" ? log.nextRow : spec.mode === "time" ? clock.now() : log.watermark;
+    return {
+      position,
+      ours: id === log.past.id && position.row <= log.nextRow && position.start <= reached + spec.every,
+    };
   }
 
   #bound(bound: number): WindowBound {
-    return this.#query.spec.mode === "rows" ? bound : formatTimestamp(timestampFromMillis(bound));
+    return this.#query.spec.mode === "rows" ? bound : formatTimestamp(timestampFromMillis(Math.max(bound, YEAR_1)));
   }
 }

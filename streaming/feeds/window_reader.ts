@@ -1,51 +1,40 @@
-import type { Batch } from "../../engine/batch.ts";
 import { SamovarError } from "../../engine/errors.ts";
-import type { Evaluation } from "../../engine/expression.ts";
 import { pause } from "../../engine/pacer.ts";
 import { timestampFromMillis } from "../../engine/values/time.ts";
-import { type Cut, Cutter, type Position } from "../windows/cutter.ts";
-import { type Evaluator, evaluatorFor } from "../windows/evaluator.ts";
+import type { Checkpoint } from "../log/checkpoints.ts";
+import { FEED_BUDGET_BYTES, type Follower } from "../log/service_log.ts";
+import { ArrivalWindows } from "../windows/arrival_windows.ts";
+import { EventWindows } from "../windows/event_windows.ts";
 import type { WindowQuery } from "../windows/query.ts";
-
-/** What one reader may hold in slices, and in rows behind retention. */
-export const FEED_BUDGET_BYTES = 256 * 2 ** 20;
-
-export interface WindowResult {
-  readonly cut: Cut;
-  readonly next: Position;
-  readonly batches: readonly Batch[];
-}
+import type { Beginning, Position, WindowResult, Windows } from "../windows/windows.ts";
 
 /** Gives a query's result for each window in turn, and keeps retention from the rows that it still needs. */
-export class WindowReader implements Disposable {
-  readonly #cutter: Cutter;
+export class WindowReader implements Follower, Disposable {
   readonly #query: WindowQuery;
-  readonly #evaluator: Evaluator;
+  readonly #windows: Windows;
   readonly #ended = new AbortController();
   readonly #unfollow: () => void;
-  readonly #follower: { neededRow: number; wake(): void };
-  #position: Position;
-  #closesAt = Infinity;
   #stale = true;
   #wake?: () => void;
 
-  /** Reads no row before `floor`, and begins where `begin` says. */
-  constructor(query: WindowQuery, floor: number, begin: (cutter: Cutter) => Position) {
+  /** By default it begins with the latest closed window of the retained rows. */
+  constructor(query: WindowQuery, beginning: Beginning = { floor: query.log.retainedRow() }) {
+    const Kind = query.spec.mode === "event" ? EventWindows : ArrivalWindows;
     this.#query = query;
-    this.#cutter = new Cutter(query.log, query.spec, floor);
-    this.#position = begin(this.#cutter);
-    this.#evaluator = evaluatorFor(query, this.#cutter, this.#ended.signal);
-    this.#follower = { neededRow: floor, wake: () => this.#onGrowth() };
-    this.#unfollow = query.log.follow(this.#follower);
-  }
-
-  /** Begins with the latest closed window of the retained rows. */
-  static atLatest(query: WindowQuery): WindowReader {
-    return new WindowReader(query, query.log.retainedRow(), (cutter) => cutter.latest());
+    this.#windows = new Kind(query, beginning, this.#ended.signal);
+    this.#unfollow = query.log.follow(this);
   }
 
   get position(): Position {
-    return this.#position;
+    return this.#windows.position;
+  }
+
+  get neededRow(): number {
+    return this.#windows.neededRow;
+  }
+
+  get neededWatermark(): number {
+    return this.#query.spec.mode === "event" ? this.#windows.closesAt : Infinity;
   }
 
   /** It is waiting in `changed`, and nothing has. */
@@ -55,31 +44,27 @@ export class WindowReader implements Disposable {
 
   /** The next window, if it has closed. */
   async poll(): Promise<WindowResult | undefined> {
+    const { signal } = this.#ended, { timeZone, clock } = this.#query;
     await pause();
-    this.#ended.signal.throwIfAborted();
+    signal.throwIfAborted();
     this.#stale = false;
-    const cut = this.#cutter.cutAt(this.#position);
-    const { timeZone, clock } = this.#query;
-    const evaluation: Evaluation = { timeZone, now: timestampFromMillis(clock.now()) };
-    if (!cut.next) {
-      this.#closesAt = cut.closesAt;
-      this.#follower.neededRow = await this.#evaluator.anticipate(cut, evaluation);
-      return undefined;
-    }
-    const batches = await this.#evaluator.evaluate(cut, evaluation);
-    this.#ended.signal.throwIfAborted();
-    this.#position = cut.next;
-    this.#follower.neededRow = Math.max(this.#follower.neededRow, cut.from);
-    return { cut, next: cut.next, batches };
+    const result = await this.#windows.step({ timeZone, now: timestampFromMillis(clock.now()) });
+    signal.throwIfAborted();
+    return result;
+  }
+
+  /** To be taken just after a `poll` that gave nothing. */
+  checkpoint(): Checkpoint {
+    return this.#windows.checkpoint(this.#query.log.retainedRow());
   }
 
   /** Resolves when another `poll` is worth making. */
   async changed(): Promise<void> {
     if (this.#stale) return;
-    const { clock, log } = this.#query;
-    const wait = this.#closesAt - clock.now();
+    const { clock, log, spec } = this.#query, closesAt = spec.mode === "event" ? Infinity : this.#windows.closesAt;
+    const wait = closesAt - clock.now();
     // Overdue behind a backlog: the log wakes its followers as each batch lands.
-    const byTimer = wait !== Infinity && (wait > 0 || log.horizon() >= this.#closesAt);
+    const byTimer = wait !== Infinity && (wait > 0 || log.horizon() >= closesAt);
     const { promise, resolve } = Promise.withResolvers<void>();
     this.#wake = resolve;
     const cancel = byTimer ? clock.after(wait, resolve) : undefined;
@@ -88,15 +73,12 @@ export class WindowReader implements Disposable {
     cancel?.();
   }
 
-  #onGrowth(): void {
-    if (this.#query.log.bytesHeldFor(this.#follower.neededRow) + this.#evaluator.bytes > FEED_BUDGET_BYTES) {
-      this.#end(
-        new SamovarError(
-          "limit_exceeded",
-          `The subscription holds more than ${FEED_BUDGET_BYTES / 2 ** 20} MB beyond the service's retention; ` +
-            "use a smaller window, fewer groups or a quicker query, or retain more",
-        ),
-      );
+  wake(): void {
+    if (this.#query.log.bytesHeldFor(this.neededRow) + this.#windows.bytes > FEED_BUDGET_BYTES) {
+      const message =
+        `The subscription holds more than ${FEED_BUDGET_BYTES / 2 ** 20} MB beyond the service's retention; ` +
+        "use a smaller window, fewer groups or a quicker query, or retain more";
+      this.#end(new SamovarError("limit_exceeded", message));
     }
     this.#stale = true;
     this.#wake?.();

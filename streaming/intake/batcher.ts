@@ -1,78 +1,75 @@
 import { type Batch, batchBytes, concatBatches, sliceBatch } from "../../engine/batch.ts";
-import type { Intake } from "../../engine/step.ts";
+import type { BatchTriggers, Position } from "../../engine/step.ts";
 import type { Field } from "../../engine/types.ts";
+import type { Chunk } from "./spool.ts";
 
 /** A batch closes at this size whatever its settings, so that no setting can exhaust memory. */
 export const MAX_BATCH_BYTES = 64 * 2 ** 20;
 
-/** 0 turns a trigger off. */
-export interface BatchTriggers {
-  readonly rows: number;
-  /** Milliseconds. */
-  readonly duration: number;
+export interface ClosedBatch {
+  readonly batch: Batch;
+  readonly arrivedAt: number;
+  /** Where the source stands after the chunks that end in this batch. */
+  readonly position?: Position;
 }
 
 /**
  * Cuts messages into batches. The cut by time falls just before each multiple of the duration, and goes by when
- * messages were received, so a late timer misdates nothing.
+ * messages were received, so neither a backlog nor a restart misdates anything. Without triggers, a chunk is a batch.
  */
 export class Batcher {
+  readonly closed: ClosedBatch[] = [];
   readonly #fields: readonly Field[];
-  readonly #triggers: BatchTriggers;
-  readonly #intake: Pick<Intake, "clock" | "deliver">;
+  readonly #triggers?: BatchTriggers;
   #parts: Batch[] = [];
   #rows = 0;
   #bytes = 0;
-  /** When the open batch is due. */
+  #position?: Position;
   #deadline = Infinity;
-  #cancelTimer?: () => void;
 
-  constructor(fields: readonly Field[], triggers: BatchTriggers, intake: Pick<Intake, "clock" | "deliver">) {
+  constructor(fields: readonly Field[], triggers?: BatchTriggers) {
     this.#fields = fields;
     this.#triggers = triggers;
-    this.#intake = intake;
   }
 
-  add(messages: Batch, receivedAt: number): void {
+  /** When the open batch is due. */
+  get deadline(): number {
+    return this.#deadline;
+  }
+
+  add({ messages, receivedAt, position }: Chunk): void {
     this.catchUp(receivedAt);
-    const { rows, duration } = this.#triggers;
-    for (let at = 0; at < messages.length;) {
+    const { rows = 0, duration = 0 } = this.#triggers ?? {};
+    let at = 0;
+    do {
       const part = sliceBatch(messages, at, Math.min(messages.length, rows ? at + rows - this.#rows : Infinity));
-      this.#parts.push(part);
+      if (part.length) this.#parts.push(part);
       this.#rows += part.length;
-      this.#bytes += batchBytes(part);
+      this.#bytes += part.length && batchBytes(part);
       at += part.length;
-      if (this.#rows === rows || this.#bytes >= MAX_BATCH_BYTES) this.#cut(receivedAt);
-    }
-    if (!duration || !this.#rows) return;
-    this.#deadline = (Math.floor(receivedAt / duration) + 1) * duration;
-    this.#wakeAtDeadline();
+      if (at === messages.length && position) this.#position = { ...this.#position, ...position };
+      // A position with no messages before it has nothing to wait for.
+      const due = this.#rows
+        ? !this.#triggers || this.#rows === rows || this.#bytes >= MAX_BATCH_BYTES
+        : this.#position;
+      if (due) this.#cut(receivedAt);
+    } while (at < messages.length);
+    if (duration && this.#rows) this.#deadline = (Math.floor(receivedAt / duration) + 1) * duration;
   }
 
+  /** No message still to come was received before `now`. */
   catchUp(now: number): void {
     if (now >= this.#deadline) this.#cut(this.#deadline - 1);
   }
 
-  /** Delivers what it holds. */
-  close(): void {
-    const now = this.#intake.clock.now();
+  /** Closes the open batch early. */
+  flush(now: number): void {
     this.catchUp(now);
     if (this.#rows) this.#cut(now);
-    this.#cancelTimer?.();
-  }
-
-  #wakeAtDeadline(): void {
-    const { clock } = this.#intake;
-    this.#cancelTimer ??= clock.after(this.#deadline - clock.now(), () => {
-      this.#cancelTimer = undefined;
-      this.catchUp(clock.now());
-      if (this.#rows) this.#wakeAtDeadline();
-    });
   }
 
   #cut(arrivedAt: number): void {
-    const batch = concatBatches(this.#fields, this.#parts);
-    [this.#parts, this.#rows, this.#bytes, this.#deadline] = [[], 0, 0, Infinity];
-    this.#intake.deliver(batch, arrivedAt);
+    this.closed.push({ batch: concatBatches(this.#fields, this.#parts), arrivedAt, position: this.#position });
+    [this.#parts, this.#rows, this.#bytes, this.#position, this.#deadline] = [[], 0, 0, undefined, Infinity];
   }
 }

@@ -1,20 +1,31 @@
 import * as z from "zod";
-import type { Batch } from "../../engine/batch.ts";
+import { type Batch, rowsOf } from "../../engine/batch.ts";
 import { sleep } from "../../engine/clock.ts";
 import { constantColumn } from "../../engine/column.ts";
+import { compileProjection } from "../../engine/compiler/mod.ts";
 import { duration } from "../../engine/duration.ts";
 import { didYouMean, messageOf } from "../../engine/errors.ts";
-import type { EndlessStep, Intake, OpenSource, PrepareContext } from "../../engine/step.ts";
+import { sift } from "../../engine/sift.ts";
+import type { Deduplication, EndlessStep, Intake, OpenSource, Position, PrepareContext } from "../../engine/step.ts";
 import type { Field } from "../../engine/types.ts";
 import { timestampFromMillis } from "../../engine/values/time.ts";
+import { castTo } from "../../sql/build.ts";
+import { bindExpression } from "../../sql/mod.ts";
 import { backoffMs } from "../backoff.ts";
-import { Batcher, type BatchTriggers } from "./batcher.ts";
+import { checkPayloads } from "./payloads.ts";
 
 export const MAX_CONCURRENT_BATCHES = 64;
-export const MAX_MESSAGE_BYTES = 16 * 2 ** 20;
 
-/** Every consumer has this among its fields, and it is filled in here. */
+/** Every consumer has these two among its fields. A connector delivers the first as bytes, and leaves out the second. */
+export const MESSAGE: Field = { name: "message", type: "binary" };
 export const RECEIVED_AT: Field = { name: "received_at", type: "timestamp" };
+
+export const durabilityOption = z.enum(["disk", "memory"]);
+
+export const childOption = z.strictObject({
+  file: z.string().describe("The transformation's file."),
+  step: z.string().describe("The step of the child whose rows are this step's output."),
+}).optional().describe("A transformation to run on each batch.");
 
 /** The options that every consumer has. */
 export const consumerOptions = {
@@ -31,79 +42,153 @@ export const consumerOptions = {
     ),
   }).refine((batch) => batch.rows > 0 || batch.duration > 0, "rows and duration are both 0, so no batch would close")
     .prefault({}).describe("When a batch closes: on rows or duration, whichever comes first."),
-  child: z.strictObject({
-    file: z.string().describe("The transformation's file."),
-    step: z.string().describe("The step of the child whose rows are this step's output."),
-  }).optional().describe("A transformation to run on each batch."),
+  child: childOption,
+  deduplicate: z.preprocess(
+    (given) => typeof given === "string" ? { key: given } : given,
+    z.strictObject({
+      key: z.string().min(1).describe("A SQL expression over the consumer's fields, such as `message ->> 'id'`."),
+      keep: z.int().min(1).max(10_000_000).default(250_000).describe("How many of the latest keys are remembered."),
+    }),
+  ).optional().describe("Drops a message whose key has been seen before. The key alone may be given."),
+  durability: durabilityOption.optional().describe("`memory` stores nothing, so a crash loses what is in hand."),
 };
+
+/** What every consumer's declaration has besides its options. */
+export const CONSUMER = { input: "none", isEndless: () => true, sqlOptions: ["deduplicate"] } as const;
 
 export type ConsumerOptions = z.output<z.ZodObject<typeof consumerOptions>>;
 
 /** Where a connector puts what it reads. */
-export interface Inbox extends Pick<Intake, "identity" | "log" | "room" | "reject"> {
-  /** Takes messages, without their `received_at`. They may be acknowledged once this returns. */
-  accept(messages: Batch): void;
+export interface Inbox extends Pick<Intake, "identity" | "log" | "clock" | "position" | "room" | "reading"> {
+  /**
+   * Takes messages in the consumer's fields, without `received_at`. Resolves, in the order of the calls, once they and
+   * the position are safe and may be acknowledged. There is no need to wait before delivering more. It rejects only if
+   * the stream stops before its disk takes them.
+   */
+  accept(messages: Batch | undefined, position?: Position): Promise<void>;
   /** The broker has confirmed the subscription. */
   subscribed(): void;
+  /** Rows are not flowing, though the connection stands; or with no reason, they are again. */
+  hindered(reason?: string): void;
 }
 
-/** Starts one consumer's dealings with its broker. The function returned reads over one connection, until it ends. */
-export type Connector = (inbox: Inbox) => (signal: AbortSignal) => Promise<void>;
+/** One consumer's dealings with its broker. */
+export interface Reader {
+  /**
+   * Reads over one connection until it is lost, which is thrown or returned from; it is then called again after a
+   * while. When the signal aborts, it stops reading, acknowledges all that it has delivered, and returns.
+   */
+  read(signal: AbortSignal): Promise<void>;
+  /** Everything up to this position has been through all the steps, and its rows are stored. */
+  finished?(position: Position): void;
+}
+
+export interface Connector {
+  /** They include {@link MESSAGE} and {@link RECEIVED_AT}. */
+  readonly fields: readonly Field[];
+  /** The fields that name a message's partition, if order holds only within one. */
+  readonly partitionFields?: readonly string[];
+  start(inbox: Inbox): Reader;
+}
 
 /** Everything about a consumer step that does not depend on the kind of broker. */
 export async function prepareConsumer(
-  { batch, child }: ConsumerOptions,
+  options: ConsumerOptions,
   context: PrepareContext,
-  fields: readonly Field[],
   connector: Connector,
 ): Promise<EndlessStep> {
-  const open = (intake: Intake): Promise<OpenSource> => Promise.resolve(consume(connector, fields, batch, intake));
-  const endless = { fields, concurrent: batch.concurrent, open };
-  if (!child) return { fields, endless };
-  const transformation = await context.compileChild(child.file, fields, ["child", "file"]);
+  const { batch: { concurrent, ...batch }, payload, deduplicate, durability } = options;
+  const fields = connector.fields.map((field): Field =>
+    field === MESSAGE && payload === "text" ? { ...field, type: "string" } : field
+  );
+  return await withChild(options.child, context, {
+    fields,
+    concurrent,
+    batch,
+    durability,
+    partitionFields: connector.partitionFields,
+    deduplicate: deduplicate && deduplication(deduplicate, fields, context),
+    open: (intake) => Promise.resolve(consume(connector, payload, intake)),
+  });
+}
+
+/** An endless step whose output is that of its child, if it has one. */
+export async function withChild(
+  child: ConsumerOptions["child"],
+  context: PrepareContext,
+  endless: EndlessStep["endless"],
+): Promise<EndlessStep> {
+  if (!child) return { fields: endless.fields, endless };
+  const transformation = await context.compileChild(child.file, endless.fields, ["child", "file"]);
   const names = transformation.steps.map((step) => step.name);
   const output = transformation.steps[names.indexOf(child.step)];
   if (!output) {
-    const message = `${child.file} has no step "${child.step}"${didYouMean(child.step, names)}`;
-    throw context.problem(["child", "step"], message);
+    throw context.problem(
+      ["child", "step"],
+      `${child.file} has no step "${child.step}"${didYouMean(child.step, names)}`,
+    );
   }
   return { fields: output.prepared.fields, endless: { ...endless, child: { transformation, step: child.step } } };
 }
 
-function consume(connector: Connector, fields: readonly Field[], triggers: BatchTriggers, intake: Intake): OpenSource {
-  const batcher = new Batcher(fields, triggers, intake);
-  const stop = new AbortController();
-  const receivedAtIndex = fields.indexOf(RECEIVED_AT);
+function deduplication(
+  { key, keep }: { key: string; keep: number },
+  fields: readonly Field[],
+  context: PrepareContext,
+): Deduplication {
+  const { timeZone, variable } = context,
+    path = typeof context.written(["deduplicate"]) === "string" ? ["deduplicate"] : ["deduplicate", "key"];
+  const project = compileProjection([
+    castTo("string", context.within(path, () => bindExpression(key, { fields, timeZone, variable }))),
+  ]);
+  return {
+    keep,
+    keysOf(messages) {
+      // A message whose key cannot be read has none, and is left for the steps to reject.
+      const keys = new Array<string | null>(messages.length).fill(null),
+        rows = new Int32Array(messages.length).map((_, i) => i);
+      const { passed } = sift({ ...messages, messages: rows }, (some) => rowsOf(project(some, { timeZone, now: 0 })));
+      passed?.result.forEach(([text], i) => keys[passed.rows.messages![i]] = text as string | null);
+      return keys;
+    },
+  };
+}
+
+function consume(connector: Connector, payload: ConsumerOptions["payload"], intake: Intake): OpenSource {
+  const stop = new AbortController(), { fields } = connector;
   let failures = 0;
-  const read = connector({
-    identity: intake.identity,
-    log: intake.log,
-    room: () => intake.room(),
-    reject: (message, reason) => intake.reject(message, reason),
-    accept({ length, columns }) {
-      const now = intake.clock.now();
-      const receivedAt = constantColumn("timestamp", timestampFromMillis(now), length);
-      batcher.add({ length, columns: columns.toSpliced(receivedAtIndex, 0, receivedAt) }, now);
+  const reader = connector.start({
+    ...intake,
+    accept(delivered, position) {
+      const receivedAt = intake.clock.now();
+      if (!delivered) return intake.accept({ position, receivedAt });
+      const times = constantColumn("timestamp", timestampFromMillis(receivedAt), delivered.length);
+      const whole = {
+        length: delivered.length,
+        columns: delivered.columns.toSpliced(fields.indexOf(RECEIVED_AT), 0, times),
+      };
+      const { messages, failed } = checkPayloads(whole, fields.indexOf(MESSAGE), payload);
+      return intake.accept({ messages, refused: failed && { fields, ...failed }, position, receivedAt });
     },
     subscribed() {
       failures = 0;
       intake.report("running");
     },
+    hindered: (reason) => intake.report(reason === undefined ? "running" : "degraded", reason),
   });
   const reading = (async () => {
     while (!stop.signal.aborted) {
-      const reason = await read(stop.signal).then(() => "The broker closed the connection", messageOf);
+      const reason = await reader.read(stop.signal).then(() => "The broker closed the connection", messageOf);
       if (stop.signal.aborted) break;
       intake.report("degraded", reason);
       await sleep(intake.clock, backoffMs(++failures), stop.signal);
     }
   })();
   return {
-    catchUp: (now) => batcher.catchUp(now),
-    async close() {
+    finished: (position) => reader.finished?.(position),
+    close() {
       stop.abort();
-      await reading;
-      batcher.close();
+      return reading;
     },
   };
 }

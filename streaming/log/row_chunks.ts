@@ -8,7 +8,9 @@ const SMALL_RUN = 64;
 
 interface Chunk {
   readonly firstRow: number;
-  readonly batch: Batch;
+  readonly length: number;
+  /** Absent for rows that cannot be read. */
+  readonly batch?: Batch;
   /** The bytes of all earlier chunks, dropped ones included. */
   readonly bytesBefore: number;
 }
@@ -17,8 +19,11 @@ interface Chunk {
 export class RowChunks {
   readonly #fields: readonly Field[];
   readonly #chunks: Chunk[] = [];
+  readonly #hidden: [from: number, to: number][] = [];
   #nextRow: number;
   #bytes = 0;
+  /** How many of the last chunks are small. */
+  #small = 0;
 
   constructor(fields: readonly Field[], nextRow = 0) {
     this.#fields = fields;
@@ -30,21 +35,30 @@ export class RowChunks {
   }
 
   add(batch: Batch): void {
-    this.#push(batch);
-    const chunks = this.#chunks;
-    let small = 0;
-    while (small < Math.min(SMALL_RUN, chunks.length) && chunks.at(-1 - small)!.batch.length < SMALL_ROWS) small++;
-    if (small < SMALL_RUN) return;
-    const run = chunks.splice(-SMALL_RUN);
-    this.#nextRow = run[0].firstRow;
-    this.#bytes = run[0].bytesBefore;
-    this.#push(concatBatches(this.#fields, run.map((chunk) => chunk.batch)));
+    this.#push(batch.length, batch);
+    if (Math.min(this.#small, this.#chunks.length) < SMALL_RUN) return;
+    const run = this.#chunks.splice(-SMALL_RUN), merged = concatBatches(this.#fields, run.map((chunk) => chunk.batch!));
+    [this.#nextRow, this.#bytes, this.#small] = [run[0].firstRow, run[0].bytesBefore, 0];
+    this.#push(merged.length, merged);
   }
 
-  #push(batch: Batch): void {
-    this.#chunks.push({ firstRow: this.#nextRow, batch, bytesBefore: this.#bytes });
-    this.#nextRow += batch.length;
-    this.#bytes += batchBytes(batch);
+  /** Counts rows without holding them. */
+  skip(length: number): void {
+    const last = this.#hidden.at(-1);
+    if (last?.[1] === this.#nextRow) last[1] += length;
+    else this.#hidden.push([this.#nextRow, this.#nextRow + length]);
+    this.#push(length);
+  }
+
+  hides(from: number, to: number): boolean {
+    return this.#hidden.some((range) => range[0] < to && from < range[1]);
+  }
+
+  #push(length: number, batch?: Batch): void {
+    this.#chunks.push({ firstRow: this.#nextRow, length, batch, bytesBefore: this.#bytes });
+    this.#nextRow += length;
+    this.#bytes += batch ? batchBytes(batch) : 0;
+    this.#small = batch && length < SMALL_ROWS ? this.#small + 1 : 0;
   }
 
   read(from: number, to: number): Batch[] {
@@ -52,15 +66,26 @@ export class RowChunks {
     for (let i = this.#chunkOf(from); from < to && i < this.#chunks.length; i++) {
       const { firstRow, batch } = this.#chunks[i];
       if (firstRow >= to) break;
-      batches.push(sliceBatch(batch, Math.max(from - firstRow, 0), Math.min(to - firstRow, batch.length)));
+      if (batch) batches.push(sliceBatch(batch, Math.max(from - firstRow, 0), Math.min(to - firstRow, batch.length)));
     }
     return batches;
+  }
+
+  next(from: number): { firstRow: number; batch: Batch } | undefined {
+    for (let i = this.#chunkOf(from); i < this.#chunks.length; i++) {
+      const { firstRow, batch } = this.#chunks[i];
+      if (batch) return { firstRow: Math.max(from, firstRow), batch: sliceBatch(batch, Math.max(from - firstRow, 0)) };
+    }
   }
 
   /** The memory that would be freed if everything from `from` up to `to` were dropped. */
   bytesBetween(from: number, to: number): number {
     const bytesBefore = (row: number): number => this.#chunks[this.#chunkOf(row)]?.bytesBefore ?? this.#bytes;
     return from < to ? bytesBefore(to) - bytesBefore(from) : 0;
+  }
+
+  startOfChunk(row: number): number {
+    return this.#chunks[this.#chunkOf(row)]?.firstRow ?? this.#nextRow;
   }
 
   /** Drops the chunks that lie wholly before this row. */
@@ -70,6 +95,6 @@ export class RowChunks {
 
   #chunkOf(row: number): number {
     const chunks = this.#chunks;
-    return firstIndexWhere(chunks.length, (i) => chunks[i].firstRow + chunks[i].batch.length > row);
+    return firstIndexWhere(chunks.length, (i) => chunks[i].firstRow + chunks[i].length > row);
   }
 }

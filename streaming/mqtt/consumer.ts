@@ -1,10 +1,15 @@
 import * as z from "zod";
 import { defineStep } from "../../engine/step.ts";
 import type { Field } from "../../engine/types.ts";
-import { consumerOptions, prepareConsumer, RECEIVED_AT } from "../intake/consumer.ts";
+import { CONSUMER, consumerOptions, MESSAGE, prepareConsumer, RECEIVED_AT } from "../intake/consumer.ts";
 import { brokerOf, brokerOptions, qosOption } from "./settings.ts";
 import { mqttSubscriber } from "./subscriber.ts";
 import { isTopicFilter, oneLevel } from "./topics.ts";
+
+const FIELDS: readonly Field[] = [MESSAGE, { name: "topic", type: "string" }, RECEIVED_AT, {
+  name: "retained",
+  type: "boolean",
+}];
 
 const filter = z.string().refine(
   isTopicFilter,
@@ -20,9 +25,8 @@ type: mqtt-consumer
 url: mqtt://127.0.0.1:1883
 topics: [plant/#]
 batch: { rows: 1000, duration: 250ms }`,
-  input: "none",
+  ...CONSUMER,
   escapes: { topics: oneLevel },
-  isEndless: () => true,
   options: z.strictObject({
     ...brokerOptions,
     topics: z.array(filter).min(1).max(1000).describe("Topic filters, which may hold `+` and `#`."),
@@ -34,14 +38,7 @@ batch: { rows: 1000, duration: 250ms }`,
   }),
   prepare(options, context) {
     const { topics, qos, clientId } = options;
-    const type = options.payload === "text" ? "string" : "binary";
-    const fields: Field[] = [
-      { name: "message", type },
-      { name: "topic", type: "string" },
-      RECEIVED_AT,
-      { name: "retained", type: "boolean" },
-    ];
-    const broker = brokerOf(options, context);
-    return prepareConsumer(options, context, fields, mqttSubscriber({ broker, topics, qos, type, clientId }));
+    const start = mqttSubscriber({ broker: brokerOf(options, context), topics, qos, clientId });
+    return prepareConsumer(options, context, { fields: FIELDS, start });
   },
 });

@@ -1,7 +1,5 @@
-import { isUtf8 } from "node:buffer";
-import { type Batch, takeRows } from "../../engine/batch.ts";
+import type { Batch } from "../../engine/batch.ts";
 import { bytesColumn, dictionaryColumn, flatColumn } from "../../engine/column.ts";
-import { MAX_MESSAGE_BYTES } from "../intake/consumer.ts";
 import type { ProtocolVersion } from "./connect.ts";
 import { TopicTable, UNWANTED } from "./topic_table.ts";
 
@@ -15,7 +13,6 @@ const CONNACK = 2, PUBLISH = 3, PUBACK = 4, PUBREC = 5, PUBREL = 6, PUBCOMP = 7,
 export interface Lifted {
   /** `message`, `topic` and `retained`. */
   readonly messages: Batch;
-  readonly refused: { message: Uint8Array; reason: string }[];
   /** To send once the messages are safe. */
   readonly acknowledgements: Uint8Array;
   /** Packets that are for mqtt.js. */
@@ -25,7 +22,6 @@ export interface Lifted {
 export interface ReaderOptions {
   readonly version: ProtocolVersion;
   readonly filters: readonly string[];
-  readonly type: "string" | "binary";
   /** QoS 2 packets that were taken and not yet released. It lasts as long as the broker's session. */
   readonly unreleased: Set<number>;
 }
@@ -110,7 +106,7 @@ export class PublishReader {
       }
       at = end;
     }
-    const lifted = { ...this.#messages(rows), acknowledgements: acks.slice(0, ackBytes), others };
+    const lifted = { messages: this.#messages(rows), acknowledgements: acks.slice(0, ackBytes), others };
     this.#keepRest(at, filled, pendingSize);
     return lifted;
   }
@@ -123,31 +119,16 @@ export class PublishReader {
     this.#filled = to - from;
   }
 
-  #messages(rows: number): Pick<Lifted, "messages" | "refused"> {
-    const { type } = this.#options;
-    const offsets = this.#offsets.slice(0, rows + 1), bytes = this.#buffer.slice(0, offsets[rows]);
-    const messages: Batch = {
+  #messages(rows: number): Batch {
+    const offsets = this.#offsets.slice(0, rows + 1);
+    return {
       length: rows,
       columns: [
-        bytesColumn(type, bytes, offsets),
+        bytesColumn("binary", this.#buffer.slice(0, offsets[rows]), offsets),
         dictionaryColumn(this.#codes.slice(0, rows), this.#topics.dictionary),
         flatColumn("boolean", this.#retained.slice(0, rows)),
       ],
     };
-    if (bytes.length <= MAX_MESSAGE_BYTES && (type === "binary" || isEachUtf8(bytes, offsets))) {
-      return { messages, refused: [] };
-    }
-    const kept: number[] = [], refused: Lifted["refused"] = [];
-    for (let row = 0; row < rows; row++) {
-      const message = bytes.subarray(offsets[row], offsets[row + 1]);
-      const topic = this.#topics.dictionary[this.#codes[row]];
-      if (message.length > MAX_MESSAGE_BYTES) {
-        refused.push({ message, reason: `The message on ${topic} is over ${MAX_MESSAGE_BYTES / 2 ** 20} MB` });
-      } else if (type === "string" && !isUtf8(message)) {
-        refused.push({ message, reason: `The message on ${topic} is not UTF-8 text; "payload: binary" would take it` });
-      } else kept.push(row);
-    }
-    return { messages: takeRows(messages, Int32Array.from(kept)), refused };
   }
 }
 
@@ -157,12 +138,6 @@ function afterProperties(buffer: Uint8Array, at: number, end: number): number {
     if (buffer[at++] < 0x80) return at + length;
   }
   throw malformed();
-}
-
-/** Valid as a whole, with no character that straddles two messages. */
-function isEachUtf8(bytes: Uint8Array, offsets: Uint32Array): boolean {
-  for (let row = 1; offsets[row] < bytes.length; row++) if ((bytes[offsets[row]] & 0xc0) === 0x80) return false;
-  return isUtf8(bytes);
 }
 
 function malformed(): Error {

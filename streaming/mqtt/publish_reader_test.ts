@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { Buffer, isUtf8 } from "node:buffer";
+import { Buffer } from "node:buffer";
 import { generate, type Packet } from "mqtt-packet";
 import { rowsOf } from "../../engine/batch.ts";
 import { seeded } from "../../tests/support/seeded.ts";
@@ -10,7 +10,7 @@ Deno.test("lifting agrees with the packets that mqtt-packet wrote, wherever the 
   for (let seed = 0; seed < 200; seed++) {
     const { int, pick } = seeded(seed);
     const version = pick([4, 5] as const), options = { protocolVersion: version };
-    const want = { rows: [] as unknown[], refused: [] as string[], acks: [] as number[], others: [] as string[] };
+    const want = { rows: [] as unknown[], acks: [] as number[], others: [] as string[] };
     const unreleased = new Set<number>();
     const packets = Array.from({ length: int(1, 60) }, () => {
       const messageId = pick([int(1, 4), int(1, 65_535)]), id = [messageId >> 8, messageId & 255];
@@ -33,8 +33,7 @@ Deno.test("lifting agrees with the packets that mqtt-packet wrote, wherever the 
       ]);
       const properties = pick([undefined, { userProperties: { key: "v".repeat(int(1, 200)) } }]);
       if (topic !== "old/x" && !(qos === 2 && unreleased.has(messageId))) {
-        if (isUtf8(payload)) want.rows.push([payload.toString(), topic, retain]);
-        else want.refused.push(payload.toString("hex"));
+        want.rows.push([new Uint8Array(payload), topic, retain]);
       }
       if (qos === 2) unreleased.add(messageId);
       if (qos) want.acks.push(qos === 1 ? 0x40 : 0x50, 2, ...id);
@@ -44,15 +43,14 @@ Deno.test("lifting agrees with the packets that mqtt-packet wrote, wherever the 
       );
     });
 
-    const reader = new PublishReader({ version, filters: ["plant/#"], type: "string", unreleased: new Set() });
-    const got: typeof want = { rows: [], refused: [], acks: [], others: [] };
+    const reader = new PublishReader({ version, filters: ["plant/#"], unreleased: new Set() });
+    const got: typeof want = { rows: [], acks: [], others: [] };
     for (let bytes = Buffer.concat(packets); bytes.length;) {
       const count = Math.min(pick([1, int(1, 50), int(1, 400_000)]), bytes.length, reader.space().length);
       reader.space().set(bytes.subarray(0, count));
       bytes = bytes.subarray(count);
       const lifted = reader.lift(count);
       got.rows.push(...rowsOf(lifted.messages));
-      got.refused.push(...lifted.refused.map(({ message }) => Buffer.from(message).toString("hex")));
       got.acks.push(...lifted.acknowledgements);
       got.others.push(...lifted.others.map((packet) => Buffer.from(packet).toString("hex")));
     }

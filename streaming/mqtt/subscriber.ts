@@ -1,7 +1,7 @@
 import { SamovarError } from "../../engine/errors.ts";
 import type { Connector, Inbox } from "../intake/consumer.ts";
 import { connect, type Session, type Wire } from "./connect.ts";
-import { PublishReader, type ReaderOptions } from "./publish_reader.ts";
+import { PublishReader } from "./publish_reader.ts";
 import type { Broker } from "./settings.ts";
 import { unshared, withoutCovered } from "./topics.ts";
 
@@ -10,24 +10,24 @@ const SESSION_EXPIRY_SECONDS = 7 * 86_400;
 const PINGRESP = Uint8Array.of(0xd0, 0);
 /** After a read smaller than this, a short wait lets the next one carry many messages for the same fixed cost. */
 const SMALL_READ_BYTES = 32 * 1024;
-const GATHER_MS = 1;
+const GATHER_MS = 4;
 
 export interface Subscription {
   readonly broker: Broker;
   readonly topics: readonly string[];
   readonly qos: 0 | 1 | 2;
-  readonly type: ReaderOptions["type"];
   readonly clientId?: string;
 }
 
-export function mqttSubscriber({ broker, topics, qos, type, clientId }: Subscription): Connector {
+export function mqttSubscriber({ broker, topics, qos, clientId }: Subscription): Connector["start"] {
   return (inbox) => {
     const { id, lasting } = inbox.identity;
     // A passing reader must neither push the server off its client id nor take a share of its group's messages.
     const filters = withoutCovered(lasting ? topics : topics.map(unshared));
     const unreleased = new Set<number>();
     let subscribedBefore = false;
-    return async (signal) => {
+    const read = async (signal: AbortSignal): Promise<void> => {
+      const safe = { all: Promise.resolve() };
       const session = await connect({
         broker,
         signal,
@@ -37,7 +37,7 @@ export function mqttSubscriber({ broker, topics, qos, type, clientId }: Subscrip
           properties: { receiveMaximum: 65_535, sessionExpiryInterval: lasting ? SESSION_EXPIRY_SECONDS : 0 },
         },
         pump: (wire) =>
-          pump(wire, new PublishReader({ version: wire.version, filters, type, unreleased }), inbox, signal),
+          pump(wire, new PublishReader({ version: wire.version, filters, unreleased }), inbox, signal, safe),
       });
       const stopped = Promise.withResolvers<void>();
       const stop = (): void => stopped.resolve();
@@ -54,9 +54,11 @@ export function mqttSubscriber({ broker, topics, qos, type, clientId }: Subscrip
         await ended;
       } finally {
         signal.removeEventListener("abort", stop);
+        await safe.all;
         await session.close();
       }
     };
+    return { read };
   };
 }
 
@@ -76,7 +78,13 @@ async function subscribe(
   }
 }
 
-async function pump(wire: Wire, reader: PublishReader, inbox: Inbox, signal: AbortSignal): Promise<void> {
+async function pump(
+  wire: Wire,
+  reader: PublishReader,
+  inbox: Inbox,
+  signal: AbortSignal,
+  safe: { all: Promise<void> },
+): Promise<void> {
   // The broker's answer to a ping waits behind its messages, so mqtt.js is answered from here: by any bytes that
   // come, and at once while we are the ones who are not reading.
   let pinged = false, holding = false;
@@ -92,10 +100,14 @@ async function pump(wire: Wire, reader: PublishReader, inbox: Inbox, signal: Abo
     // What is not acknowledged comes again, so after a stop it is only read away.
     if (signal.aborted) continue;
     answerPing();
-    const { messages, refused, acknowledgements, others } = reader.lift(count);
-    if (messages.length) inbox.accept(messages);
-    for (const { message, reason } of refused) inbox.reject(message, reason);
-    if (acknowledgements.length) wire.write(acknowledgements);
+    const { messages, acknowledgements, others } = reader.lift(count);
+    if (messages.length || acknowledgements.length) {
+      const stored = messages.length ? inbox.accept(messages) : undefined;
+      safe.all = Promise.all([safe.all, stored]).then(() =>
+        void (acknowledgements.length && wire.write(acknowledgements))
+      );
+      safe.all.catch(() => {});
+    }
     for (const packet of others) wire.toClient(packet);
     const room = inbox.room();
     if (room) {

@@ -1,17 +1,6 @@
-import type { LogView } from "../log/service_log.ts";
+import type { ServiceLog } from "../log/service_log.ts";
 import type { WindowSpec } from "./spec.ts";
-
-/** A place between two results of a feed. */
-export interface Position {
-  /** The start of the next window. */
-  readonly start: number;
-  /** Where that window goes on, if a limit has sent part of it already; else 0. */
-  readonly row: number;
-}
-
-export function isBefore(a: Position, b: Position): boolean {
-  return a.start < b.start || (a.start === b.start && a.row < b.row);
-}
+import { type Position, startAtOrBefore } from "./windows.ts";
 
 /** A window, or the part of one that a limit allows, as a range of rows. */
 export interface Cut {
@@ -27,23 +16,39 @@ export interface Cut {
   readonly closesAt: number;
 }
 
+export interface CutterState {
+  /** Rows before this one are out of reach. */
+  readonly floor: number;
+  /** A window that starts before this lacks rows. */
+  readonly coveredFrom: number;
+  /** Where the open cut began, which the log forgets once retention passes it. */
+  readonly opening?: { readonly start: number; readonly after: number; readonly row: number; readonly arrival: number };
+}
+
 /** Finds the rows of each window. It goes by the log alone, so every reader of a log sees the same windows. */
 export class Cutter {
   readonly spec: WindowSpec;
-  readonly #log: LogView;
-  /** Rows before this one are out of reach. */
+  readonly #log: ServiceLog;
   readonly #floor: number;
-  /** A window that starts before this lacks rows. */
   readonly #coveredFrom: number;
-  /** Where the open cut began, which the log forgets once retention passes it. */
-  #opening?: { readonly position: Position; readonly row: number; readonly arrival: number };
+  #opening: CutterState["opening"];
 
-  constructor(log: LogView, spec: WindowSpec, floor: number) {
+  constructor(log: ServiceLog, spec: WindowSpec, { floor, coveredFrom, opening }: CutterState) {
     this.spec = spec;
     this.#log = log;
     this.#floor = floor;
+    this.#coveredFrom = coveredFrom;
+    this.#opening = opening;
+  }
+
+  /** For a reader that begins at this row. */
+  static stateAt(log: ServiceLog, spec: WindowSpec, floor: number): CutterState {
     const afterLostRow = floor > 0 ? log.arrivalOf(floor - 1) + 1 : -Infinity;
-    this.#coveredFrom = spec.mode === "rows" ? floor : Math.max(log.beganAt, afterLostRow);
+    return { floor, coveredFrom: spec.mode === "rows" ? floor : Math.max(log.past.beganAt, afterLostRow) };
+  }
+
+  get state(): CutterState {
+    return { floor: this.#floor, coveredFrom: this.#coveredFrom, opening: this.#opening };
   }
 
   get slides(): boolean {
@@ -51,8 +56,8 @@ export class Cutter {
   }
 
   /** The first window that holds anything of the stream. */
-  first(): Position {
-    const origin = this.spec.mode === "rows" ? 0 : this.#log.beganAt;
+  #first(): Position {
+    const origin = this.spec.mode === "rows" ? 0 : this.#log.past.beganAt;
     return { start: this.#startAtOrBefore(origin - this.spec.size) + this.spec.every, row: 0 };
   }
 
@@ -65,7 +70,7 @@ export class Cutter {
   /** The position of the latest closed cut, or of the first one if none has closed. */
   latest(): Position {
     const reached = this.spec.mode === "rows" ? this.#log.nextRow : this.#log.horizon();
-    let latest = { start: Math.max(this.#startAtOrBefore(reached - this.spec.size), this.first().start), row: 0 };
+    let latest = { start: Math.max(this.#startAtOrBefore(reached - this.spec.size), this.#first().start), row: 0 };
     for (let position: Position | undefined = latest; position;) {
       const cut = this.cutAt(position);
       if (cut.next) latest = { start: cut.start, row: cut.start === position.start ? position.row : 0 };
@@ -74,11 +79,22 @@ export class Cutter {
     return latest;
   }
 
+  /** This position, or the first after the windows that are empty because the server was down. */
+  pastOutage(position: Position): Position {
+    const { mode, size, every } = this.spec, log = this.#log;
+    const outage = mode === "time" && log.past.outages.findLast(([from]) => from <= position.start);
+    if (!outage || position.row > 0 || position.start + size > outage[1]) return position;
+    const horizon = log.horizon(), row = log.firstRowFrom(position.start);
+    const emptyUntil = Math.min(outage[1], horizon, row < log.nextRow ? log.arrivalOf(row) : Infinity);
+    const start = this.#startAtOrBefore(emptyUntil - size) + every;
+    return start > position.start ? { start, row: 0 } : position;
+  }
+
   cutAt(position: Position): Cut {
     // Read first: it may deliver a batch that is due, and rows must not be counted before that.
     const horizon = this.#log.horizon();
     const { start } = position, { mode, size, every } = this.spec, end = start + size;
-    const opening = this.#opening?.position === position ? this.#opening : undefined;
+    const opening = this.#opening?.start === start && this.#opening.after === position.row ? this.#opening : undefined;
     const first = opening?.row ?? Math.max(this.#rowAt(start), position.row, this.#floor);
     const last = Math.max(this.#rowAt(end), first);
     const ended = mode === "rows" ? this.#log.nextRow >= end : horizon >= end;
@@ -97,7 +113,7 @@ export class Cutter {
     if (this.slides) return this.#newestRows(whole);
     const arrival = opening?.arrival ?? this.#log.arrivalOf(first);
     const cut = this.#earlyPart(whole, arrival, horizon);
-    if (!cut.next) this.#opening = { position, row: first, arrival };
+    if (!cut.next) this.#opening = { start, after: position.row, row: first, arrival };
     return cut;
   }
 
@@ -133,6 +149,6 @@ export class Cutter {
   }
 
   #startAtOrBefore(bound: number): number {
-    return Math.floor(bound / this.spec.every) * this.spec.every;
+    return startAtOrBefore(bound, this.spec.every);
   }
 }

@@ -3,12 +3,12 @@ import type { Clock } from "../../engine/clock.ts";
 import type { Evaluation } from "../../engine/expression.ts";
 import type { ExecutablePlan } from "../../engine/operators/mod.ts";
 import type { Plan, ScanPlan } from "../../engine/plan.ts";
-import type { LogView } from "../log/service_log.ts";
+import type { ServiceLog } from "../log/service_log.ts";
 import type { WindowSpec } from "./spec.ts";
 
 /** A query, and the windows of a log to run it on. */
 export interface WindowQuery {
-  readonly log: LogView;
+  readonly log: ServiceLog;
   readonly spec: WindowSpec;
   readonly plan: Plan;
   /** The `table` of the plan's scans that read the window. */

@@ -1,5 +1,6 @@
 import { type Batch, batchBytes } from "../../engine/batch.ts";
 import { pause } from "../../engine/pacer.ts";
+import type { StoredBatches } from "../store/record.ts";
 
 /** Merging a partial costs about this many rows' work on top of its own. */
 const PARTIAL_OVERHEAD = 24;
@@ -15,6 +16,9 @@ interface Slice extends SliceBounds {
   /** On the front stack, `partial` may cover this slice and all newer ones there. */
   readonly cumulative?: boolean;
 }
+
+/** Their partials are the first batches of a snapshot, in this order. */
+export type QueueState = Record<"front" | "back", readonly Omit<Slice, "partial">[]>;
 
 const weightOf = (partial: Batch): number => partial.length + PARTIAL_OVERHEAD;
 
@@ -75,6 +79,19 @@ export class SliceQueue {
       this.#front.push(slice);
       this.#bytes += batchBytes(slice.partial);
     }
+  }
+
+  snapshot(): StoredBatches<QueueState> {
+    const [front, back] = [this.#front, this.#back].map((slices) =>
+      slices.map((slice) => ({ ...slice, partial: undefined }))
+    );
+    return { about: { front, back }, batches: [...this.#front, ...this.#back].map(({ partial }) => partial) };
+  }
+
+  restore({ about: { front, back }, batches }: StoredBatches<QueueState>): void {
+    this.#front = front.map((slice, i) => ({ ...slice, partial: batches[i] }));
+    this.#bytes = this.#front.reduce((sum, { partial }) => sum + batchBytes(partial), 0);
+    back.forEach((slice, i) => this.push(slice, batches[front.length + i]));
   }
 
   /** Partials that cover every slice once, oldest first. */

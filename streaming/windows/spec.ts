@@ -4,7 +4,7 @@ import { didYouMean, quoted, SamovarError } from "../../engine/errors.ts";
 
 /** A checked window. `size` and `every` are in rows or milliseconds, by mode, and `limit` is in the other unit. */
 export interface WindowSpec {
-  readonly mode: "rows" | "time";
+  readonly mode: "rows" | "time" | "event";
   readonly size: number;
   readonly every: number;
   /** `Infinity` when there is none. */
@@ -15,6 +15,8 @@ export interface WindowSpec {
 export interface WindowCaps {
   readonly rowsLimit?: number;
   readonly timeLimit?: number;
+  /** Without it, there are no event windows. */
+  readonly eventTime?: unknown;
 }
 
 /** Far above real use, and low enough that window bounds stay exact and printable. */
@@ -23,7 +25,7 @@ const MAX_MS = 3660 * 86_400_000;
 
 const length = z.union([z.string(), z.number()], "must be a number or a duration");
 const windowJson = z.strictObject({
-  mode: z.enum(["rows", "time"], 'must be "rows" or "time"'),
+  mode: z.enum(["rows", "time", "event"], 'must be "rows", "time" or "event"'),
   size: length,
   every: length.nullish(),
   limit: length.nullish(),
@@ -43,6 +45,9 @@ export function windowSpec(json: unknown, caps: WindowCaps): WindowSpec {
     throw invalid(`A window has no option ${quoted(key)}${didYouMean(key, Object.keys(windowJson.shape))}`);
   }
   const { mode, size: givenSize, every: givenEvery, limit: givenLimit } = parsed.data;
+  if (mode === "event" && !caps.eventTime) {
+    throw invalid('An event window needs "eventTime" in the definition of its service');
+  }
   const [own, other] = mode === "rows" ? [rowCount, milliseconds] : [milliseconds, rowCount];
   const size = own("size", givenSize);
   if (size === 0) throw invalid("window.size must be above 0");
@@ -50,7 +55,7 @@ export function windowSpec(json: unknown, caps: WindowCaps): WindowSpec {
   if (mode === "rows" && size > rowsLimit) {
     throw invalid(`A window of ${size} rows is above the service's rowsLimit of ${rowsLimit}`);
   }
-  if (mode === "time" && size > timeLimit) {
+  if (mode !== "rows" && size > timeLimit) {
     throw invalid(
       `A window of ${formatDuration(size)} is above the service's timeLimit of ${formatDuration(timeLimit)}`,
     );

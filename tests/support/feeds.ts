@@ -54,11 +54,20 @@ export function recorder() {
 }
 
 /** A service's log and feeds on a manual clock, with no stream. */
-export function feedBench({ retain = { rows: 1e6, time: 1e9 }, caps = {}, time = 0, fields = FIELDS } = {}) {
+export function feedBench(
+  {
+    retain = { rows: 1e6, time: 1e9 },
+    caps = {},
+    time = 0,
+    fields = FIELDS,
+    eventField = undefined as string | undefined,
+  } = {},
+) {
   const clock = new ManualClock(time);
-  const log = new ServiceLog(fields, retain, clock);
+  const log = new ServiceLog({ fields, eventField }, retain, clock);
   const feeds = new Feeds();
-  const query = (sql: string, window: unknown) => queryOver(log, clock, sql, window, caps);
+  const query = (sql: string, window: unknown) =>
+    queryOver(log, clock, sql, window, { ...caps, eventTime: eventField });
   /** Waits until every feed has dealt with what it has. */
   const quiet = async () => {
     for (const each of queries) await feeds.latest(each).catch(() => {});
@@ -72,7 +81,7 @@ export function feedBench({ retain = { rows: 1e6, time: 1e9 }, caps = {}, time =
     query,
     quiet,
     async append(rows: Value[][]) {
-      log.append(rows.length ? [batchOf(fields, rows)] : [], clock.now());
+      if (rows.length) log.append(batchOf(fields, rows), clock.now());
       log.advance();
       await settle();
       await quiet();

@@ -1,0 +1,111 @@
+import { type Batch, pickColumns } from "../../engine/batch.ts";
+import type { Evaluation } from "../../engine/expression.ts";
+import { pause } from "../../engine/pacer.ts";
+import type { ServiceLog } from "../log/service_log.ts";
+import type { StoredBatches } from "../store/record.ts";
+import type { Cut, Cutter } from "./cutter.ts";
+import { OpenPartial, type SlicedQuery } from "./plans.ts";
+import { type QueueState, type SliceBounds, SliceQueue } from "./slice_queue.ts";
+
+export interface SlicesState {
+  readonly nextRow: number;
+  readonly queue: QueueState;
+  /** Its partial is the last batch. */
+  readonly open?: SliceBounds;
+}
+
+/** Aggregates each row once, as it comes, and merges slices to make a window of rows or of arrival time. */
+export class ArrivalSlices {
+  readonly #query: SlicedQuery;
+  readonly #log: ServiceLog;
+  readonly #cutter: Cutter;
+  readonly #signal: AbortSignal;
+  readonly #slices: SliceQueue;
+  #open?: SliceBounds & { readonly partial: OpenPartial };
+  /** The first row that is in no slice yet. */
+  #nextRow = 0;
+
+  constructor(query: SlicedQuery, log: ServiceLog, cutter: Cutter, signal: AbortSignal) {
+    this.#query = query;
+    this.#log = log;
+    this.#cutter = cutter;
+    this.#signal = signal;
+    this.#slices = new SliceQueue((partials) => query.aggregate.merge(partials));
+  }
+
+  get bytes(): number {
+    return this.#slices.bytes;
+  }
+
+  snapshot(): StoredBatches<SlicesState> {
+    const { about: queue, batches } = this.#slices.snapshot(), open = this.#open;
+    return {
+      about: { nextRow: this.#nextRow, queue, open: open && { firstRow: open.firstRow, end: open.end } },
+      batches: open ? [...batches, open.partial.partial()] : batches,
+    };
+  }
+
+  restore({ about: { nextRow, queue, open }, batches }: StoredBatches<SlicesState>): void {
+    this.#nextRow = nextRow;
+    this.#slices.restore({ about: queue, batches });
+    this.#open = open && { ...open, partial: new OpenPartial(this.#query.aggregate, batches.at(-1)) };
+  }
+
+  /** Does what it can for a cut that is still open. Returns the oldest row that it will read again. */
+  async anticipate(cut: Cut, evaluation: Evaluation): Promise<number> {
+    // A limit can move a sliding window's start to any row, so that window keeps its rows.
+    if (this.#cutter.slides && this.#cutter.spec.limit !== Infinity) return cut.from;
+    await this.#absorb(cut, evaluation);
+    return cut.to;
+  }
+
+  async evaluate(cut: Cut, evaluation: Evaluation): Promise<Batch[]> {
+    await this.#absorb(cut, evaluation);
+    const partial = this.#cutter.slides ? await this.#mergeSlices(cut, evaluation) : this.#takeOpenSlice();
+    return await this.#query.finish(partial, evaluation);
+  }
+
+  async #absorb(cut: Cut, evaluation: Evaluation): Promise<void> {
+    for (let row = Math.max(this.#nextRow, cut.from); row < cut.to; row = this.#nextRow) {
+      const { end, endRow } = this.#cutter.slides ? this.#cutter.sliceOf(row) : { end: cut.end, endRow: cut.to };
+      if (this.#open?.end !== end) this.#closeSlice();
+      this.#open ??= { end, firstRow: row, partial: new OpenPartial(this.#query.aggregate) };
+      this.#nextRow = Math.min(endRow, cut.to);
+      await this.#add(this.#open.partial, row, this.#nextRow, evaluation);
+    }
+  }
+
+  async #add(partial: OpenPartial, from: number, to: number, evaluation: Evaluation): Promise<void> {
+    for (const batch of this.#log.read(from, to)) {
+      partial.add(pickColumns(batch, this.#query.aggregate.scan.columns), evaluation);
+      await pause();
+      this.#signal.throwIfAborted();
+    }
+  }
+
+  #takeOpenSlice(): Batch {
+    const open = this.#open?.partial ?? new OpenPartial(this.#query.aggregate);
+    this.#open = undefined;
+    return open.partial();
+  }
+
+  #closeSlice(): void {
+    if (this.#open) this.#slices.push(this.#open, this.#takeOpenSlice());
+  }
+
+  async #mergeSlices(cut: Cut, evaluation: Evaluation): Promise<Batch> {
+    this.#closeSlice();
+    const limited = this.#cutter.spec.limit !== Infinity;
+    // Without a limit the window's first rows may be long gone, and with them any way to number them.
+    await this.#slices.dropWhile(({ firstRow, end }) => limited ? firstRow < cut.from : end <= cut.start);
+    const partials = this.#slices.partials();
+    const firstSliced = this.#slices.firstRow ?? cut.to;
+    if (limited && cut.from < firstSliced) {
+      // A limit cut into a slice.
+      const head = new OpenPartial(this.#query.aggregate);
+      await this.#add(head, cut.from, firstSliced, evaluation);
+      partials.unshift(head.partial());
+    }
+    return this.#query.aggregate.merge(partials);
+  }
+}
