@@ -81,7 +81,7 @@ export class Host implements Services {
     for (const problem of this.#problems) log("error", describeError(problem));
     const data = this.#data = await StreamData.open(dataDirectory, this.#clock);
     await this.#applyBroker();
-    watchProject(directory, () => {
+    watchProject(directory, dataDirectory, () => {
       this.#changing = this.#changing.then(() => this.#reload()).catch((error) => log("error", messageOf(error)));
     }, signal);
     const starting = this.#deployment.serve(data);

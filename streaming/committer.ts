@@ -26,6 +26,8 @@ export interface CommitterOptions {
   readonly scope: string;
   readonly troubles: Troubles;
   readonly signal: AbortSignal;
+  /** How long a commit may wait to share a sync. */
+  readonly patience: number;
   /** Says how to store and then show these results, which may be none. */
   stage(results: readonly Result[]): Staged;
   /** The horizon has moved. */
@@ -69,7 +71,7 @@ export class Committer {
   }
 
   async #work(): Promise<void> {
-    const { store, troubles, signal, stage, committed } = this.#options;
+    const { store, troubles, signal, stage, committed, patience } = this.#options;
     while (this.#again) {
       this.#again = false;
       const results = this.#waiting.map(({ result }) => result), staged = stage(results);
@@ -81,7 +83,9 @@ export class Committer {
       ];
       // While the disk is short, even an empty write looks at it again.
       if (writes.length || store.shortage) {
-        if (!await troubles.untilDone(() => store.write(writes, { patient: !this.isFull }), signal)) return;
+        if (!await troubles.untilDone(() => store.write(writes, { patience: this.isFull ? 0 : patience }), signal)) {
+          return;
+        }
       }
       await staged.publish();
       for (const { bytes } of this.#waiting.splice(0, results.length)) this.#bytes -= bytes;

@@ -170,7 +170,7 @@ Deno.test("a watcher hears of a changed file", async () => {
   await using opened = await openProject({ "sub/a.yaml": "" });
   const controller = new AbortController();
   const changed = new Promise((resolve) =>
-    watchProject(opened.project.directory, () => resolve(true), controller.signal)
+    watchProject(opened.project.directory, opened.project.directory, () => resolve(true), controller.signal)
   );
   await Deno.writeTextFile(join(opened.project.directory, "sub/a.yaml"), withSteps(GRID));
   assert.equal(await changed, true);

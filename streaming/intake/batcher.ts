@@ -6,6 +6,14 @@ import type { Chunk } from "./spool.ts";
 /** A batch closes at this size whatever its settings, so that no setting can exhaust memory. */
 export const MAX_BATCH_BYTES = 64 * 2 ** 20;
 
+/**
+ * How long work may be put off, so that more messages share the fixed cost of a read or a sync. It is a small part of
+ * the delay that the batch's duration allows.
+ */
+export function gatherMs(triggers?: BatchTriggers): number {
+  return Math.min(Math.max(Math.floor((triggers?.duration ?? 0) / 4), 2), 25);
+}
+
 export interface ClosedBatch {
   readonly batch: Batch;
   readonly arrivedAt: number;

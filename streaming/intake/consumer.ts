@@ -12,6 +12,7 @@ import { timestampFromMillis } from "../../engine/values/time.ts";
 import { castTo } from "../../sql/build.ts";
 import { bindExpression } from "../../sql/mod.ts";
 import { backoffMs } from "../backoff.ts";
+import { gatherMs } from "./batcher.ts";
 import { checkPayloads } from "./payloads.ts";
 
 export const MAX_CONCURRENT_BATCHES = 64;
@@ -66,6 +67,8 @@ export interface Inbox extends Pick<Intake, "identity" | "log" | "clock" | "posi
    * the stream stops before its disk takes them.
    */
   accept(messages: Batch | undefined, position?: Position): Promise<void>;
+  /** After a small read, how long to wait before the next, if the broker will go on sending meanwhile. */
+  readonly gatherMs: number;
   /** The broker has confirmed the subscription. */
   subscribed(): void;
   /** Rows are not flowing, though the connection stands; or with no reason, they are again. */
@@ -108,7 +111,7 @@ export async function prepareConsumer(
     durability,
     partitionFields: connector.partitionFields,
     deduplicate: deduplicate && deduplication(deduplicate, fields, context),
-    open: (intake) => Promise.resolve(consume(connector, payload, intake)),
+    open: (intake) => Promise.resolve(consume(connector, options, intake)),
   });
 }
 
@@ -154,11 +157,12 @@ function deduplication(
   };
 }
 
-function consume(connector: Connector, payload: ConsumerOptions["payload"], intake: Intake): OpenSource {
+function consume(connector: Connector, { payload, batch }: ConsumerOptions, intake: Intake): OpenSource {
   const stop = new AbortController(), { fields } = connector;
   let failures = 0;
   const reader = connector.start({
     ...intake,
+    gatherMs: gatherMs(batch),
     accept(delivered, position) {
       const receivedAt = intake.clock.now();
       if (!delivered) return intake.accept({ position, receivedAt });

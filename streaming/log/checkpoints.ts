@@ -2,6 +2,8 @@ import { decodeRecord, encodeRecord, type StoredBatches } from "../store/record.
 import type { Store } from "../store/store.ts";
 import type { Position } from "../windows/windows.ts";
 
+const PATIENCE_MS = 50;
+
 /** What a feed needs to go on with its open window after a restart. */
 export type Checkpoint<State = unknown> = StoredBatches<{
   readonly position: Position;
@@ -56,7 +58,7 @@ export class Checkpoints {
   /** Returns its size. If it cannot be stored, the one before it still holds. */
   save(feed: string, checkpoint: Checkpoint): number {
     const value = encodeRecord(checkpoint);
-    this.#store.write([{ set: this.#scope, key: feed, value }], { patient: true })
+    this.#store.write([{ set: this.#scope, key: feed, value }], { patience: PATIENCE_MS })
       .then(() => this.#neededRows.has(feed) && this.#neededRows.set(feed, checkpoint.about.neededRow), () => {});
     return value.length;
   }
@@ -64,7 +66,7 @@ export class Checkpoints {
   forget(feed: string): void {
     this.#unclaimed.delete(feed);
     this.#neededRows.delete(feed);
-    this.#store.write([{ set: this.#scope, key: feed, value: null }], { patient: true }).catch(() => {});
+    this.#store.write([{ set: this.#scope, key: feed, value: null }], { patience: PATIENCE_MS }).catch(() => {});
   }
 
   forgetUnclaimed(): void {

@@ -10,7 +10,6 @@ const SESSION_EXPIRY_SECONDS = 7 * 86_400;
 const PINGRESP = Uint8Array.of(0xd0, 0);
 /** After a read smaller than this, a short wait lets the next one carry many messages for the same fixed cost. */
 const SMALL_READ_BYTES = 32 * 1024;
-const GATHER_MS = 4;
 
 export interface Subscription {
   readonly broker: Broker;
@@ -116,7 +115,7 @@ async function pump(
       holding = false;
     } else if (messages.length && count < SMALL_READ_BYTES && (wire.version === 5 || !acknowledgements.length)) {
       // Under 3.1.1 a broker sends only a few unacknowledged messages, so waiting would cap the rate.
-      await new Promise((resolve) => setTimeout(resolve, GATHER_MS));
+      await new Promise((resolve) => setTimeout(resolve, inbox.gatherMs));
     }
   }
 }

@@ -3,8 +3,6 @@ import type { Store, StoredRecord, Write } from "./store.ts";
 import type { StoreFile } from "./store_file.ts";
 import type { Call, Reply } from "./store_worker.ts";
 
-const PATIENCE_MS = 3;
-
 interface Waiting {
   readonly writes: readonly Write[];
   readonly done: PromiseWithResolvers<void>;
@@ -21,6 +19,7 @@ export class SqliteStore implements Store, AsyncDisposable {
   #urgent = false;
   #writing = false;
   #closed = false;
+  #dueAt = Infinity;
   #timer?: ReturnType<typeof setTimeout>;
 
   private constructor(file: string) {
@@ -41,11 +40,15 @@ export class SqliteStore implements Store, AsyncDisposable {
     return store;
   }
 
-  write(writes: readonly Write[], { patient = false } = {}): Promise<void> {
+  write(writes: readonly Write[], { patience = 0 } = {}): Promise<void> {
     const done = Promise.withResolvers<void>();
     this.#waiting.push({ writes, done });
-    if (!patient) this.#hurry();
-    else this.#timer ??= setTimeout(() => this.#hurry(), PATIENCE_MS);
+    const dueAt = performance.now() + patience;
+    if (!patience) this.#hurry();
+    else if (dueAt < this.#dueAt) {
+      clearTimeout(this.#timer);
+      [this.#timer, this.#dueAt] = [setTimeout(() => this.#hurry(), patience), dueAt];
+    }
     return done.promise;
   }
 
@@ -84,7 +87,7 @@ export class SqliteStore implements Store, AsyncDisposable {
     while (this.#urgent) {
       const group = this.#waiting;
       clearTimeout(this.#timer);
-      [this.#waiting, this.#urgent, this.#timer] = [[], false, undefined];
+      [this.#waiting, this.#urgent, this.#dueAt] = [[], false, Infinity];
       try {
         const { errors, shortage } = await this.#call("write", group.map(({ writes }) => writes));
         this.shortage = shortage;

@@ -23,9 +23,9 @@ export interface Store {
   readonly shortage?: string;
   /**
    * Makes all the changes or none, and resolves once they are on the disk. Writes happen in the order of the calls.
-   * A `patient` one may wait a few milliseconds to share another's sync.
+   * One with `patience` may wait that many milliseconds to share another's sync.
    */
-  write(writes: readonly Write[], options?: { patient?: boolean }): Promise<void>;
+  write(writes: readonly Write[], options?: { patience?: number }): Promise<void>;
   /** The records after this number, in order: at least one if there is any, and up to about `maxBytes`. */
   read(shelf: string, after: number, maxBytes: number): Promise<StoredRecord[]>;
   /** The number and size of each record. */
