@@ -10,6 +10,9 @@ const MIN_FREE_BYTES = 32 * 2 ** 20;
 /** Given up when something else fills the disk, since even deleting needs space for its journal. */
 const BALLAST_BYTES = 4 * 2 ** 20;
 const UPKEEP_MS = 1000;
+/** Pages move through the journal, so each step is small enough for the ballast to make room for it. */
+const VACUUM_STEP_PAGES = 64;
+const MAX_VACUUM_PAGES = 2048;
 
 const SCHEMA = `
   PRAGMA page_size = ${PAGE_BYTES};
@@ -39,7 +42,7 @@ export class StoreFile {
     else {
       if (version === 0) this.#database.exec(SCHEMA);
       this.#database.exec(`PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
-        PRAGMA wal_autocheckpoint = 512; PRAGMA journal_size_limit = ${16 * 2 ** 20}`);
+        PRAGMA wal_autocheckpoint = 512; PRAGMA journal_size_limit = ${10 * 2 ** 20}`);
     }
   }
 
@@ -128,9 +131,10 @@ export class StoreFile {
     try {
       // Some free pages are kept while there is room, because a busy spool would only take them again.
       const spare = this.#pragma("freelist_count") - (short ? 0 : 256 + this.#pragma("page_count") / 8);
-      if (spare >= 1) {
-        this.#database.exec(`PRAGMA incremental_vacuum(${Math.min(Math.floor(spare), 2048)})`);
-        this.#database.exec("PRAGMA wal_checkpoint(PASSIVE)");
+      for (let left = Math.min(spare, MAX_VACUUM_PAGES); left >= 1; left -= VACUUM_STEP_PAGES) {
+        // It frees a page for each row that is read, so `exec` would free just one.
+        this.#prepared(`PRAGMA incremental_vacuum(${VACUUM_STEP_PAGES})`).all();
+        if (short || left <= VACUUM_STEP_PAGES) this.#prepared("PRAGMA wal_checkpoint(PASSIVE)").all();
       }
       if (!short && !existsSync(ballast)) {
         writeFileSync(ballast, new Uint8Array(BALLAST_BYTES).fill(1), { mode: 0o600 });

@@ -45,3 +45,13 @@ Deno.test("a store from a newer version is refused", async () => {
   newer.exec("PRAGMA user_version = 2");
   await assert.rejects(SqliteStore.open(folder.path("streams.db")), /newer version/);
 });
+
+Deno.test("what is dropped goes back to the disk", async () => {
+  using folder = tempProject();
+  const size = () => Deno.statSync(folder.path("streams.db")).size / 2 ** 20;
+  for (const write of [{ put: "a", number: 1, data: new Uint8Array(30 * 2 ** 20) }, { drop: "a", upTo: 1 }]) {
+    await using store = await SqliteStore.open(folder.path("streams.db"));
+    await store.write([write]);
+    assert.ok("put" in write ? size() > 29 : size() < 10, `${size()} MB`);
+  }
+});
