@@ -33,7 +33,9 @@ export class Grouping {
 
   /** The stand-in for an aggregate. Equal calls are computed once. */
   aggregate(statement: Statement, call: AggregateCall, at: Span): Expression {
-    const signature = `${call.name} ${call.distinct} ${JSON.stringify(call.order)} ${call.operands.map((operand) => this.#shapes.of(operand).id)}`;
+    const signature = `${call.name} ${call.distinct} ${JSON.stringify(call.order)} ${
+      call.operands.map((operand) => this.#shapes.of(operand).id)
+    }`;
     const position = this.#aggregatePositions.get(signature) ?? this.#aggregates.push(call) - 1;
     this.#aggregatePositions.set(signature, position);
     statement.checkWidth(this.#aggregates.length, "aggregates", at);
