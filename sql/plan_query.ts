@@ -1,3 +1,4 @@
+import { SamovarError } from "../engine/errors.ts";
 import type { Plan } from "../engine/plan.ts";
 import { columnType } from "../engine/types.ts";
 import { type Dialect, Statement } from "./binder/statement.ts";
@@ -35,7 +36,11 @@ export function planUnoptimized(syntax: QuerySyntax, options: PlanOptions): Prom
 }
 
 async function planStatement(syntax: QuerySyntax, options: PlanOptions, optimizes: boolean): Promise<PlannedQuery> {
-  const { catalog, timeZone } = options, parameters = new Map<string, string>();
+  const { catalog, timeZone, values = [] } = options, parameters = new Map<string, string>();
+  if (values.length > syntax.valueCount) {
+    const message = `Too many bound values: the query takes ${syntax.valueCount}, but was given ${values.length}`;
+    throw new SamovarError("undefined_parameter", message);
+  }
   const statement = new Statement(new Source(syntax.text), options, parameters);
   const tables = await lookUpTables(syntax.tables, catalog);
   const planning = { statement, catalog, tables, commonTables: new Map(), decorrelates: optimizes };

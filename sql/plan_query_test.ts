@@ -216,7 +216,14 @@ Deno.test("bound values are values wherever they stand", async () => {
   const sql = "SELECT id, $3, $4 + 1 FROM sales WHERE (sold_at >= $1 OR price = $5) AND PARAMETER('a') = $2 LIMIT $2";
   assert.deepEqual(await bound.rows(sql), [[1, values[2], null], [2, values[2], null]]);
   assert.deepEqual((await planQuery(parseQuery(sql), bound.options)).parameters, { a: "2" });
-  assert.deepEqual(await bound.rows("SELECT (SELECT ?), (SELECT ?)"), [["2024-02-01", 2]]);
+});
+
+Deno.test("a query takes as many bound values as it has placeholders", async () => {
+  const bound = new TestDatabase({}, { values: ["a", 2] });
+  assert.deepEqual(await bound.rows("SELECT (SELECT ?), (SELECT ?)"), [["a", 2]]);
+  for (const sql of ["SELECT 1", "SELECT ?", "SELECT $1, $1", "SELECT ?, ?, ?"]) {
+    await assert.rejects(bound.rows(sql), { code: "undefined_parameter" }, sql);
+  }
 });
 
 Deno.test("a statement lists its tables, but not those of WITH", () => {

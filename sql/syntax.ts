@@ -14,6 +14,8 @@ export interface QuerySyntax {
   readonly explain?: "plan" | "analyze";
   /** Every table named anywhere in it, but for those of WITH, so that all can be looked up before planning starts. */
   readonly tables: readonly SyntaxOf<"table">[];
+  /** How many bound values it takes: the highest position of a placeholder. */
+  readonly valueCount: number;
 }
 
 export type ExpressionSyntax =

@@ -1,9 +1,12 @@
-import { type Column, columnOf, flatColumn } from "../column.ts";
+import type { Batch } from "../batch.ts";
+import { type Column, columnOf, flatColumn, valueAt } from "../column.ts";
 import { writeExpression } from "../compiler/expression_writer.ts";
 import { compileLoop, type Loop } from "../compiler/loop.ts";
 import { anyNull, type LoopWriter } from "../compiler/loop_writer.ts";
 import { writeColumn } from "../compiler/projection.ts";
+import { selectAll } from "../compiler/selection.ts";
 import type { Expression } from "../expression.ts";
+import type { Work } from "../pacer.ts";
 import type { AggregateCall } from "../plan.ts";
 import type { Type, Value } from "../types.ts";
 import { type AggregateOverload, type Fold, overloadOfCall } from "./aggregates.ts";
@@ -25,14 +28,26 @@ export class Accumulator {
   readonly slotTypes: readonly Type[];
   /** The slots as columns of a partial, in which they follow the keys. */
   readonly partialColumns: readonly Expression[];
-  /** The result for each group of a partial. */
-  readonly finish: Loop<void, Column>;
+  readonly #finishAtOnce: Loop<void, Column>;
 
   constructor(readonly call: AggregateCall, readonly firstSlot: number, readonly keyCount: number) {
     this.overload = overloadOfCall(call);
     this.slotTypes = ["number", ...this.overload.state];
     this.partialColumns = columnReferences(this.slotTypes, keyCount + firstSlot);
-    this.finish = compileLoop(this.partialColumns, (writer) => this.#writeFinish(writer));
+    this.#finishAtOnce = compileLoop(this.partialColumns, (writer) => this.#writeFinish(writer));
+  }
+
+  /** The result for each group of a partial. */
+  *finish(partial: Batch): Work<Column> {
+    const { finishInTurns, empty = null } = this.overload;
+    if (!finishInTurns) return this.#finishAtOnce(selectAll(partial), undefined);
+    const [counts, ...state] = partial.columns.slice(this.keyCount + this.firstSlot).slice(0, this.slotTypes.length);
+    const results: Value[] = [];
+    for (let group = 0; group < partial.length; group++) {
+      const isEmpty = valueAt(counts, group) === 0;
+      results.push(isEmpty ? empty : yield* finishInTurns(...state.map((column) => valueAt(column, group))));
+    }
+    return columnOf(this.call.type, results);
   }
 
   /** Writes the statements that add the current row to its group. */

@@ -1,4 +1,5 @@
 import type { Declaration, Signature, Use } from "../functions/declaration.ts";
+import { atOnce, type Work } from "../pacer.ts";
 import type { SortKey } from "../plan.ts";
 import type { Type, Value } from "../types.ts";
 import { Collection, type Item } from "../values/collection.ts";
@@ -20,6 +21,8 @@ export interface AggregateOverload extends Signature {
   readonly merge?: Fold;
   /** The result for a group with at least one row. */
   finish(count: number, ...state: Value[]): Value;
+  /** The same from the state without its count, where it takes longer the more rows the group has. */
+  finishInTurns?(...state: Value[]): Work<Value>;
   /** The result for a group with none; NULL by default. */
   readonly empty?: Value;
   /** The form for a call with ORDER BY, whose keys are among operands of these types. Absent where order is nothing to it. */
@@ -39,10 +42,13 @@ export type AggregateFamily = Readonly<Record<string, AggregateDeclaration>>;
 export function collecting<Kept extends Item>(
   { parameters, returns }: Signature,
   item: (operands: readonly string[]) => string,
-  finish: (items: Kept[], constant: number) => Value,
+  finish: (items: Kept[], constant: number) => Work<Value>,
   constant: (operands: readonly string[]) => string = () => "0",
 ): AggregateOverload {
   const open = (items: string, use: Use): string => `(${items} ??= new ${use(Collection)}())`;
+  function* finishInTurns(items: Collection, length: number, kept: number): Work<Value> {
+    return yield* finish((yield* items.items(length)) as Kept[], kept);
+  }
   return {
     parameters,
     returns,
@@ -51,6 +57,7 @@ export function collecting<Kept extends Item>(
       `${length} = ${open(items, use)}.add(${item(operands)}); ${kept} = ${constant(operands)};`,
     merge: ([, items, length, kept], [later, laterLength, laterKept], use) =>
       `${length} = ${open(items, use)}.include(${later}, ${laterLength}); ${kept} = ${laterKept};`,
-    finish: (_, items: Collection, length: number, kept: number) => finish(items.items(length) as Kept[], kept),
+    finish: (_, items: Collection, length: number, kept: number) => atOnce(finishInTurns(items, length, kept)),
+    finishInTurns,
   };
 }

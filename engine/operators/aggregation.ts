@@ -147,9 +147,10 @@ export class Aggregation {
   }
 
   /** The node's output for a partial's groups. */
-  finish(partial: Batch): Batch {
-    const groups = selectAll(partial), results = this.accumulators.map(({ finish }) => finish(groups, undefined));
-    return { length: partial.length, columns: partial.columns.slice(0, this.keyFields.length).concat(results) };
+  *finish(partial: Batch): Work<Batch> {
+    const columns = partial.columns.slice(0, this.keyFields.length);
+    for (const accumulator of this.accumulators) columns.push(yield* accumulator.finish(partial));
+    return { length: partial.length, columns };
   }
 }
 

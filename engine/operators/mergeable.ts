@@ -1,8 +1,10 @@
 import { type Batch, pickColumns, splitBatch } from "../batch.ts";
 import { selectAll } from "../compiler/selection.ts";
 import { traitsOf } from "../compiler/traits.ts";
-import type { Evaluation, Expression } from "../expression.ts";
-import { type AggregatePlan, nodesOf, type Plan, type ScanPlan } from "../plan.ts";
+import type { Evaluation } from "../expression.ts";
+import { atOnce } from "../pacer.ts";
+import { type AggregatePlan, nodesOf, type ScanPlan } from "../plan.ts";
+import { expressionsOf } from "../plan_expressions.ts";
 import { compileFold } from "./accumulator.ts";
 import { Aggregation, Groups, inLoops } from "./aggregation.ts";
 import { compilePipeline } from "./pipeline.ts";
@@ -22,11 +24,6 @@ export interface MergeableAggregate {
   merge(partials: readonly Batch[]): Batch;
   /** The plan's `fields`. */
   finish(partial: Batch): Batch;
-}
-
-function expressionsOf(plan: Plan): readonly Expression[] {
-  if (plan.kind === "aggregate") return [...plan.keys, ...plan.aggregates.flatMap(({ operands }) => operands)];
-  return plan.kind === "filter" ? [plan.predicate] : plan.kind === "project" ? plan.expressions : [];
 }
 
 /** Undefined unless merging slices gives what the plan would give over all their rows. */
@@ -68,6 +65,6 @@ export function mergeableAggregate(plan: AggregatePlan): MergeableAggregate | un
       }
       return groups.snapshot();
     },
-    finish: (partial) => aggregation.finish(partial),
+    finish: (partial) => atOnce(aggregation.finish(partial)),
   };
 }

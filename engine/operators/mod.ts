@@ -120,7 +120,10 @@ function aggregateOperator(plan: AggregatePlan): Operator {
       add(apply(batch, evaluation), evaluation);
       memory.resize(groups.bytes);
     }
-    yield* run.paced(groups.partials().map((partial) => aggregation.finish(partial)));
+    for (const partial of groups.partials()) {
+      await run.pause();
+      yield await run.finish(aggregation.finish(partial));
+    }
   };
 }
 

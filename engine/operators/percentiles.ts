@@ -1,28 +1,36 @@
 import { SamovarError } from "../errors.ts";
+import type { Work } from "../pacer.ts";
 import { COMPARABLE_TYPES, type Type, type Value } from "../types.ts";
-import { type Comparator, comparator, hashKey } from "../values/compare.ts";
+import { type Comparator, comparator } from "../values/compare.ts";
 import { Decimal } from "../values/decimal.ts";
 import type { Interval } from "../values/interval.ts";
 import { type AggregateFamily, type AggregateOverload, collecting } from "./aggregate_declaration.ts";
 
 type Present = NonNullable<Value>;
-type Pick = (values: Present[], compare: Comparator, fraction: number) => Value;
+type Pick = (values: Present[], compare: Comparator, fraction: number) => Work<Value>;
+
+const VALUES_PER_TURN = 8192;
+
+/** Moves the values that equal a random one to where sorting would put them, and gives that range. */
+function* partition(values: Present[], start: number, end: number, compare: Comparator): Work<[number, number]> {
+  const pivot = values[start + Math.floor(Math.random() * (end - start))];
+  for (let at = start, steps = 1; at < end; steps++) {
+    const value = values[at], order = compare(value, pivot), to = order < 0 ? start++ : order > 0 ? --end : at;
+    values[at] = values[to];
+    values[to] = value;
+    if (order <= 0) at++;
+    if (steps % VALUES_PER_TURN === 0) yield;
+  }
+  return [start, end];
+}
 
 /** The value that sorting would put at `rank`, in linear time. It reorders the values. */
-function nth(values: Present[], rank: number, compare: Comparator): Present {
-  for (let low = 0, high = values.length - 1; low < high;) {
-    const pivot = values[low + Math.floor(Math.random() * (high - low + 1))];
-    let i = low, j = high;
-    while (i <= j) {
-      while (compare(values[i], pivot) < 0) i++;
-      while (compare(values[j], pivot) > 0) j--;
-      if (i > j) break;
-      const held = values[i];
-      values[i++] = values[j];
-      values[j--] = held;
-    }
-    if (j < rank) low = i;
-    if (rank < i) high = j;
+function* nth(values: Present[], rank: number, compare: Comparator): Work<Present> {
+  for (let start = 0, end = values.length; end - start > 1;) {
+    const [from, to] = yield* partition(values, start, end, compare);
+    if (rank < from) end = from;
+    else if (rank >= to) start = to;
+    else break;
   }
   return values[rank];
 }
@@ -36,7 +44,7 @@ function checkFraction(fraction: number): number {
 function ranking(parameters: readonly Type[], pick: Pick, sign = 1): AggregateOverload {
   const [type] = parameters, ascending = comparator(type);
   const compare: Comparator = sign > 0 ? ascending : (a, b) => ascending(b, a);
-  const finish = (values: Present[], fraction: number): Value => pick(values, compare, checkFraction(fraction));
+  const finish = (values: Present[], fraction: number): Work<Value> => pick(values, compare, checkFraction(fraction));
   return {
     ...collecting(
       { parameters, returns: type },
@@ -49,9 +57,10 @@ function ranking(parameters: readonly Type[], pick: Pick, sign = 1): AggregateOv
 }
 
 function interpolating<T extends Present>(between: (low: T, high: T, share: number) => T): Pick {
-  return (values, compare, fraction) => {
-    const position = fraction * (values.length - 1), rank = Math.floor(position), low = nth(values, rank, compare) as T;
-    return position === rank ? low : between(low, nth(values, rank + 1, compare) as T, position - rank);
+  return function* (values, compare, fraction): Work<Value> {
+    const position = fraction * (values.length - 1), rank = Math.floor(position);
+    const low = (yield* nth(values, rank, compare)) as T;
+    return position === rank ? low : between(low, (yield* nth(values, rank + 1, compare)) as T, position - rank);
   };
 }
 
@@ -67,18 +76,21 @@ const middleDecimal = interpolating<Decimal>((low, high) => {
 const discrete: Pick = (values, compare, fraction) =>
   nth(values, Math.max(Math.ceil(fraction * values.length) - 1, 0), compare);
 
-function mostFrequent(type: Type): Pick {
-  const keyOf = hashKey(type);
-  return (values, compare) => {
-    const counts = new Map<unknown, number>();
-    let best = values[0], most = 0;
-    for (const value of values) {
-      const key = keyOf(value), count = (counts.get(key) ?? 0) + 1;
-      counts.set(key, count);
-      if (count > most || (count === most && compare(value, best) < 0)) [best, most] = [value, count];
-    }
-    return best;
-  };
+/** A sort that skips every range too short to hold a better value. A map of counts would stall each time that it grew. */
+function* mostFrequent(values: Present[], compare: Comparator): Work<Value> {
+  const ranges = [[0, values.length]];
+  let best = values[0], most = 0;
+  for (let steps = 0; ranges.length > 0;) {
+    const [start, end] = ranges.pop()!;
+    if (end - start < Math.max(most, 1)) continue;
+    const [from, to] = yield* partition(values, start, end, compare), count = to - from;
+    if (count > most || (count === most && compare(values[from], best) < 0)) [best, most] = [values[from], count];
+    ranges.push([to, end], [start, from]);
+    if ((steps += end - start) < VALUES_PER_TURN) continue;
+    steps = 0;
+    yield;
+  }
+  return best;
 }
 
 export const PERCENTILES: AggregateFamily = {
@@ -109,6 +121,6 @@ export const PERCENTILES: AggregateFamily = {
   mode: {
     description: "`mode() WITHIN GROUP (ORDER BY value)`: the most frequent value, and the first in order of several.",
     withinGroup: true,
-    overloads: COMPARABLE_TYPES.map((type) => ranking([type], mostFrequent(type))),
+    overloads: COMPARABLE_TYPES.map((type) => ranking([type], mostFrequent)),
   },
 };

@@ -1,5 +1,6 @@
 // Aggregates whose result depends on the order of the rows.
-import { appended } from "../functions/text_size.ts";
+import { appended, checkLength } from "../functions/text_size.ts";
+import { inChunks, type Work } from "../pacer.ts";
 import type { SortKey } from "../plan.ts";
 import { COMPARABLE_TYPES, type Type, type Value } from "../types.ts";
 import { retain } from "../values/collection.ts";
@@ -11,10 +12,15 @@ import {
   collecting,
   type Fold,
 } from "./aggregate_declaration.ts";
+import { mergeSort } from "./merge_sort.ts";
 
 type Row = readonly Value[];
+type Order = (a: Row, b: Row) => number;
 
-function rowComparator(keys: readonly SortKey[], types: readonly Type[]): (a: Row, b: Row) => number {
+/** So few rows are sorted in a small part of a turn. */
+const FEW_ROWS = 2048;
+
+function rowComparator(keys: readonly SortKey[], types: readonly Type[]): Order {
   const comparators = types.map(comparator);
   return (a, b) => {
     for (const { column, descending, nullsFirst } of keys) {
@@ -31,7 +37,7 @@ function rowComparator(keys: readonly SortKey[], types: readonly Type[]): (a: Ro
 /** Gives an overload its form for ORDER BY, which keeps every row. */
 function sortable(
   overload: AggregateOverload,
-  finish: (rows: Row[], order: (a: Row, b: Row) => number) => Value,
+  finish: (rows: Row[], order: Order) => Work<Value>,
 ): AggregateOverload {
   return {
     ...overload,
@@ -52,6 +58,28 @@ function extended(text: string | null, more: string): string {
 const appendText: Fold = ([count, text, skipped], [more, moreSkipped], use) =>
   `if (${count} === 0) ${skipped} = ${moreSkipped}; ${text} = ${use(extended)}(${text}, ${more});`;
 
+function* sorted(rows: Row[], order: Order): Work<Row[]> {
+  if (rows.length <= FEW_ROWS) return rows.sort(order);
+  const positions = new Int32Array(rows.length), inOrder: Row[] = [];
+  for (let i = 0; i < rows.length; i++) positions[i] = i;
+  yield* mergeSort(positions, (a, b) => order(rows[a], rows[b]));
+  yield* inChunks(0, rows.length, (from, to) => positions.subarray(from, to).forEach((i) => inOrder.push(rows[i])));
+  return inOrder;
+}
+
+function* joinInOrder(rows: Row[], order: Order): Work<string> {
+  const inOrder = yield* sorted(rows, order);
+  let text = "", length = 0;
+  yield* inChunks(0, rows.length, (from, to) => {
+    const pieces = inOrder.slice(from, to).map(([value, delimiter], i) =>
+      `${from + i > 0 ? delimiter ?? "" : ""}${value}`
+    );
+    for (const piece of pieces) checkLength(length += piece.length);
+    text += pieces.join("");
+  });
+  return text;
+}
+
 const stringAgg = sortable(
   {
     parameters: ["string", "string"],
@@ -63,16 +91,19 @@ const stringAgg = sortable(
     merge: appendText,
     finish: (_, text: string, skipped: number) => text.slice(skipped),
   },
-  (rows, order) =>
-    rows.sort(order).reduce(
-      (text, [value, delimiter], i) => appended(text, `${i > 0 ? delimiter ?? "" : ""}${value}`),
-      "",
-    ),
+  joinInOrder,
 );
 
 function end(which: "first" | "last"): AggregateDeclaration {
   const merge: Fold = ([count, kept, keptIsNull], [value, isNull]) =>
     `${which === "first" ? `if (${count} === 0)` : ""} { ${kept} = ${value}; ${keptIsNull} = ${isNull}; }`;
+  function* pick(rows: Row[], order: Order): Work<Value> {
+    let [best] = rows;
+    yield* inChunks(1, rows.length, (from, to) => {
+      for (let i = from; i < to; i++) if ((order(rows[i], best) < 0) === (which === "first")) best = rows[i];
+    });
+    return best[0];
+  }
   const overload = (parameters: readonly Type[]): AggregateOverload =>
     sortable({
       parameters,
@@ -82,7 +113,7 @@ function end(which: "first" | "last"): AggregateDeclaration {
       add: (state, [value], use) => merge(state, [value, `+(${value} === null)`], use),
       merge,
       finish: (_, value, isNull) => isNull ? null : value,
-    }, (rows, order) => rows.reduce((best, row) => (order(row, best) < 0) === (which === "first") ? row : best)[0]);
+    }, pick);
   return {
     description: `The value in the ${which} row, even if it is NULL, in row order or by the call's ORDER BY.`,
     keepsNulls: true,

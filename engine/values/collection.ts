@@ -1,3 +1,4 @@
+import type { Work } from "../pacer.ts";
 import type { Value } from "../types.ts";
 
 /** A value, or for an ordered aggregate a row of them. */
@@ -7,6 +8,8 @@ export type Item = Value | readonly Value[];
 class Prefix {
   constructor(readonly collection: Collection, readonly length: number) {}
 }
+
+const ENTRIES_PER_TURN = 8192;
 
 let retained = 0;
 
@@ -46,15 +49,20 @@ export class Collection {
   }
 
   /** A copy of the items that it had at that length, in order. */
-  items(length: number): Item[] {
-    const items: Item[] = [], pending: (Item | Prefix)[] = this.#entries.slice(0, length);
-    if (!pending.some((entry) => entry instanceof Prefix)) return pending as Item[];
-    while (pending.length > 0) {
-      const entry = pending.pop()!;
-      if (!(entry instanceof Prefix)) items.push(entry);
-      else for (let i = 0; i < entry.length; i++) pending.push(entry.collection.#entries[i]);
+  *items(length: number): Work<Item[]> {
+    const items: Item[] = [], open = [{ entries: this.#entries, next: 0, length }];
+    for (let steps = 0; open.length > 0; steps++) {
+      if (steps % ENTRIES_PER_TURN === 0) yield;
+      const reading = open[open.length - 1];
+      if (reading.next === reading.length) {
+        open.pop();
+        continue;
+      }
+      const entry = reading.entries[reading.next++];
+      if (entry instanceof Prefix) open.push({ entries: entry.collection.#entries, next: 0, length: entry.length });
+      else items.push(entry);
     }
-    return items.reverse();
+    return items;
   }
 
   #grow(bytes: number): void {

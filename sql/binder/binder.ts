@@ -190,8 +190,10 @@ export class Binder {
 
   #unary(node: SyntaxOf<"unary">): Expression {
     if (node.operator === "not") return condition("not", this.#as("boolean", node.operand, "NOT"));
-    // A plus sign takes the same types as a minus sign, and changes nothing.
-    const negated = applyFunction(this.statement, "negate", [this.bind(node.operand)], node, node.operator);
+    // A plus sign takes text and the same types as a minus sign, and changes nothing.
+    const operand = this.bind(node.operand);
+    if (node.operator === "+" && operand.type === "string") return operand;
+    const negated = applyFunction(this.statement, "negate", [operand], node, node.operator);
     return node.operator === "+" && negated.kind === "call" ? negated.operands[0] : negated;
   }
 

@@ -8,6 +8,7 @@ import type { Binder } from "./binder.ts";
 import { withoutZone } from "./cast.ts";
 import { unify } from "./coercion.ts";
 import { applyFunction } from "./functions.ts";
+import { bindJsonObject } from "./json.ts";
 import type { Statement } from "./statement.ts";
 
 const PARAMETER_USAGE = "PARAMETER is written PARAMETER('name') = 'value', with a name and a literal value";
@@ -51,6 +52,8 @@ function bindScalarCall(binder: Binder, node: SyntaxOf<"call">): Expression {
       const today = operands.length === 1 ? [castTo("date", applyFunction(statement, "now", [], node))] : [];
       return applyFunction(statement, name, [...today, ...binder.bindAll(operands)], node);
     }
+    case "json_build_object":
+      return bindJsonObject(binder, node);
     case "timezone":
       return applyFunction(statement, name, binder.bindAll(operands.map(withoutZone)), node, "AT TIME ZONE");
     default:

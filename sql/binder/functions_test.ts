@@ -1,8 +1,11 @@
 import assert from "node:assert/strict";
-import { batchOf, pickColumns, rowsOf } from "../../engine/batch.ts";
+import { batchOf, pickColumns, rowsOf, splitBatch } from "../../engine/batch.ts";
+import { selectAll } from "../../engine/compiler/selection.ts";
+import { Aggregation } from "../../engine/operators/aggregation.ts";
 import { mergeableAggregate } from "../../engine/operators/mergeable.ts";
 import { MemoryBudget } from "../../engine/memory.ts";
 import { compilePlan } from "../../engine/operators/mod.ts";
+import { atOnce } from "../../engine/pacer.ts";
 import { nodesOf } from "../../engine/plan.ts";
 import { seeded } from "../../tests/support/seeded.ts";
 import { tableOf, TestDatabase } from "../../tests/support/sql.ts";
@@ -27,6 +30,58 @@ Deno.test("an untyped NULL is any operand, and leaves integer arithmetic as it i
     CASE COALESCE(NULL, NULL) WHEN 1 THEN 2 END, CAST(- NULL AS REAL)`;
   assert.deepEqual(new Set(await valuesOf(nulls)), new Set([null]));
   assert.deepEqual(await valuesOf("COALESCE(- NULL, 5) / 2, COALESCE(SUM(NULL), NULL * NULL, 7) / 2"), [2, 3]);
+});
+
+Deno.test("a NULL constant makes a call NULL without its other operands being evaluated", async () => {
+  assert.deepEqual(await valuesOf("id / 0 = NULL, 1 / id BETWEEN NULL AND NULL, concat(id, NULL) FROM t"), [
+    null,
+    null,
+    "0",
+  ]);
+});
+
+Deno.test("json_build_object nests JSON, and quotes text that only looks like it", async () => {
+  const cases = [
+    ["json_build_object('b', 1.50, 'c', 9007199254740993)", '{"b":1.50,"c":9007199254740993}'],
+    [`'{"b":[1,"x"]}' -> 'b'`, '[1,"x"]'],
+    [`'{"b":[1]}' ->> 'b'`, '"[1]"'],
+    [`'{}' -> 'b'`, "null"],
+    [`COALESCE('{}' -> 'b', '[]')`, "[]"],
+    [`CASE WHEN true THEN json_extract_path('{"b":"x"}', 'b') END`, '"x"'],
+    ["'[1]'::json", "[1]"],
+    ["'[1]'", '"[1]"'],
+  ];
+  for (const [value, json] of cases) {
+    assert.deepEqual(await valuesOf(`json_build_object('a', ${value})`), [`{"a":${json}}`], value);
+  }
+  await assert.rejects(valuesOf(`json_build_object('a', '1, "b": 2'::json)`), { code: "invalid_value" });
+});
+
+Deno.test("an aggregate that keeps its values can pause while it finishes a large group", async () => {
+  const values = Array.from({ length: 50_001 }, (_, i) => (i * 7919) % 50_001),
+    rows = [...values, 70, 9].map((n) => [n]);
+  const sorted = rows.flat().sort((a, b) => a - b), large = tableOf({ n: "integer" }, rows);
+  const cases = [
+    ["median(n)", sorted[25_001]],
+    ["percentile_disc(0.1) WITHIN GROUP (ORDER BY n)", sorted[5000]],
+    ["mode() WITHIN GROUP (ORDER BY n)", 9],
+    ["mode() WITHIN GROUP (ORDER BY n DESC)", 70],
+    ["string_agg(n::text, ',' ORDER BY n)", sorted.join()],
+    ["last(n ORDER BY n)", 50_000],
+  ];
+  for (const [call, expected] of cases) {
+    const plan = await new TestDatabase({ large }).plan(`SELECT ${call} FROM large`);
+    const aggregation = new Aggregation(nodesOf(plan).find((node) => node.kind === "aggregate")!);
+    const { groups, add } = aggregation.start();
+    for (const batch of splitBatch(batchOf(large.fields, large.rows))) add(selectAll(batch), evaluation);
+    assert.ok([...aggregation.finish(groups.snapshot())].length > 10, `${call} pauses`);
+    assert.deepEqual(rowsOf(atOnce(aggregation.finish(groups.snapshot()))), [[expected]]);
+  }
+});
+
+Deno.test("a plus sign leaves text as it is, and a minus sign refuses it", async () => {
+  assert.deepEqual(await valuesOf("+ MIN(+ s) FROM t"), ["a"]);
+  await assert.rejects(valuesOf("- s FROM t"), { code: "type_mismatch" });
 });
 
 Deno.test("other dialects' type names cast", async () => {

@@ -1,7 +1,7 @@
 import { evaluateConstant } from "../../engine/compiler/mod.ts";
 import { SamovarError } from "../../engine/errors.ts";
 import { type Expression, mapOperands, operandsOf } from "../../engine/expression.ts";
-import { functionNamed } from "../../engine/functions/mod.ts";
+import { functionNamed, overloadsOf } from "../../engine/functions/mod.ts";
 import { mapInputs, type Plan } from "../../engine/plan.ts";
 import { mapExpressions } from "../../engine/plan_expressions.ts";
 import type { Value } from "../../engine/types.ts";
@@ -27,10 +27,18 @@ export function foldExpression(expression: Expression, timeZone: string): Expres
       throw error;
     }
   }
+  if (isNullWhateverTheRow(node)) return literal(node.type, null);
   if (node.kind !== "and" && node.kind !== "or") return compareAsIntegers(node);
   const neutral = node.kind === "and";
   const operands = node.operands.filter((operand) => operand.kind !== "literal" || operand.value !== neutral);
   return operands.length === 1 ? operands[0] : { ...node, operands };
+}
+
+/** As in PostgreSQL, the other operands are then not evaluated, so `x / 0 = NULL` is no error. */
+function isNullWhateverTheRow(node: Expression): boolean {
+  if (node.kind !== "call" || !isStable(node)) return false;
+  const hasNull = node.operands.some((operand) => operand.kind === "literal" && operand.value === null);
+  return hasNull && overloadsOf(node.name).every(({ acceptsNull }) => !acceptsNull);
 }
 
 /** Whether the expression has the same value for every row of every run. */

@@ -20,6 +20,8 @@ export class Cursor {
   readonly commonTables: string[] = [];
   /** How many `?` have been read. */
   placeholders = 0;
+  /** The highest position of a placeholder so far. */
+  valueCount = 0;
   readonly #tokens: readonly Token[];
   /** The position of the parenthesis that closes each one. */
   readonly #closers = new Map<number, number>();

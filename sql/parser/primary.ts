@@ -17,9 +17,12 @@ export function parsePrimary(cursor: Cursor): ExpressionSyntax {
       return { kind, text, start, end };
     case "moment":
       return momentLiteral(cursor.next());
-    case "placeholder":
+    case "placeholder": {
       cursor.next();
-      return { kind, position: text === "?" ? ++cursor.placeholders : Number(text.slice(1)), start, end };
+      const position = text === "?" ? ++cursor.placeholders : Number(text.slice(1));
+      cursor.valueCount = Math.max(cursor.valueCount, position);
+      return { kind, position, start, end };
+    }
   }
   if (cursor.accept("null")) return { kind: "null", start, end };
   if (cursor.acceptOneOf("true", "false")) return { kind: "boolean", value: first.key === "true", start, end };

@@ -17,7 +17,7 @@ export function parseQuery(text: string, variables?: Variables): QuerySyntax {
   const query = parseQueryNode(cursor);
   while (cursor.accept(";"));
   cursor.expectEnd("query");
-  return { text, query, explain, tables: cursor.tables };
+  return { text, query, explain, tables: cursor.tables, valueCount: cursor.valueCount };
 }
 
 function parseExplainMode(cursor: Cursor): QuerySyntax["explain"] {
