@@ -101,12 +101,13 @@ export function withoutExpansions(message: string, raw: unknown, variable: Varia
   return values.sort((a, b) => b.length - a.length).reduce(concealed, message);
 }
 
+export const HIDDEN = "(value not shown)";
+
 /** The message without a value that may be a secret. */
 export function concealed(message: string, value: string): string {
-  const hidden = "(value not shown)";
-  const unquoted = message.replaceAll(quoted(value), hidden);
+  const unquoted = message.replaceAll(quoted(value), HIDDEN);
   // Anything shorter would also match parts of the message's own words.
-  return value.length > 5 ? unquoted.replaceAll(value, hidden) : unquoted;
+  return value.length > 5 ? unquoted.replaceAll(value, HIDDEN) : unquoted;
 }
 
 /** Finds the options below `base`. */

@@ -165,8 +165,13 @@ export interface Pushdown {
   /**
    * As much of the condition as the source can safely apply: it keeps at least every row for which the condition is
    * true. `columns` maps the condition's column indexes; any other column is unknown to the source.
+   * `unusable` is told of each name that the source does not have.
    */
-  translate(condition: Expression, columns: ReadonlyMap<number, SourceColumn>): Promise<PushedFilter | undefined>;
+  translate(
+    condition: Expression,
+    columns: ReadonlyMap<number, SourceColumn>,
+    unusable?: (name: string, reason: string) => void,
+  ): Promise<PushedFilter | undefined>;
   /** The statement that the step would send, for people. */
   describe(pushed: ReadonlyMap<string, PushedFilter>): string;
 }
@@ -207,6 +212,17 @@ export interface StepIo {
    * Changes are dropped if the batch fails. Ask once in a run.
    */
   state(): Promise<StepState>;
+  /** Leaves a change outside to be settled when the whole run has ended. */
+  atEnd(change: PendingChange): void;
+}
+
+export interface PendingChange {
+  /** It is unlikely to fail, so it is committed after the others. */
+  readonly last?: boolean;
+  /** Called if every step has succeeded. A failure here fails the run. */
+  commit(): Promise<void>;
+  /** Always called in the end. Undoes what was not committed. */
+  release(): void | Promise<void>;
 }
 
 /** Plain JSON, so that it can be stored. */

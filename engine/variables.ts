@@ -3,7 +3,7 @@ import { quoted, SamovarError } from "./errors.ts";
 /** A variable's value: `null` for a declared parameter without one, `undefined` for an unknown name. */
 export type Variables = (name: string) => string | null | undefined;
 
-/** Makes a value safe to follow the text before it, or throws a data error. */
+/** Makes a value safe to follow the text before it, in which earlier values are already escaped, or throws a data error. */
 export type Escape = (value: string, before: string) => string;
 
 const ENVIRONMENT_PREFIX = "env:";
@@ -18,22 +18,28 @@ export function expandVariables(
   variable: Variables,
   escapeOf?: (name: string) => Escape | undefined,
 ): string {
-  return text.replace(REFERENCE, (_, name: string | undefined, closed: string, at: number) => {
-    if (name === undefined) return "${";
-    if (!closed) {
-      throw new SamovarError("invalid_definition", 'A "${" has no closing "}"; write "$${" for a literal one');
-    }
-    const value = variable(name);
-    if (value !== undefined) {
-      return escapeOf?.(name)?.(value ?? "", expandVariables(text.slice(0, at), variable)) ?? value ?? "";
-    }
-    throw new SamovarError(
-      "undefined_parameter",
-      name.startsWith(ENVIRONMENT_PREFIX)
-        ? `The environment variable ${quoted(name.slice(ENVIRONMENT_PREFIX.length))} is not set`
-        : `Unknown variable ${quoted(name)}; declare it under parameters or in samovar.yaml, or pass it with --var`,
-    );
-  });
+  let output = "", end = 0;
+  for (const { 0: reference, 1: name, 2: closed, index } of text.matchAll(REFERENCE)) {
+    output += text.slice(end, index);
+    end = index + reference.length;
+    const value = name === undefined ? "${" : valueOf(name, closed, variable);
+    output += (name === undefined ? undefined : escapeOf?.(name)?.(value, output)) ?? value;
+  }
+  return output + text.slice(end);
+}
+
+function valueOf(name: string, closed: string, variable: Variables): string {
+  if (!closed) {
+    throw new SamovarError("invalid_definition", 'A "${" has no closing "}"; write "$${" for a literal one');
+  }
+  const value = variable(name);
+  if (value !== undefined) return value ?? "";
+  throw new SamovarError(
+    "undefined_parameter",
+    name.startsWith(ENVIRONMENT_PREFIX)
+      ? `The environment variable ${quoted(name.slice(ENVIRONMENT_PREFIX.length))} is not set`
+      : `Unknown variable ${quoted(name)}; declare it under parameters or in samovar.yaml, or pass it with --var`,
+  );
 }
 
 /** The names that a text refers to. */
@@ -41,9 +47,17 @@ export function variablesIn(text: string): string[] {
   return Array.from(text.matchAll(REFERENCE), ([, name]) => name).filter((name) => name !== undefined);
 }
 
+const valuesRead = new Set<string>();
+
+/** What `env:NAME` has given so far. The environment is where secrets are kept. */
+export const environmentValues: ReadonlySet<string> = valuesRead;
+
 /** `env:NAME` is the process's environment variable. */
-export const environmentVariables: Variables = (name) =>
-  /^env:[^=\0]+$/.test(name) ? Deno.env.get(name.slice(ENVIRONMENT_PREFIX.length)) : undefined;
+export const environmentVariables: Variables = (name) => {
+  const value = /^env:[^=\0]+$/.test(name) ? Deno.env.get(name.slice(ENVIRONMENT_PREFIX.length)) : undefined;
+  if (value) valuesRead.add(value);
+  return value;
+};
 
 /** These values, exactly as they are, over the variables below. */
 export function withValues(values: Readonly<Record<string, string | null>>, below: Variables): Variables {

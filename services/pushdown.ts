@@ -1,3 +1,4 @@
+import { quoted } from "../engine/errors.ts";
 import { columnsRead, type Expression } from "../engine/expression.ts";
 import { traceColumn } from "../engine/runner/trace.ts";
 import type { CompiledTransformation, FiniteStep, PushedFilter, SourceColumn } from "../engine/step.ts";
@@ -45,6 +46,7 @@ export async function pushedQuery(
   spec: ServiceSpec,
   compiled: CompiledTransformation,
   conditions: readonly Expression[],
+  warn: (message: string) => void,
   test?: Test,
 ): Promise<PushedQuery> {
   const filters = new Map<string, Map<string, PushedFilter>>(), used = new Set<Expression>();
@@ -54,7 +56,11 @@ export async function pushedQuery(
     const columns = sourceColumns(compiled, spec.step, step, fields);
     const operands = conditions.filter((term) => [...columnsRead([term])].some((column) => columns.has(column)));
     const whole: Expression = operands.length === 1 ? operands[0] : { kind: "and", type: "boolean", operands };
-    const filter = operands.length ? await pushdown.translate(whole, columns) : undefined;
+    const unusable = (name: string, reason: string): void =>
+      warn(
+        `${spec.name}: queryPushdown cannot use ${quoted(name)}, so step ${quoted(step)} reads more rows: ${reason}`,
+      );
+    const filter = operands.length ? await pushdown.translate(whole, columns, unusable) : undefined;
     if (filter) {
       filters.set(step, (filters.get(step) ?? new Map()).set(parameter, filter));
       for (const term of operands) used.add(term);

@@ -5,6 +5,7 @@ import { stampOf } from "../file_stamp.ts";
 import { checkOptions, withoutExpansions } from "../options.ts";
 import { DefinitionProblems, problemsOf } from "../problems.ts";
 import { isRecord, optionAt } from "../raw_options.ts";
+import { withoutSecrets } from "../secrets.ts";
 import type {
   CompiledStep,
   CompiledTransformation,
@@ -269,7 +270,7 @@ function invalid(message: string, place: Place, code: ErrorCode = "invalid_defin
 }
 
 function moved({ code, message }: SamovarError, place: Place): SamovarError {
-  return invalid(message, place, code);
+  return invalid(withoutSecrets(message), place, code);
 }
 
 function offsetOf({ line, column }: Place, text: string): number {

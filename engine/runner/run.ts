@@ -4,6 +4,7 @@ import { messageOf, type Place, quoted, SamovarError } from "../errors.ts";
 import type { StepReport } from "../events.ts";
 import type { Log } from "../log.ts";
 import type { MemoryBudget } from "../memory.ts";
+import { withoutSecrets } from "../secrets.ts";
 import type { CompiledHop, CompiledStep, CompiledTransformation, PushedFilter, StepIo } from "../step.ts";
 import type { Field } from "../types.ts";
 import { timestampFromMillis } from "../values/time.ts";
@@ -59,12 +60,12 @@ export class StepFailure extends SamovarError {
   override readonly name: string = "StepFailure";
 
   constructor(readonly step: string, cause: unknown, readonly steps: readonly StepReport[], place?: Place) {
-    super("run_failed", `Step ${quoted(step)} failed: ${messageOf(cause)}`, { cause, place });
+    super("run_failed", `Step ${quoted(step)} failed: ${withoutSecrets(messageOf(cause))}`, { cause, place });
   }
 }
 
 /**
- * Runs every step at once, each reading a bounded channel, and settles when all have ended.
+ * Runs every step at once, each reading a bounded channel, and settles when all have ended and their changes are committed.
  * @throws StepFailure, or the signal's reason.
  */
 export async function runTransformation(
@@ -83,6 +84,7 @@ export async function runTransformation(
     demand: demandOf(compiled, options),
     evaluation: { timeZone: compiled.timeZone, now: timestampFromMillis(options.clock.now()) },
     startedAt: performance.now(),
+    changes: [],
     fail(step, cause): void {
       if (!signal?.aborted) failure ??= { step, cause };
       stopAll();
@@ -108,13 +110,29 @@ export async function runTransformation(
   for (const ended of running) await ended;
   signal?.removeEventListener("abort", stopAll);
 
+  // Once the commits have begun it is too late to cancel.
+  const cancelled = signal?.aborted;
+  for (const { run, change } of shared.changes.sort((a, b) => Number(!!a.change.last) - Number(!!b.change.last))) {
+    try {
+      if (!failure && !cancelled) await change.commit();
+    } catch (error) {
+      run.fail(error);
+      failure ??= { step: run.report().name, cause: error };
+    }
+    try {
+      await change.release();
+    } catch (error) {
+      options.log("warn", `Could not tidy up after a run: ${messageOf(error)}`);
+    }
+  }
+
   const reports = Array.from(runs.values(), (run) => run.report());
   options.onEnd?.(reports);
   if (failure) {
     const { step, cause } = failure;
     throw new StepFailure(step, cause, reports, compiled.definition.steps.find(({ name }) => name === step)?.locate());
   }
-  signal?.throwIfAborted();
+  if (cancelled) signal?.throwIfAborted();
   return reports;
 }
 

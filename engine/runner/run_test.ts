@@ -125,3 +125,26 @@ Deno.test("a resource opens once, and again after a failure", async () => {
   }
   assert.deepEqual(events, ["open", "close"]);
 });
+
+Deno.test("changes are committed only after every step has succeeded, and a failed commit fails the run", async () => {
+  for (const [fault, commits] of [["none", ["table", "file"]], ["step", []], ["table", ["table"]]] as const) {
+    const committed: string[] = [], released: string[] = [];
+    const attempt = (name: string) => name === fault ? Promise.reject(new Error("no")) : Promise.resolve();
+    const writer = (name: string, last: boolean) =>
+      step(name, (io) => {
+        io.atEnd({
+          last,
+          commit: () => (committed.push(name), attempt(name)),
+          release: () => void released.push(name),
+        });
+        return Promise.resolve();
+      });
+    const steps = [
+      writer("file", true),
+      writer("table", false),
+      step("step", () => settle().then(() => attempt("step"))),
+    ];
+    assert.equal(await run(steps).then(() => "none", (failure) => failure.step), fault);
+    assert.deepEqual([committed, released], [commits, ["table", "file"]]);
+  }
+});

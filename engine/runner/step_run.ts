@@ -6,7 +6,7 @@ import { SamovarError } from "../errors.ts";
 import { type Counters, type StepReport, zeroCounters } from "../events.ts";
 import type { Evaluation } from "../expression.ts";
 import type { Log } from "../log.ts";
-import type { CompiledHop, CompiledStep, StepIo, StepState } from "../step.ts";
+import type { CompiledHop, CompiledStep, PendingChange, StepIo, StepState } from "../step.ts";
 import { Channel, Tap } from "./channel.ts";
 import { breakDeadlock, type Wait, type Waiter } from "./deadlock.ts";
 import type { Demand } from "./demand.ts";
@@ -30,6 +30,7 @@ export interface SharedRun {
   readonly evaluation: Evaluation;
   /** By `performance.now()`. */
   readonly startedAt: number;
+  readonly changes: { readonly run: StepRun; readonly change: PendingChange }[];
   fail(step: string, cause: unknown): void;
 }
 
@@ -101,16 +102,18 @@ export class StepRun implements StepIo, Waiter {
     } catch (error) {
       const wasStopped = this.#stopped &&
         (error === STOPPED || (error instanceof Error && error.name === "AbortError"));
-      if (!wasStopped) {
-        this.counters.errors++;
-        this.#run.fail(this.#step.name, error);
-      }
+      if (!wasStopped) this.fail(error);
     }
     this.#endedAt = performance.now();
     this.#busyMs += this.#endedAt - this.#resumedAt;
     this.#ended = true;
     for (const inlet of this.#inlets) this.#leave(inlet);
     for (const { inbox } of this.#readers) inbox.removeWriter();
+  }
+
+  fail(error: unknown): void {
+    this.counters.errors++;
+    this.#run.fail(this.#step.name, error);
   }
 
   /** Makes the step's next or pending read or write throw, and aborts its signal. */
@@ -205,6 +208,10 @@ export class StepRun implements StepIo, Waiter {
     if (!state) return Promise.resolve(new Map());
     const stopped = this.#stopped ? Promise.resolve() : once(this.signal, "abort");
     return this.#waitFor(Promise.race([state, stopped.then(() => Promise.reject(STOPPED))]));
+  }
+
+  atEnd(change: PendingChange): void {
+    this.#run.changes.push({ run: this, change });
   }
 
   #batchesOf(inlet: Inlet): AsyncIterable<Batch> {

@@ -3,8 +3,11 @@ import { type Column, flatten, valueAt } from "../column.ts";
 import type { Field } from "../types.ts";
 import { toText } from "./convert.ts";
 
-/** What a spreadsheet would evaluate. Some trim leading space first, and some accept the full-width signs. */
-const FORMULA = /^(?:[\t\r\n]|\s*[=+\-@＝＋－＠])/;
+/**
+ * What a spreadsheet would evaluate. Some trim leading space first, and some accept the full-width signs. A reader takes
+ * one `'` off such text, so text that already has some gets one more.
+ */
+export const FORMULA = /^'*(?:[\t\r\n]|\s*[=+\-@＝＋－＠])/;
 /** Beyond RFC 4180: the empty string, which bare would be NULL, and what some readers split on or trim. */
 const NEEDS_QUOTES = /^$|[",\r\n;\t]|^\s|\s$/;
 

@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { batchOf } from "../batch.ts";
 import type { Field } from "../types.ts";
-import { csvHeader, csvRows } from "./csv_rows.ts";
+import { csvHeader, csvRows, FORMULA } from "./csv_rows.ts";
 import { Decimal } from "./decimal.ts";
 
 const TEXT: Field[] = [{ name: "a", type: "string" }, { name: "b", type: "string" }];
@@ -18,11 +18,14 @@ function readCsv(text: string) {
 }
 
 Deno.test("any text reads back, apart from the mark before a formula, and no cell starts like one", async () => {
-  const cell = fc.option(fc.string({ unit: fc.constantFrom(...'a"é,;\r\n\t =+-@😀'), maxLength: 6 }));
+  const cell = fc.option(fc.string({ unit: fc.constantFrom(..."a'\"é,;\r\n\t =+-@😀"), maxLength: 6 }));
   await fc.assert(
     fc.property(fc.array(fc.tuple(cell, cell)), (rows) => {
       const read = readCsv(csvRows(batchOf(TEXT, rows)));
-      assert.deepEqual(read.map((row) => row.map((text) => text?.replace(/^'/, "") ?? null)), rows.map((r) => [...r]));
+      assert.deepEqual(
+        read.map((row) => row.map((text) => text && FORMULA.test(text) ? text.slice(1) : text)),
+        rows.map((r) => [...r]),
+      );
       for (const text of read.flat()) assert.doesNotMatch(text ?? "", /^\s*[=+\-@]|^[\t\r]/);
     }),
     { seed: 1 },

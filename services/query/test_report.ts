@@ -6,6 +6,7 @@ import { MemoryBudget } from "../../engine/memory.ts";
 import type { PlanProfile } from "../../engine/operators/run.ts";
 import { nodesOf, type Plan } from "../../engine/plan.ts";
 import { inputsOf } from "../../engine/plan_expressions.ts";
+import { withoutAnySecret } from "../../engine/secrets.ts";
 import { toJson } from "../../engine/values/convert.ts";
 import { columnsJson } from "../../engine/values/json_rows.ts";
 import { timestampFromMillis } from "../../engine/values/time.ts";
@@ -41,17 +42,24 @@ export async function testService(
   const logs: TestReport["logs"] = { service: [], generated: [] }, log = logInto(logs.generated, logLevel, clock);
   const optimizations: TestReport["optimizations"] = [], serviceTimings: StepTimingJson[] = [];
   const profile: PlanProfile = new Map(), began = performance.now();
+  const serviceLog = logInto(logs.service, logLevel, clock);
   const test: Test = {
     preview,
-    log: logInto(logs.service, logLevel, clock),
-    optimized: (optimization) => optimizations.push(optimization),
+    log: (level, message) => serviceLog(level, withoutAnySecret(message)),
+    optimized({ before, after, ...rest }) {
+      optimizations.push({
+        ...rest,
+        before: before && withoutAnySecret(before),
+        after: after && withoutAnySecret(after),
+      });
+    },
     ran(service, steps) {
       const offset = performance.now() - began - Math.max(...steps.map((step) => step.endMs));
       for (const { name, type, counters, startMs, endMs, busyMs } of steps) {
         const times = { startMs: rounded(offset + startMs), endMs: rounded(offset + endMs), busyMs: rounded(busyMs) };
         serviceTimings.push({ service, name, type, rows: counters.written, ...times });
         const counts = Object.entries(counters).map(([counter, count]) => `${counter} ${count}`).join(", ");
-        test.log("info", `${service}: step "${name}" finished: ${counts}`);
+        serviceLog("info", `${service}: step "${name}" finished: ${counts}`);
       }
     },
   };
@@ -75,7 +83,7 @@ export async function testService(
     }
   } catch (failure) {
     if (!(failure instanceof SamovarError)) throw failure;
-    error = { code: failure.code, message: describeError(failure) };
+    error = { code: failure.code, message: withoutAnySecret(describeError(failure)) };
     log("error", error.message);
   }
   const generatedTimings = [...steps].flatMap(([node, { name, type }]): StepTimingJson[] => {

@@ -2,6 +2,7 @@ import type { Batch } from "../../engine/batch.ts";
 import { describeError, SamovarError } from "../../engine/errors.ts";
 import type { MemoryBudget } from "../../engine/memory.ts";
 import { StepFailure } from "../../engine/runner/run.ts";
+import { withoutSecrets } from "../../engine/secrets.ts";
 import { type Field, sameFields } from "../../engine/types.ts";
 import { columnsJson } from "../../engine/values/json_rows.ts";
 import type { ServiceJson } from "../../wire/http.ts";
@@ -10,7 +11,7 @@ import { pushedParameters, type PushedQuery, pushedQuery } from "../pushdown.ts"
 import type { Governor } from "../query/governor.ts";
 import type { Queries } from "../query/queries.ts";
 import { DEFAULT_CACHE_MS, type ServiceSpec, stepNamed } from "../service_spec.ts";
-import type { OpenTable, Parameters, Reading, ScanRequest, Service, Surroundings } from "../tables.ts";
+import type { OpenTable, Parameters, Reading, ScanRequest, Service, Surroundings, Test } from "../tables.ts";
 import type { Unit } from "../units.ts";
 import { withoutWriters } from "../without_writers.ts";
 import type { ServiceCache } from "./cache.ts";
@@ -28,6 +29,7 @@ export class RegularService implements Service {
   readonly parameterNames: readonly string[];
   readonly builder: Builder;
   readonly #surroundings: ServiceSurroundings;
+  readonly #warned = new Set<string>();
 
   constructor(spec: ServiceSpec, unit: Unit, surroundings: ServiceSurroundings) {
     this.spec = spec;
@@ -76,7 +78,13 @@ export class RegularService implements Service {
     const duration = test ? 0 : this.spec.cache ?? (build.live ? 0 : DEFAULT_CACHE_MS);
     let kept = duration ? cache.find(build, conditions, reading) : undefined;
     if (!kept) {
-      const query = await pushedQuery(this.spec, build.compiled, conditions, test);
+      const query = await pushedQuery(
+        this.spec,
+        build.compiled,
+        conditions,
+        (message) => this.#warn(message, test),
+        test,
+      );
       if (test?.preview) return;
       if (!duration) return yield* this.#run(build, query, reading, reading.signal, reading.memory, columns);
       const pushed = [...query.filters].flatMap(([step, filters]) =>
@@ -101,6 +109,13 @@ export class RegularService implements Service {
     }
     if (reading.cache === "off") reading.cache = "hit";
     yield* kept;
+  }
+
+  /** Every test is told, and the server's log once. */
+  #warn(message: string, test?: Test): void {
+    test?.log("warn", message);
+    if (!this.#warned.has(message)) this.#surroundings.log("warn", withoutSecrets(message));
+    this.#warned.add(message);
   }
 
   async #withPushedParameters(

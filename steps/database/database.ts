@@ -104,7 +104,7 @@ export interface Dialect {
   readonly begin: string;
   /** Only where statements such as CREATE TABLE commit: what makes a new transaction follow them. */
   readonly stayInTransaction?: string;
-  columnType(type: TypeName, isKey: boolean, timeZone: string): string;
+  columnType(type: TypeName, isKey: boolean): string;
   /** What follows an INSERT to make it an upsert. The names are quoted. */
   upsert(key: readonly string[], others: readonly string[]): string;
   /** Throws unless the key is unique in the table, where an upsert does not check that itself. */

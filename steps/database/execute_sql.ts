@@ -7,7 +7,7 @@ import { bound, type Cell, type Session } from "./database.ts";
 import { isBlank } from "./scanner.ts";
 import { namePart } from "./table_options.ts";
 import { readTemplates, render } from "./template.ts";
-import { inTransaction } from "./transaction.ts";
+import { transactionOf } from "./transaction.ts";
 import { cellWriter, readRow } from "./values.ts";
 import { writeBatch } from "./writing.ts";
 
@@ -71,19 +71,18 @@ fields: [temp, device]`,
           await client.executeAlone(templates.map((template) => render(template)), io, onlyChangesRows);
           return await passRows(io);
         }
-        await inTransaction(client, io, async (transaction) => {
-          const { stayInTransaction } = client.dialect;
-          transaction.reusable &&= onlyChangesRows;
-          if (stayInTransaction && !onlyChangesRows) {
-            await transaction.use(io, (session) => session.execute([stayInTransaction]));
-          }
-          if (sources.length === 0) return await transaction.use(io, execute).then(() => passRows(io));
-          for await (const batch of io.input) {
-            await writeBatch(io, transaction, batch, (row) => readRow(row, fields, writers), async (session, rows) => {
-              for (const { cells } of rows) await execute(session, cells);
-            });
-          }
-        });
+        const transaction = transactionOf(client, io);
+        const { stayInTransaction } = client.dialect;
+        transaction.reusable &&= onlyChangesRows;
+        if (stayInTransaction && !onlyChangesRows) {
+          await transaction.use(io, (session) => session.execute([stayInTransaction]));
+        }
+        if (sources.length === 0) return await transaction.use(io, execute).then(() => passRows(io));
+        for await (const batch of io.input) {
+          await writeBatch(io, transaction, batch, (row) => readRow(row, fields, writers), async (session, rows) => {
+            for (const { cells } of rows) await execute(session, cells);
+          });
+        }
       },
     };
   },

@@ -1,6 +1,7 @@
 import type { Document } from "mongodb";
 import * as z from "zod";
 import { quoted, SamovarError } from "../../engine/errors.ts";
+import { columnsRead } from "../../engine/expression.ts";
 import { type DeclaredField, fieldDeclarations } from "../../engine/field_declaration.ts";
 import { defineStep, type Pushdown, type PushedFilter } from "../../engine/step.ts";
 import { requireDistinct } from "../fields.ts";
@@ -90,7 +91,17 @@ fields:
     requireDistinct(context, fields.map(({ name }) => name), (i) => ["fields", fields[i].name]);
 
     const pushdown: Pushdown = {
-      async translate(condition, columns): Promise<DocumentFilter | undefined> {
+      async translate(condition, mapped, unusable): Promise<DocumentFilter | undefined> {
+        const columns = new Map(mapped);
+        // MongoDB takes a misspelt path for a missing value, and would find nothing.
+        for (const index of options.pipeline ? [] : columnsRead([condition])) {
+          const source = columns.get(index);
+          if (!source || !("name" in source)) continue;
+          const having = [{ $match: { [source.name]: { $exists: true } } }, { $limit: 1 }];
+          if ((await Array.fromAsync(collection.aggregate(having))).flat().length > 0) continue;
+          columns.delete(index);
+          unusable?.(source.name, "no document has that path");
+        }
         const isCollated = (await collection.inspect())?.isCollated ?? true;
         const [inside, after] = ["name", "field"].map((part) =>
           relax<Document>(condition, timeZone, {

@@ -67,12 +67,7 @@ export const mysql: Dialect = {
   keepsSubqueryOrder: false,
   begin: "START TRANSACTION",
   stayInTransaction: "SET autocommit = 0",
-  columnType(type, isKey, timeZone) {
-    // A DATETIME cannot tell apart the two passes of an hour that the clocks repeat.
-    const clocksChange = type === "timestamp" && Temporal.Now.zonedDateTimeISO(timeZone).getTimeZoneTransition("next");
-    if (clocksChange) return isKey ? "TIMESTAMP(6) DEFAULT CURRENT_TIMESTAMP(6)" : "TIMESTAMP(6) NULL";
-    return (isKey && KEY_TYPES[type]) || COLUMN_TYPES[type];
-  },
+  columnType: (type, isKey) => (isKey && KEY_TYPES[type]) || COLUMN_TYPES[type],
   upsert(key, others) {
     const changes = others.map((name) => `${name} = VALUES(${name})`).join(", ");
     return `ON DUPLICATE KEY UPDATE ${changes || `${key[0]} = ${key[0]}`}`;

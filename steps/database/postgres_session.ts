@@ -45,6 +45,10 @@ const DECODERS: Record<string, DatabaseColumn["decode"]> = {
   // In the session's zone, the first or last hours of the years 0001 to 9999 fall outside them.
   timestamptz(cell) {
     const text = cell as string;
+    // Most of the cost of reading a time is in its offset.
+    if (/^[12]\d{3}-.*[+-]\d\d$/.test(text)) {
+      return addInt64(parseTimestamp(text.slice(0, -3), "UTC"), -Number(text.slice(-3)) * 3_600_000_000);
+    }
     if (text.startsWith("10000-01-01")) {
       return addInt64(parseTimestamp(`9999-12-31${text.slice(11)}`, "UTC"), DAY_MICROS);
     }

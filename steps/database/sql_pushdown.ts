@@ -1,7 +1,6 @@
 import { SamovarError } from "../../engine/errors.ts";
 import { columnsRead, type Expression } from "../../engine/expression.ts";
 import type { DeclaredField } from "../../engine/field_declaration.ts";
-import { concealed } from "../../engine/options.ts";
 import type { Pushdown, PushedFilter, SourceColumn } from "../../engine/step.ts";
 import { type Client, isUnavailable } from "./client.ts";
 import { allOf, anyOf, hasCommonYears } from "./conditions.ts";
@@ -26,10 +25,13 @@ export class SqlPushdown implements Pushdown {
     readonly client: Client,
     readonly template: Template,
     readonly fields: readonly DeclaredField[],
-    readonly secrets: readonly string[],
   ) {}
 
-  async translate(condition: Expression, columns: ReadonlyMap<number, SourceColumn>): Promise<SqlFilter | undefined> {
+  async translate(
+    condition: Expression,
+    columns: ReadonlyMap<number, SourceColumn>,
+    unusable?: (name: string, reason: string) => void,
+  ): Promise<SqlFilter | undefined> {
     const named = new Map<number, Operand>(), outputs = new Map<number, Operand>();
     const { dialect, timeZone } = this.client;
     let described: Promise<DatabaseColumn[] | undefined> | undefined;
@@ -39,7 +41,8 @@ export class SqlPushdown implements Pushdown {
       if ("name" in source) {
         const column = await this.#namedColumn(source.name);
         const isPlain = /^[\w.]+$/.test(source.name);
-        if (column) named.set(index, { sql: [isPlain ? source.name : `(${source.name}\n)`], column, timeZone });
+        if (typeof column === "string") unusable?.(source.name, column);
+        else named.set(index, { sql: [isPlain ? source.name : `(${source.name}\n)`], column, timeZone });
       } else {
         const all = await (described ??= this.#outputColumns());
         const column = all?.[findColumn(all, this.fields[source.field].name, "The query")];
@@ -59,7 +62,7 @@ export class SqlPushdown implements Pushdown {
   }
 
   describe(pushed: ReadonlyMap<string, PushedFilter>): string {
-    return this.secrets.reduce(concealed, shown(this.statement(pushed)));
+    return shown(this.statement(pushed));
   }
 
   statement(pushed: ReadonlyMap<string, PushedFilter>): Sql {
@@ -87,12 +90,15 @@ export class SqlPushdown implements Pushdown {
     return mayHaveFormat && test.kind !== "null" ? undefined : this.client.dialect.condition(test, operand);
   }
 
-  async #namedColumn(name: string): Promise<DatabaseColumn | undefined> {
+  /** The column, or why there is none. */
+  async #namedColumn(name: string): Promise<DatabaseColumn | string> {
+    let reason = "the filter's parameter stands in no SELECT of the statement";
     for (const [at, { filter }] of this.template.entries()) {
       const probe = filter === undefined ? undefined : probeAt(this.template, at, name);
-      const columns = probe && await this.#tryDescribe(probe);
+      const columns = probe && await this.#tryDescribe(probe, (why) => reason = why);
       if (columns) return columns[0];
     }
+    return reason;
   }
 
   async #outputColumns(): Promise<DatabaseColumn[] | undefined> {
@@ -103,11 +109,12 @@ export class SqlPushdown implements Pushdown {
   }
 
   /** What the database will not describe is not pushed. */
-  async #tryDescribe(query: Sql): Promise<DatabaseColumn[] | undefined> {
+  async #tryDescribe(query: Sql, refused?: (reason: string) => void): Promise<DatabaseColumn[] | undefined> {
     try {
       return await this.client.describe(query);
     } catch (error) {
       if (!(error instanceof SamovarError) || isUnavailable(error)) throw error;
+      refused?.(error.message);
     }
   }
 }

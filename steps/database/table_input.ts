@@ -10,7 +10,7 @@ import { discoverFields, findColumn } from "./discovery.ts";
 import { guessType } from "./query_shape.ts";
 import { SqlPushdown } from "./sql_pushdown.ts";
 import { namePart } from "./table_options.ts";
-import { readTemplates, render, secretsIn } from "./template.ts";
+import { readTemplates, render } from "./template.ts";
 import { cellReader, emitRows } from "./values.ts";
 
 export const tableInput = defineStep({
@@ -38,7 +38,7 @@ sql: SELECT id, region, total FROM orders`,
       await context.discover(() => discoverFields(client, plain, (name) => guessType(template, name)));
     const names = fields.map(({ name }) => name);
     requireDistinct(context, names, (i) => options.fields ? ["fields", names[i]] : ["sql"]);
-    const pushdown = new SqlPushdown(client, template, fields, secretsIn(options.sql, context));
+    const pushdown = new SqlPushdown(client, template, fields);
     return {
       fields: fields.map(({ name, type }) => ({ name, type })),
       pushdown,
@@ -58,9 +58,10 @@ sql: SELECT id, region, total FROM orders`,
 
 async function emitQuery(io: StepIo, client: Client, query: Sql, fields: readonly DeclaredField[]): Promise<void> {
   for await (const { columns, rows } of client.read(query, io)) {
-    const readers = fields.map((field) =>
-      cellReader(columns, findColumn(columns, field.name, "The query"), field, client.timeZone)
-    );
+    const readers = fields.map((field, i) => {
+      const at = findColumn(columns, field.name, "The query");
+      return io.wants(i) ? cellReader(columns, at, field, client.timeZone) : () => null;
+    });
     await emitRows(io, rows, fields, readers);
   }
 }

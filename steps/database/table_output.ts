@@ -4,12 +4,13 @@ import { defineStep, type StepIo } from "../../engine/step.ts";
 import type { Field, Value } from "../../engine/types.ts";
 import type { TypeName } from "../../wire/values.ts";
 import { findField, requireDistinct } from "../fields.ts";
+import { runsPerBatch } from "../per_batch.ts";
 import type { Client } from "./client.ts";
 import { clientOf } from "./connections.ts";
 import { type Cell, type DatabaseColumn, type Session, type Sql, unfit } from "./database.ts";
 import { findColumn } from "./discovery.ts";
 import { namePart, tableName, tableOptions } from "./table_options.ts";
-import { inTransaction, type Transaction } from "./transaction.ts";
+import { type Transaction, transactionOf } from "./transaction.ts";
 import { cellWriter, readRow } from "./values.ts";
 import { type EncodedRow, identityOf, writeBatch } from "./writing.ts";
 
@@ -22,7 +23,7 @@ const options = z.strictObject({
   key: z.array(z.string()).default([]).describe(
     "Fields that identify a row. A row whose key is there already replaces it.",
   ),
-  truncate: z.boolean().default(false).describe("Deletes the table's rows first, in each run or batch of a stream."),
+  truncate: z.boolean().default(false).describe("Deletes the table's rows first. Not in a stream."),
 });
 
 export const tableOutput = defineStep({
@@ -40,6 +41,11 @@ key: [device]`,
   input: "required",
   writes: true,
   prepare(options, context) {
+    if (options.truncate && runsPerBatch(context)) {
+      const message =
+        'In a stream, "truncate" would empty the table for every batch; to keep the latest rows, set "key"';
+      throw context.problem(["truncate"], message);
+    }
     const client = clientOf(options.connection, context), { input } = context;
     const written = options.fields?.map((name, i) => findField(context, name, ["fields", i])) ?? [...input.keys()];
     const fields = written.map((index) => input[index]);
@@ -49,16 +55,16 @@ key: [device]`,
     const table = new Table(client, options, fields, key);
     return {
       fields: input,
-      run: (io) =>
-        inTransaction(client, io, async (transaction) => {
-          let columns: DatabaseColumn[] | undefined;
-          for await (const batch of io.input) {
-            columns ??= await table.open(io, transaction);
-            const encode = table.encoder(columns, written);
-            await writeBatch(io, transaction, batch, encode, (session, rows) => table.insert(session, columns!, rows));
-          }
-          if (!columns && (options.create || options.truncate)) await table.open(io, transaction);
-        }),
+      async run(io) {
+        const transaction = transactionOf(client, io);
+        let columns: DatabaseColumn[] | undefined;
+        for await (const batch of io.input) {
+          columns ??= await table.open(io, transaction);
+          const encode = table.encoder(columns, written);
+          await writeBatch(io, transaction, batch, encode, (session, rows) => table.insert(session, columns!, rows));
+        }
+        if (!columns && (options.create || options.truncate)) await table.open(io, transaction);
+      },
     };
   },
 });
@@ -126,9 +132,9 @@ class Table {
   }
 
   #creation(): Sql {
-    const { key, fields, client: { dialect, timeZone } } = this;
+    const { key, fields, client: { dialect } } = this;
     const parts = fields.map(({ name, type }, i) =>
-      `${dialect.quote(name)} ${dialect.columnType(type as TypeName, key.includes(i), timeZone)}`
+      `${dialect.quote(name)} ${dialect.columnType(type as TypeName, key.includes(i))}`
     );
     if (key.length > 0) parts.push(`PRIMARY KEY (${key.map((i) => dialect.quote(fields[i].name)).join(", ")})`);
     return [`CREATE TABLE IF NOT EXISTS ${this.#name} (${parts.join(", ")})`];

@@ -1,6 +1,6 @@
 import { quoted, SamovarError } from "../../engine/errors.ts";
 import type { PrepareContext } from "../../engine/step.ts";
-import { expandVariables, variablesIn } from "../../engine/variables.ts";
+import { expandVariables } from "../../engine/variables.ts";
 import { bound, type Dialect, type Sql, sql } from "./database.ts";
 import { isBlank, MARK, MARKED, scan, splitStatements, type Token } from "./scanner.ts";
 
@@ -40,11 +40,6 @@ export function markParameters(text: string, context: PrepareContext): string {
     const value = context.variable(name);
     return value && withoutMarks(value);
   });
-}
-
-/** What the text takes from the environment, which is where secrets are kept. */
-export function secretsIn(text: string, context: PrepareContext): string[] {
-  return variablesIn(text).filter((name) => name.startsWith("env:")).map((name) => context.variable(name) ?? "");
 }
 
 function withoutMarks(text: string): string {

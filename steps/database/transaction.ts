@@ -1,57 +1,42 @@
 import { isDataError } from "../../engine/errors.ts";
-import type { StepIo } from "../../engine/step.ts";
+import type { PendingChange, StepIo } from "../../engine/step.ts";
 import type { Client, Lease } from "./client.ts";
 import type { Session } from "./database.ts";
 import type { Pool } from "./pool.ts";
 
 const transactions = new WeakMap<object, Map<Pool, Transaction>>();
 
-/**
- * Does a step's work in the one transaction that all of a run's writers to a database share; separate ones would wait
- * for each other's locks. The last writer to finish commits. Call it before the step's first `await`.
- */
-export async function inTransaction(
-  client: Client,
-  io: StepIo,
-  work: (transaction: Transaction) => Promise<void>,
-): Promise<void> {
+/** The one transaction that all of a run's writers to a database share; separate ones would wait for each other's locks. */
+export function transactionOf(client: Client, io: StepIo): Transaction {
   const open = transactions.get(io.evaluation) ?? new Map<Pool, Transaction>();
-  const transaction = open.get(client.pool) ?? new Transaction(client);
-  transactions.set(io.evaluation, open.set(client.pool, transaction));
-  await transaction.join(io, work);
+  transactions.set(io.evaluation, open);
+  if (!open.has(client.pool)) {
+    const transaction = new Transaction(client);
+    open.set(client.pool, transaction);
+    io.atEnd(transaction);
+  }
+  return open.get(client.pool)!;
 }
 
-export class Transaction {
+export class Transaction implements PendingChange {
   /** False once a statement may have changed the session's settings. */
   reusable = true;
   readonly #client: Client;
   #lease?: Lease;
   #turn: Promise<unknown> = Promise.resolve();
-  #writers = 0;
-  #failed = false;
 
   constructor(client: Client) {
     this.#client = client;
   }
 
-  async join(io: StepIo, work: (transaction: Transaction) => Promise<void>): Promise<void> {
-    let isLast = false;
-    this.#writers++;
-    try {
-      await work(this);
-      io.signal.throwIfAborted();
-    } catch (error) {
-      this.#failed = true;
-      throw error;
-    } finally {
-      isLast = --this.#writers === 0;
-      // Closing the session rolls back.
-      if (isLast && this.#failed) this.#lease?.[Symbol.dispose]();
-    }
-    if (!isLast || this.#failed || !this.#lease) return;
-    using lease = this.#lease;
-    await lease.wait(lease.session.execute(["COMMIT"]));
-    if (this.reusable) lease.keep();
+  async commit(): Promise<void> {
+    await this.#lease?.wait(this.#lease.session.execute(["COMMIT"]));
+    if (this.reusable) this.#lease?.keep();
+  }
+
+  /** Closing the session rolls back. */
+  release(): void {
+    this.#lease?.[Symbol.dispose]();
   }
 
   /** Gives the session to one step at a time. The transaction begins at its first use. */

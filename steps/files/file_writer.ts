@@ -5,6 +5,7 @@ import * as z from "zod";
 import type { Batch } from "../../engine/batch.ts";
 import { quoted, SamovarError } from "../../engine/errors.ts";
 import type { FiniteStep, PrepareContext, StepIo } from "../../engine/step.ts";
+import { runsPerBatch } from "../per_batch.ts";
 import { fileOption, type NamedFile, worded } from "./file.ts";
 
 export const writerOptions = z.strictObject({
@@ -23,42 +24,45 @@ export interface FileFormat {
   refusal(start: string): string | undefined;
 }
 
-/** A step in a stream, or in its child, runs once for each batch, and must keep what the others wrote. */
-export function appends({ append }: WriterOptions, { inputs, parentFields }: PrepareContext): boolean {
-  return append || inputs[0].endless || parentFields !== undefined;
+/** Each batch of a stream must keep what the others wrote. */
+export function appends({ append }: WriterOptions, context: PrepareContext): boolean {
+  return append || runsPerBatch(context);
 }
 
-/** A step that writes its rows to a temporary file, which reaches the real one only once they are all there. */
+/** A step that writes its rows to a temporary file, which reaches the real one only once the run has succeeded. */
 export function fileWriter(options: WriterOptions, context: PrepareContext, format: FileFormat): FiniteStep {
   const file = { name: options.file, path: context.resolvePath(options.file) }, adding = appends(options, context);
-  return {
-    fields: context.input,
-    async run(io): Promise<void> {
-      let temporary: string | undefined;
-      try {
-        await mkdir(dirname(file.path), { recursive: true });
-        // Through a link, it is the file behind it that changes.
-        const path = await realpath(file.path).catch(() => file.path);
-        const mode = (await stat(path).catch(() => undefined))?.mode;
-        temporary = join(dirname(path), `.samovar-${crypto.randomUUID()}.tmp`);
-        await using handle = await open(temporary, "wx", mode && mode & 0o777);
-        if (!adding) await handle.writeFile(format.opening);
-        const rows = await copyRows(io, handle, format);
-        io.signal.throwIfAborted();
-        if (adding) await inTurn(path, () => append(temporary!, { ...file, path }, format));
-        else {
-          await handle.writeFile(format.closing);
-          await handle.sync();
-          await rename(temporary, path);
-        }
+  const fail = (error: unknown): Promise<never> => Promise.reject(worded(error, "write", file));
+
+  async function write(io: StepIo): Promise<void> {
+    await mkdir(dirname(file.path), { recursive: true });
+    // Through a link, it is the file behind it that changes.
+    const path = await realpath(file.path).catch(() => file.path), real = { ...file, path };
+    const old = await stat(path).catch(() => undefined);
+    // What would stop the commit is better found before any database has committed.
+    if (old && (adding || old.isDirectory())) {
+      await using target = await open(path, "r+");
+      await inTurn(path, async () => void await leadOf(target, real, format));
+    }
+    const temporary = join(dirname(path), `.samovar-${crypto.randomUUID()}.tmp`);
+    await using handle = await open(temporary, "wx", old && old.mode & 0o777);
+    let rows = 0;
+    io.atEnd({
+      last: true,
+      async commit() {
+        await (adding ? inTurn(path, () => append(temporary, real, format)) : rename(temporary, path)).catch(fail);
         io.counters.output += rows;
-      } catch (error) {
-        throw worded(error, "write", file);
-      } finally {
-        if (temporary) await rm(temporary, { force: true });
-      }
-    },
-  };
+      },
+      release: () => rm(temporary, { force: true }),
+    });
+    if (!adding) await handle.writeFile(format.opening);
+    rows = await copyRows(io, handle, format);
+    if (adding) return;
+    await handle.writeFile(format.closing);
+    await handle.sync();
+  }
+
+  return { fields: context.input, run: (io) => write(io).catch(fail) };
 }
 
 async function copyRows(io: StepIo, handle: FileHandle, format: FileFormat): Promise<number> {
@@ -75,12 +79,7 @@ async function copyRows(io: StepIo, handle: FileHandle, format: FileFormat): Pro
 async function append(temporary: string, file: NamedFile, format: FileFormat): Promise<void> {
   await using target = await open(file.path, "a+");
   const { size } = await target.stat();
-  let lead = format.opening;
-  if (size > 0) {
-    const refusal = format.refusal(await textAt(target, 0, 1024 + 4 * format.opening.length));
-    if (refusal) throw new SamovarError("invalid_definition", `Cannot append to ${quoted(file.name, 200)}: ${refusal}`);
-    lead = /[\r\n]/.test(await textAt(target, size - 1, 1)) ? "" : format.lineEnd;
-  }
+  const lead = await leadOf(target, file, format);
   try {
     await target.writeFile(lead);
     for await (const bytes of createReadStream(temporary, { highWaterMark: 1 << 20 })) await target.writeFile(bytes);
@@ -89,6 +88,15 @@ async function append(temporary: string, file: NamedFile, format: FileFormat): P
     await target.truncate(size);
     throw error;
   }
+}
+
+/** What must come before rows that are added to the file. Throws if they do not belong in it. */
+async function leadOf(target: FileHandle, file: NamedFile, format: FileFormat): Promise<string> {
+  const { size } = await target.stat();
+  if (size === 0) return format.opening;
+  const refusal = format.refusal(await textAt(target, 0, 1024 + 4 * format.opening.length));
+  if (refusal) throw new SamovarError("invalid_definition", `Cannot append to ${quoted(file.name, 200)}: ${refusal}`);
+  return /[\r\n]/.test(await textAt(target, size - 1, 1)) ? "" : format.lineEnd;
 }
 
 async function textAt(handle: FileHandle, position: number, length: number): Promise<string> {

@@ -28,16 +28,17 @@ for (const [format, file] of [["csv", "out/a.csv"], ["json", "a.json"], ["json",
   });
 }
 
-Deno.test("a failed run leaves the old file and nothing else", async () => {
-  await using folder = await folderOf({ "a.csv": "old" });
+Deno.test("a run that fails, above the writer or below it, leaves the old file and nothing else", async () => {
+  const old = "row_number\r\n0\r\n";
+  await using folder = await folderOf({ "a.csv": old });
+  const rows = { type: "generate-rows", count: 100_000 }, sort = { type: "sort", by: ["row_number"] };
+  const failing = { type: "calculate", fields: { row_number: "1 / (row_number - 99999)" } };
   for (const append of [false, true]) {
-    const steps = [
-      { type: "generate-rows", count: 100_000 },
-      { type: "calculate", fields: { n: "1 / (row_number - 99999)" } },
-      { type: "csv-output", file: "a.csv", append },
-    ];
-    await assert.rejects(folder.run(steps, { onRejected: undefined }), /zero/);
-    assert.deepEqual([await folder.read("a.csv"), readdirSync(folder.directory)], ["old", ["a.csv"]]);
+    const write = { type: "csv-output", file: "a.csv", append };
+    for (const steps of [[rows, failing, write], [rows, write, sort, failing]]) {
+      await assert.rejects(folder.run(steps, { onRejected: undefined }), /zero/);
+      assert.deepEqual([await folder.read("a.csv"), readdirSync(folder.directory)], [old, ["a.csv"]]);
+    }
   }
 });
 

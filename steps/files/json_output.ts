@@ -10,8 +10,8 @@ import { isNamedAsLines } from "./json_input.ts";
 
 export const jsonOutput: StepType = defineStep({
   type: "json-output",
-  description: "Writes its rows to a file as JSON objects, and passes them on. The file changes only once every row " +
-    "has been written.",
+  description: "Writes its rows to a file as JSON objects, and passes them on. The file changes only once the run " +
+    "has succeeded.",
   example: `name: save
 type: json-output
 file: out/readings.jsonl`,

@@ -16,8 +16,7 @@ export const escapeInUrl: Escape = (value, before) => {
       "A query's parameter may stand only after the host, in a url that is given as text",
     );
   }
-  const inPath = !before.includes("?") || before.endsWith("/");
-  if (inPath && /^(?:\.|%2e){0,2}$/i.test(before.slice(before.lastIndexOf("/") + 1) + value)) {
+  if (!before.includes("?") && /^(?:\.|%2e){0,2}$/i.test(before.slice(before.lastIndexOf("/") + 1) + value)) {
     throw new SamovarError("invalid_value", "A value in a URL's path cannot be empty, . or ..");
   }
   return encodeURIComponent(value.toWellFormed());

@@ -1,14 +1,10 @@
+import { FORMULA } from "../../engine/values/csv_rows.ts";
+
 /** How a cell was written. A `NATIVE` one is a workbook's own number, so a point in it is always a decimal point. */
 export const CELL = { BARE: 0, QUOTED: 1, ESCAPED: 2, NATIVE: 3 } as const;
 
 /** Stands for a cell that a row lacks. It is always empty. */
 export const NO_CELL = 0;
-
-/**
- * Text that starts like a formula, behind the `'` that keeps a spreadsheet from running it. A reader takes one `'` off,
- * so a writer adds one to text that already looks like this.
- */
-export const GUARDED_FORMULA = /^'+(?:[\t\r\n]|\s*[=+\-@＝＋－＠])/;
 
 /** Some rows of a table, as ranges of one text, so that a cell costs no string until it is read. */
 export class Cells {
@@ -76,7 +72,7 @@ export class Cells {
   value(cell: number): string {
     const text = this.text.slice(this.spans[3 * cell], this.spans[3 * cell + 1]);
     const plain = this.kind(cell) === CELL.ESCAPED ? text.replaceAll('""', '"') : text;
-    return plain.charCodeAt(0) === 0x27 && GUARDED_FORMULA.test(plain) ? plain.slice(1) : plain;
+    return plain.charCodeAt(0) === 0x27 && FORMULA.test(plain) ? plain.slice(1) : plain;
   }
 
   /** Each cell of the row, without surrounding space. */

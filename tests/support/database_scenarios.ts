@@ -127,15 +127,20 @@ export async function databaseScenarios(t: Deno.TestContext, { connection, casel
     assert.deepEqual(await db.rows("SELECT * FROM awkward ORDER BY id"), awkward);
   });
 
-  await t.step("a zoneless column is in the project's zone, and a created one holds the repeated hour", async () => {
+  await t.step("a zoneless column is in the project's zone, and a created one holds any year", async () => {
     await db.execute(
       `CREATE TABLE zoneless (ts ${columns.ts[0]}); INSERT INTO zoneless VALUES ('2026-07-01 12:00:00')`,
     );
     await berlin.run(grid("rows", { ts: "timestamp" }, [["2026-07-01T10:00:00Z"]]), output("zoneless"));
     assert.deepEqual(await berlin.rows("SELECT * FROM zoneless"), Array(2).fill(["2026-07-01T10:00:00.000Z"]));
     const twice = [["2026-10-25T00:30:00.000Z"], ["2026-10-25T01:30:00.000Z"]];
-    await berlin.run(grid("rows", { ts: "timestamp" }, twice), output("twice", { create: true, key: ["ts"] }));
-    assert.deepEqual(await berlin.rows("SELECT * FROM twice ORDER BY 1"), twice);
+    const rows = [["1900-01-01T00:00:00.000Z"], ...twice, ["2400-01-01T00:00:00.000Z"]];
+    const write = output("twice", { create: true, key: ["ts"] });
+    const { rejected } = await berlin.run(grid("rows", { ts: "timestamp" }, rows), write, rejectsOf("twice"));
+    // MySQL's only type with a zone ends in 2038.
+    const kept = connection.type === "mysql" ? rows.toSpliced(1, 1) : rows;
+    assert.deepEqual(await berlin.rows("SELECT * FROM twice ORDER BY 1"), kept);
+    assert.equal(rejected.length, rows.length - kept.length);
   });
 
   await t.step("a parameter is a value, and a variable is text", async () => {
@@ -180,7 +185,19 @@ export async function databaseScenarios(t: Deno.TestContext, { connection, casel
     await assert.rejects(db.run(read, failing, replace), /Division by zero/);
     const stop = new AbortController(), sinks = new Map([["one", () => stop.abort()]]);
     await assert.rejects(outputsOf(await db.compile([read, replace]), { signal: stop.signal, sinks }));
+    const wipe = { name: "wipe", type: "execute-sql", connection: "db", sql: "DELETE FROM one" };
+    for (const writer of [replace, wipe]) {
+      await assert.rejects(
+        db.run(read, writer, { name: "all", type: "sort", by: ["id"] }, failing),
+        /Division by zero/,
+      );
+    }
     assert.equal(await count("one"), 1);
+  });
+
+  await t.step("a stream cannot truncate", async () => {
+    const stream = { name: "rows", type: "generate-rows", rate: 1 };
+    await assert.rejects(db.compile([stream, output("one", { truncate: true })]), /for every batch/);
   });
 
   await t.step("runs that read, look up and write one database do not wait for each other", async () => {

@@ -1,0 +1,25 @@
+import { concealed, HIDDEN } from "./options.ts";
+import { environmentValues } from "./variables.ts";
+
+/** Each value read from the environment, also as SQL, JSON and a URL spell it. The longest is first. */
+function spellings(): string[] {
+  return [...environmentValues].flatMap((value) => [
+    value,
+    value.replaceAll("'", "''"),
+    JSON.stringify(value).slice(1, -1),
+    encodeURIComponent(value.toWellFormed()),
+  ]).sort((a, b) => b.length - a.length);
+}
+
+/** A message without what `${env:…}` gave, which a database or a server may have repeated. */
+export function withoutSecrets(message: string): string {
+  return spellings().reduce(concealed, message);
+}
+
+/** Also hides a short value wherever it is a whole word, for text that variables were pasted into. */
+export function withoutAnySecret(text: string): string {
+  return spellings().reduce(
+    (rest, value) => rest.replace(new RegExp(`(?<!\\w)${RegExp.escape(value)}(?!\\w)`, "g"), HIDDEN),
+    withoutSecrets(text),
+  );
+}
