@@ -20,6 +20,8 @@ const JSON_MARK = crypto.randomUUID();
 /** Opened anew for each use, so that a file that was replaced is seen. */
 let reader: DatabaseSync | undefined, writer: DatabaseSync | undefined;
 let cursor: Iterator<Cell[]> | undefined;
+/** The last statement with values, which a writer sends again for each piece of its rows. */
+let repeated: { text: string; statement: StatementSync } | undefined;
 
 function openToRead(): DatabaseSync {
   if (writer) return writer;
@@ -100,13 +102,19 @@ const actions = {
     return { rows, done: false };
   },
   execute(text: string, cells: Cell[]): void {
-    prepare(openToWrite(), text).run(...cells);
+    if (cells.length === 0) return void prepare(openToWrite(), text).run();
+    if (repeated?.text !== text) repeated = { text, statement: prepare(openToWrite(), text) };
+    repeated.statement.run(...cells);
   },
   release(): void {
     cursor?.return?.();
     reader?.close();
     writer?.close();
-    cursor = reader = writer = undefined;
+    cursor =
+      repeated =
+      reader =
+      writer =
+        undefined;
   },
 };
 

@@ -128,7 +128,7 @@ class Table {
   #lastOfEachKey(rows: readonly EncodedRow[]): readonly EncodedRow[] {
     if (this.key.length === 0) return rows;
     const last = new Map(rows.map((row) => [identityOf(this.key.map((i) => row.cells[i])), row]));
-    return [...last.values()].sort((a, b) => a.at - b.at);
+    return last.size === rows.length ? rows : [...last.values()].sort((a, b) => a.at - b.at);
   }
 
   #creation(): Sql {

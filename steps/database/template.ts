@@ -72,6 +72,8 @@ function bindTokens(tokens: readonly Token[], dialect: Dialect, context: Prepare
           "for that, use a variable from samovar.yaml or --var",
       );
     }
+    // Refuses, as the caller's fault, a value that this database cannot be sent.
+    for (const name of names) dialect.encode(context.variable(name) ?? "", "string", context.timeZone);
     let value: Sql;
     if (names.some((name) => context.variable(name) === null)) value = bound(null);
     else if (isBare) value = bound(dialect.bareParameter(context.variable(names[0])!));

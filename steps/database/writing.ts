@@ -32,6 +32,7 @@ export function* chunksOf<Row extends { readonly cells: readonly Cell[] }>(rows:
 
 /** Equal for equal cells. */
 export function identityOf(cells: readonly Cell[]): string {
+  if (cells.length === 1 && !(cells[0] instanceof Uint8Array)) return String(cells[0]);
   return JSON.stringify(cells.map((cell) => cell instanceof Uint8Array ? cell.toBase64() : String(cell)));
 }
 

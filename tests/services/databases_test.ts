@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { commonColumns, databaseScenarios, input, using } from "../support/database_scenarios.ts";
+import { commonColumns, databaseScenarios, input, output, using } from "../support/database_scenarios.ts";
 import { MARIADB, startMariadb } from "../support/mariadb.ts";
 import { startPostgres } from "../support/postgres.ts";
-import { freePort, until } from "../support/project.ts";
+import { freePort, tempProject, until } from "../support/project.ts";
 import { NUMBERS, TEXTS, TIMES } from "../support/pushdown.ts";
 import { outputsOf } from "../support/transformation.ts";
 
@@ -42,6 +42,19 @@ Deno.test("PostgreSQL", POOLED, async (t) => {
     const sql =
       "SELECT E'\\'${X}\\n' AS a, $q$'${X}$q$ AS b, /* /* ' */ */ DATE '2026-01-0${X}' AS c, INTERVAL '${X} days' AS d";
     assert.deepEqual(await db.rows(sql, { X: "2" }), [["'2\n", "'2", "2026-01-02", "2 days"]]);
+  });
+  await t.step("a parameter with a NUL is refused before it is sent", async () => {
+    await assert.rejects(db.compile([input("SELECT ${X} AS x")], { X: "a\0" }), /cannot hold text with a NUL/);
+  });
+  await t.step("a commit that the database refuses fails the run, and no file is written", async () => {
+    await db.execute("CREATE TABLE late (id int UNIQUE DEFERRABLE INITIALLY DEFERRED)");
+    using folder = tempProject();
+    const save = { name: "save", type: "csv-output", file: folder.path("late.csv") };
+    await assert.rejects(
+      db.run(input("SELECT 1 AS id FROM generate_series(1, 2)"), save, output("late")),
+      /"late".*dup/,
+    );
+    assert.deepEqual([await db.rows("SELECT * FROM late"), [...Deno.readDirSync(folder.directory)]], [[], []]);
   });
   await t.step("a key that its column cannot hold is a miss", async () => {
     const lookup = {
