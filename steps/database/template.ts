@@ -1,6 +1,6 @@
 import { quoted, SamovarError } from "../../engine/errors.ts";
 import type { PrepareContext } from "../../engine/step.ts";
-import { expandVariables, variablesIn } from "../../engine/variables.ts";
+import { expandVariables } from "../../engine/variables.ts";
 import { bound, type Dialect, type Sql, sql } from "./database.ts";
 import { isBlank, MARK, MARKED, scan, splitStatements, type Token } from "./scanner.ts";
 
@@ -42,11 +42,6 @@ export function markParameters(text: string, context: PrepareContext): string {
   });
 }
 
-/** What the text takes from the environment, which is where secrets are kept. */
-export function secretsIn(text: string, context: PrepareContext): string[] {
-  return variablesIn(text).filter((name) => name.startsWith("env:")).map((name) => context.variable(name) ?? "");
-}
-
 function withoutMarks(text: string): string {
   if (text.includes(MARK)) throw invalid("A query cannot hold the NUL character");
   return text;
@@ -77,6 +72,8 @@ function bindTokens(tokens: readonly Token[], dialect: Dialect, context: Prepare
           "for that, use a variable from samovar.yaml or --var",
       );
     }
+    // Refuses, as the caller's fault, a value that this database cannot be sent.
+    for (const name of names) dialect.encode(context.variable(name) ?? "", "string", context.timeZone);
     let value: Sql;
     if (names.some((name) => context.variable(name) === null)) value = bound(null);
     else if (isBare) value = bound(dialect.bareParameter(context.variable(names[0])!));
