@@ -48,7 +48,7 @@ for (let second = 1; second <= MINUTES * 60; second++) {
   if (second % 60 === 0) {
     console.log(`minute ${second / 60}: ${samples.at(-1)!.map(Math.round).join(" MB in memory, ")} MB on disk`);
   }
-  await sleep(began + second * 1000 - Date.now());
+  await sleep(Math.max(0, began + second * 1000 - Date.now()));
 }
 
 await until("every message", async () => (await server.rows("SELECT rows_out FROM system.services"))[0][0] === sent);

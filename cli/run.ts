@@ -38,7 +38,7 @@ export async function run(path: string, options: RunOptions, log: Log): Promise<
   };
   // A file that cannot run fails here, before a data folder is made for it.
   const compiled = await project.compile(definition, parameters, {
-    planQuery: async (sql, variable) => (await (host ??= openHost())).planQuery(sql, variable),
+    planQuery: async (...query) => (await (host ??= openHost())).planQuery(...query),
   });
   const mart = parts.adopt(
     await openMartOrWarn(dataDirectory, project.settings.timeZone, log),

@@ -91,7 +91,7 @@ export interface PrepareContext {
   /** The option at `path` as it was written: see `raw_options.ts`. */
   written(path: OptionPath): unknown;
   /** Plans a query over the project's services. Like `discover`, it may throw when only checking. */
-  planQuery(sql: string): Promise<ProjectQuery>;
+  planQuery(sql: string, window?: unknown): Promise<ProjectQuery>;
   /** An error placed at one of the step's options. */
   problem(path: OptionPath, message: string): SamovarError;
   /** Calls `bind`, and moves any error that it places within the option's text to that place in the file. */
@@ -101,6 +101,8 @@ export interface PrepareContext {
 export interface ProjectQuery {
   readonly fields: readonly Field[];
   run(io: StepIo): Batches;
+  /** For one with a window: delivers each that closes. */
+  follow?(intake: Intake): Promise<OpenSource>;
 }
 
 /** An entry under `connections`, already checked against its {@link ConnectionType}. */
@@ -132,6 +134,8 @@ export interface FiniteStep extends StepOutputs {
   readonly blocking?: boolean;
   /** In place of its type's `writes`, where that depends on the options. */
   readonly writes?: boolean;
+  /** It may put out rows just because time has passed, and asks for that with `moment.wakeAt`. */
+  readonly wakes?: boolean;
   /** When its first input is a stream, the others may end. They are read once, and given whole with every batch. */
   readonly joinsTables?: boolean;
   readonly pushdown?: Pushdown;
@@ -212,8 +216,22 @@ export interface StepIo {
    * Changes are dropped if the batch fails. Ask once in a run.
    */
   state(): Promise<StepState>;
+  /** Absent in a regular run. */
+  readonly moment?: Moment;
   /** Leaves a change outside to be settled when the whole run has ended. */
   atEnd(change: PendingChange): void;
+}
+
+/** Where in its stream a run is. */
+export interface Moment {
+  /** The same whenever this batch is run again, and for no other. */
+  readonly id: string;
+  /** In milliseconds: the end of the batch's window, or else its arrival. */
+  readonly time: number;
+  /** When the stream last came back from an outage, on the same clock. */
+  readonly resumedAt?: number;
+  /** Asks for a run with no rows once the stream's time gets there, unless rows come first. */
+  wakeAt(time: number): void;
 }
 
 export interface PendingChange {
@@ -226,12 +244,15 @@ export interface PendingChange {
 }
 
 /** Plain JSON, so that it can be stored. */
-export type StateValue = string | number | boolean | null | readonly StateValue[];
+export type StateValue = string | number | boolean | null | readonly (StateValue | undefined)[];
 
 export interface StepState {
   readonly size: number;
   get(key: string): StateValue | undefined;
   set(key: string, value: StateValue): void;
+  delete(key: string): void;
+  /** The oldest first. */
+  keys(): IteratorObject<string>;
 }
 
 /** A source that never ends. The steps after it run once for each of its batches. */
@@ -256,7 +277,7 @@ export interface EndlessStep extends StepOutputs {
   };
 }
 
-/** 0 turns a trigger off. */
+/** 0 turns a trigger off. With both off, each delivery is a batch. */
 export interface BatchTriggers {
   readonly rows: number;
   /** Milliseconds. */
@@ -280,6 +301,8 @@ export interface Delivery {
   readonly position?: Position;
   /** By default, now. */
   readonly receivedAt?: number;
+  /** The stream's time at a delivery that is a batch by itself, if that is not its arrival. */
+  readonly time?: number;
 }
 
 /** Where an endless source puts what it reads. */
@@ -306,6 +329,10 @@ export interface Intake {
 export interface OpenSource {
   /** Delivers whatever is due, so that nothing still to come is dated before `now`. */
   catchUp?(now: number): void;
+  /** The stream's time, up to which all has been delivered, if that is not `now`; nothing while it cannot tell. */
+  time?(now: number): number | undefined;
+  /** The end of the last outage that had begun by that time, if the source knows better than its own reports do. */
+  resumedAt?(time: number): number | undefined;
   /** Everything up to this position has been through all the steps, and its rows are stored. */
   finished?(position: Position): void;
   /** Stops reading, and resolves once all that it delivered is acknowledged. */

@@ -83,7 +83,7 @@ export class Builder {
       const compiled = await project.compile(definition, parameters, {
         untrusted,
         loaded: ({ file, revision }) => revisions.set(file, revision),
-        planQuery: (sql, variable) => this.#queries.forStep(sql, variable, reads),
+        planQuery: (sql, variable, window) => this.#queries.forStep({ sql, variable, window }, reads),
       });
       checkServices(services, compiled);
       return new Build(compiled, reads);

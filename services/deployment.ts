@@ -1,6 +1,7 @@
 import type { TransformationDefinition } from "../engine/definition.ts";
 import { describeError, quoted, SamovarError } from "../engine/errors.ts";
 import { problemsOf } from "../engine/problems.ts";
+import { stepCheckpoint } from "../streaming/log/checkpoints.ts";
 import type { ReplayResponse } from "../wire/http.ts";
 import type { Caller } from "./api.ts";
 import type { Builder } from "./builder.ts";
@@ -82,6 +83,19 @@ export class Deployment {
       removed = [];
     } while (waiting.length > 0 && waiting.length < problems.length);
     return problems.flat();
+  }
+
+  /** Retention no longer waits for a step that has been removed. */
+  forgetPlacesOfGoneSteps(data: StreamData): void {
+    const all = [...this.#deployed.values()];
+    const steps = new Set(
+      all.flatMap(({ unit: { definition } }) =>
+        definition.steps.map(({ name }) => stepCheckpoint(data.identityOf(definition.name, name).id))
+      ),
+    );
+    for (const { log } of all.flatMap(({ live }) => [...live?.main?.outputs.values() ?? []])) {
+      log.checkpoints.forgetUnclaimed(({ name, ofStep }) => ofStep && !steps.has(name));
+    }
   }
 
   /** From now on, every stream runs. */

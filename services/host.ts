@@ -130,8 +130,8 @@ export class Host implements Services {
   }
 
   /** For the steps of a transformation that is run outside this host. */
-  planQuery(sql: string, variable: Variables): Promise<ProjectQuery> {
-    return this.#queries.forStep(sql, variable);
+  planQuery(sql: string, variable: Variables, window?: unknown): Promise<ProjectQuery> {
+    return this.#queries.forStep({ sql, variable, window });
   }
 
   #readableBy(caller: Caller): Service[] {
@@ -173,6 +173,7 @@ export class Host implements Services {
 
   async #tidy(log?: Log): Promise<void> {
     this.#tidiedAt = this.#clock.now();
+    if (this.#data) this.#deployment.forgetPlacesOfGoneSteps(this.#data);
     await this.#data?.tidy([...this.#deployment.units.values()], log).catch((error) =>
       log?.("error", messageOf(error))
     );

@@ -7,7 +7,7 @@ import { mapChecked } from "../engine/problems.ts";
 import type { CompiledTransformation } from "../engine/step.ts";
 import { fieldIndex } from "../engine/types.ts";
 import { stepNamed, upstreamOf } from "./steps.ts";
-import { durabilityOf, eventTimeOf, streamingOptions } from "./streaming_spec.ts";
+import { durabilityOf, shapeOf, streamingOptions } from "./streaming_spec.ts";
 import { type Variables, withTemplates } from "../engine/variables.ts";
 
 const enabled = z.boolean().default(true);
@@ -89,7 +89,7 @@ export function checkServices(specs: readonly ServiceSpec[], compiled: CompiledT
   durabilityOf(specs, compiled);
   mapChecked(specs, (spec) => {
     const { definition, streaming, queryPushdown, parameterPushdown, step: stepName } = spec;
-    eventTimeOf(spec, compiled);
+    if (streaming) shapeOf(spec, compiled);
     const step = stepNamed(compiled, stepName), { fields } = step.prepared;
     if (step.streaming && !streaming) {
       throw problem(

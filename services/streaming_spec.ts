@@ -2,7 +2,7 @@ import * as z from "zod";
 import { duration } from "../engine/duration.ts";
 import { didYouMean, quoted, SamovarError } from "../engine/errors.ts";
 import type { CompiledTransformation } from "../engine/step.ts";
-import { fieldIndex } from "../engine/types.ts";
+import { type Field, fieldIndex } from "../engine/types.ts";
 import { sourcesOf } from "../streaming/batch_runner.ts";
 import { durabilityOption } from "../streaming/intake/consumer.ts";
 import type { LogShape } from "../streaming/log/service_log.ts";
@@ -16,6 +16,8 @@ export const streamingOptions = z.strictObject({
   retain: z.strictObject({
     rows: z.int().min(1).default(1_000_000),
     time: positiveDuration.prefault("1h"),
+    latestBy: z.array(z.string()).optional(),
+    maxKeys: z.int().min(1).max(10_000_000).default(100_000),
   }).prefault({}),
   rowsLimit: z.int().min(1).optional(),
   timeLimit: positiveDuration.optional(),
@@ -33,26 +35,36 @@ function problem({ definition }: ServiceSpec, path: (string | number)[], message
   return new SamovarError("invalid_definition", message, { place: definition.locate(["streaming", ...path]) });
 }
 
+function columnOf(
+  spec: ServiceSpec,
+  fields: readonly Field[],
+  name: string,
+  path: (string | number)[],
+  why?: string,
+): number {
+  const column = fieldIndex(fields, name);
+  if (column >= 0) return column;
+  throw problem(
+    spec,
+    path,
+    `The service has no column ${quoted(name)}${why ?? didYouMean(name, fields.map((field) => field.name))}`,
+  );
+}
+
+/** @throws SamovarError if it names columns that the service lacks. */
 export function shapeOf(spec: ServiceSpec, compiled: CompiledTransformation): LogShape {
   const fields = stepNamed(compiled, spec.step).prepared.fields.map(({ name, type }) => ({ name, type }));
   const eventTime = eventTimeOf(spec, compiled);
-  return { fields, eventField: eventTime && fields[eventTime.column].name };
+  const { latestBy, maxKeys } = spec.streaming!.retain;
+  const columns = latestBy?.map((name, i) => columnOf(spec, fields, name, ["retain", "latestBy", i]));
+  return { fields, eventField: eventTime && fields[eventTime.column].name, latestBy: columns && { columns, maxKeys } };
 }
 
 /** @throws SamovarError if it names columns that the service lacks. */
 export function eventTimeOf(spec: ServiceSpec, compiled: CompiledTransformation): EventTime | undefined {
   const options = spec.streaming?.eventTime, step = stepNamed(compiled, spec.step), { fields } = step.prepared;
   if (!options) return undefined;
-  const columnOf = (
-    name: string,
-    path: (string | number)[],
-    why = didYouMean(name, fields.map((field) => field.name)),
-  ): number => {
-    const column = fieldIndex(fields, name);
-    if (column >= 0) return column;
-    throw problem(spec, ["eventTime", ...path], `The service has no column ${quoted(name)}${why}`);
-  };
-  const column = columnOf(options.field, ["field"]), { type } = fields[column];
+  const column = columnOf(spec, fields, options.field, ["eventTime", "field"]), { type } = fields[column];
   if (type !== "timestamp") {
     throw problem(
       spec,
@@ -65,8 +77,9 @@ export function eventTimeOf(spec: ServiceSpec, compiled: CompiledTransformation)
     upstream.has(name) ? prepared.endless.partitionFields ?? [] : []
   );
   const why = ". Without it, the rows of a partition that lags would be late; keep that field, or set partitionBy";
-  const partitionColumns = options.partitionBy?.map((name, i) => columnOf(name, ["partitionBy", i])) ??
-    [...new Set(ofSources)].map((name) => columnOf(name, [], why));
+  const partitionColumns =
+    options.partitionBy?.map((name, i) => columnOf(spec, fields, name, ["eventTime", "partitionBy", i])) ??
+      [...new Set(ofSources)].map((name) => columnOf(spec, fields, name, ["eventTime"], why));
   return { ...options, column, partitionColumns };
 }
 

@@ -2,10 +2,12 @@ import type { TransformationDefinition } from "../engine/definition.ts";
 import { describeError, quoted, SamovarError } from "../engine/errors.ts";
 import { DefinitionProblems, problemsOf } from "../engine/problems.ts";
 import { FieldsUnknown } from "../engine/runner/compile.ts";
-import type { CompiledTransformation } from "../engine/step.ts";
+import type { CompiledTransformation, ProjectQuery } from "../engine/step.ts";
 import { needsParent, type Project } from "./project/project.ts";
 import { withUniqueNames } from "./names.ts";
-import { prepareQuery } from "./query/prepare.ts";
+import { windowFields } from "../streaming/feeds/window_source.ts";
+import { windowSpec } from "../streaming/windows/spec.ts";
+import { NEEDS_ONE_STREAM, prepareQuery, type Statement } from "./query/prepare.ts";
 import { checkServices, type ServiceSpec, serviceSpecsOf } from "./service_spec.ts";
 import { stepNamed } from "./steps.ts";
 import { systemTables } from "./system_tables.ts";
@@ -62,10 +64,7 @@ export class UnitChecker {
     const compiled = await project.compile(definition, {}, {
       offline: true,
       loaded: ({ file, revision }) => revisions.set(file, revision),
-      planQuery: async (sql, variable) => {
-        const { plan } = await prepareQuery({ sql, variable }, this.#tables(), project.settings.timeZone);
-        return { fields: plan.fields, run: () => [] };
-      },
+      planQuery: (sql, variable, window) => this.#planQuery({ sql, variable }, window),
     }).catch((error) =>
       void (error instanceof FieldsUnknown ? isStream = error.endless : problems.push(...problemsOf(error)))
     );
@@ -78,6 +77,21 @@ export class UnitChecker {
     if (compiled) checkServices(services, compiled);
     isStream ||= services.some((service) => service.streaming) || !!compiled?.steps.some((step) => step.streaming);
     return { unit: { project, definition, services, isStream, revisions }, compiled, problems };
+  }
+
+  /** Only for its fields: it is never run. */
+  async #planQuery(statement: Statement, window: unknown): Promise<ProjectQuery> {
+    const { timeZone, variables } = this.#project.settings, run = (): never[] => [];
+    const { plan, sources } = await prepareQuery(statement, this.#tables(), timeZone);
+    if (window === undefined) return { fields: plan.fields, run };
+    const streams = this.#project.transformations.flatMap((definition) =>
+      definition.services.some(({ name }) => sources.has(name.toLowerCase()))
+        ? serviceSpecsOf(definition, variables)
+        : []
+    ).filter(({ name, streaming }) => streaming && sources.has(name.toLowerCase()));
+    if (streams.length !== 1) throw new SamovarError("invalid_window", NEEDS_ONE_STREAM);
+    const { mode } = windowSpec(window, streams[0].streaming!, timeZone);
+    return { fields: [...plan.fields, ...windowFields(mode)], run, follow: () => Promise.reject(new FieldsUnknown()) };
   }
 
   /** Every service as a table without rows. */

@@ -18,6 +18,7 @@ import { jsonInput } from "./files/json_input.ts";
 import { jsonOutput } from "./files/json_output.ts";
 import { restClient } from "./http/rest_client.ts";
 import { abort } from "./flow/abort.ts";
+import { changed } from "./flow/changed.ts";
 import { log } from "./output/log.ts";
 import { parseCsv } from "./parse/parse_csv.ts";
 import { parseJson } from "./parse/parse_json.ts";
@@ -64,6 +65,7 @@ export const STEP_TYPES: readonly StepType[] = [
   pivot,
   unpivot,
   log,
+  changed,
   abort,
   csvOutput,
   jsonOutput,

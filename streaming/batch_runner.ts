@@ -7,7 +7,14 @@ import { addReports, type RecordedRun, startRun } from "../engine/runner/recorde
 import { Resources } from "../engine/runner/resources.ts";
 import { type RejectedRows, type RunOptions, runTransformation, StepFailure } from "../engine/runner/run.ts";
 import { StateDraft, type StreamState } from "../engine/runner/state.ts";
-import type { CompiledHop, CompiledStep, CompiledTransformation, EndlessStep, StateValue } from "../engine/step.ts";
+import type {
+  CompiledHop,
+  CompiledStep,
+  CompiledTransformation,
+  EndlessStep,
+  Moment,
+  StateValue,
+} from "../engine/step.ts";
 import { listing, type Reject } from "./rejects/reject.ts";
 
 export type SourceStep = CompiledStep & { readonly prepared: EndlessStep };
@@ -34,6 +41,8 @@ export interface Original {
   readonly batch: Batch;
   /** The number of its first message among all of the source's. */
   readonly firstNumber: number;
+  /** A `tick` has no messages, and is run only for the steps that asked to be woken. */
+  readonly moment: Omit<Moment, "wakeAt"> & { readonly tick: boolean };
 }
 
 /** What one batch became. */
@@ -67,6 +76,10 @@ interface Tally {
  * fails can simply run again. The whole stream is recorded as one run, and so are all the batches of each child.
  */
 export class BatchRunner {
+  /** The stream's time at which a step wants a run even without rows. At first only a run can tell. */
+  wakeAt: number;
+  /** The steps that may ask for that, and those after them. */
+  readonly #wokenSteps = new Set<string>();
   readonly #compiled: CompiledTransformation;
   readonly #options: BatchRunnerOptions;
   readonly #resources = new Resources();
@@ -82,6 +95,11 @@ export class BatchRunner {
     this.#options = options;
     this.#sources = sourcesOf(compiled);
     this.#laterSteps = new Set(compiled.steps.filter((step) => step.streaming && step.from.length).map((s) => s.name));
+    for (const { name, streaming, prepared, from } of compiled.steps) {
+      const woken = ("wakes" in prepared && prepared.wakes) || from.some(({ step }) => this.#wokenSteps.has(step.name));
+      if (streaming && woken) this.#wokenSteps.add(name);
+    }
+    this.wakeAt = this.#wokenSteps.size ? -Infinity : Infinity;
     this.#tableSteps = tableStepsOf(compiled);
     this.#own = { recorded: startRun(compiled, options), state: new Map(), steps: [] };
     for (const source of this.#sources) {
@@ -156,6 +174,7 @@ export class BatchRunner {
       await this.#run(child.transformation, this.#children.get(source)!, {
         signal,
         state,
+        moment: { ...original.moment, wakeAt() {} },
         parentRows: [batch],
         sinks: new Map([[child.step, (output) => void rows.push(output)]]),
         onRejected: (rejected) =>
@@ -178,15 +197,18 @@ export class BatchRunner {
   /** Takes a source step's output through the steps after it. */
   async runLaterSteps(original: Original, from: BatchOutput, signal: AbortSignal): Promise<BatchOutput> {
     const { source, batch } = original;
-    if (batch.length === 0) return from;
+    if (batch.length === 0 && !original.moment.tick) return from;
+    let wakeAt = Infinity;
     const state = new StateDraft(this.#own.state);
     const { rows, rejects } = await this.#collect(this.#options.watched, {
       signal,
-      only: this.#laterSteps,
+      only: original.moment.tick ? this.#wokenSteps : this.#laterSteps,
+      moment: { ...original.moment, wakeAt: (time) => wakeAt = Math.min(wakeAt, time) },
       supplied: new Map(this.#sources.map(({ name }) => [name, from.rows.get(name) ?? []])),
       held: this.#tables,
       state,
     }, original);
+    this.wakeAt = wakeAt;
     this.count(source, { input: batch.length });
     return {
       rows,

@@ -239,6 +239,7 @@ export class Stream {
     if (this.#pumping || this.#phase === "loading" || this.#phase === "ended") return;
     this.#pumping = true;
     const { clock, outlet } = this.#options, now = clock.now();
+    if (this.#runner.wakeAt < Infinity && this.#running.length === 0) this.#sources[0]?.wake(this.#runner.wakeAt, now);
     for (let next; this.#canStart() && (next = this.#nextSource(now));) this.#start(next.take());
     this.#troubles.set(outlet, outlet.trouble);
     this.#troubles.set(this, this.#pauseReason());

@@ -7,6 +7,10 @@ export interface WindowJson {
   every?: number | string;
   /** In the other unit: rows for a `time` or `event` window, a duration for a `rows` window. */
   limit?: number | string;
+  /** The zone that whole days follow. By default, the project's. */
+  timeZone?: string;
+  /** Also sends the open window's result so far, this often. */
+  emit?: number | string;
 }
 
 export type SubscriptionId = string | number;
@@ -35,6 +39,8 @@ export interface WindowFrame {
   start: WindowBound;
   end: WindowBound;
   complete: boolean;
+  /** Set on the result so far of a window that has not closed. Its cursor is that of the last closed one. */
+  open?: true;
   cursor: string;
   rows: JsonCell[][];
 }

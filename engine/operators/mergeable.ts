@@ -2,7 +2,7 @@ import { type Batch, pickColumns, splitBatch } from "../batch.ts";
 import { selectAll } from "../compiler/selection.ts";
 import { traitsOf } from "../compiler/traits.ts";
 import type { Evaluation } from "../expression.ts";
-import { atOnce } from "../pacer.ts";
+import type { Work } from "../pacer.ts";
 import { type AggregatePlan, nodesOf, type ScanPlan } from "../plan.ts";
 import { expressionsOf } from "../plan_expressions.ts";
 import { compileFold } from "./accumulator.ts";
@@ -23,7 +23,7 @@ export interface MergeableAggregate {
   /** Takes partials oldest first, perhaps none. */
   merge(partials: readonly Batch[]): Batch;
   /** The plan's `fields`. */
-  finish(partial: Batch): Batch;
+  finish(partial: Batch): Work<Batch>;
 }
 
 /** Undefined unless merging slices gives what the plan would give over all their rows. */
@@ -65,6 +65,6 @@ export function mergeableAggregate(plan: AggregatePlan): MergeableAggregate | un
       }
       return groups.snapshot();
     },
-    finish: (partial) => atOnce(aggregation.finish(partial)),
+    finish: (partial) => aggregation.finish(partial),
   };
 }

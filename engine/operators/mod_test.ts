@@ -14,6 +14,7 @@ import { type Batch, BATCH_ROWS, batchOf, rowsOf, splitBatch } from "../batch.ts
 import type { Expression } from "../expression.ts";
 import { MemoryBudget } from "../memory.ts";
 import { type AggregateCall, type AggregatePlan, nodesOf, type Plan, type SortPlan } from "../plan.ts";
+import { atOnce } from "../pacer.ts";
 import { mergeableAggregate } from "./mergeable.ts";
 import type { PlanProfile } from "./mod.ts";
 
@@ -87,7 +88,7 @@ Deno.test("merged slices equal one aggregate", async () => {
     const cut = random.below(partials.length + 1);
     const merged = mergeable.merge([mergeable.merge(partials.slice(0, cut)), ...partials.slice(cut)]);
     const expected = await outcome(() => interpretPlan(plan, rows));
-    assert.deepEqual(await outcome(() => rowsOf(mergeable.finish(merged))), expected, `seed ${seed}`);
+    assert.deepEqual(await outcome(() => rowsOf(atOnce(mergeable.finish(merged)))), expected, `seed ${seed}`);
   }
 });
 

@@ -32,7 +32,7 @@ export interface Environment {
   /** Only checking: no step may look at its file or database. */
   readonly offline?: boolean;
   load(file: string): Promise<TransformationDefinition>;
-  planQuery?(sql: string, variable: Variables): Promise<ProjectQuery>;
+  planQuery?(sql: string, variable: Variables, window?: unknown): Promise<ProjectQuery>;
 }
 
 export interface CompileOptions {
@@ -182,7 +182,8 @@ class Compilation {
       isParameter: (name) => this.#lineage().some(({ definition }) => Object.hasOwn(definition.parameters, name)),
       filterParameters: filterParametersOf(this.definition, stepName),
       discover: (look) => environment.offline ? Promise.reject(new FieldsUnknown()) : look(),
-      planQuery: (sql) => environment.planQuery?.(sql, this.#variable) ?? Promise.reject(new FieldsUnknown()),
+      planQuery: (sql, window) =>
+        environment.planQuery?.(sql, this.#variable, window) ?? Promise.reject(new FieldsUnknown()),
       readsFile: (path) => void this.#inputFiles.set(path, stampOf(path)),
       resolvePath,
       problem,

@@ -5,7 +5,7 @@ import type { StepReport } from "../events.ts";
 import type { Log } from "../log.ts";
 import type { MemoryBudget } from "../memory.ts";
 import { withoutSecrets } from "../secrets.ts";
-import type { CompiledHop, CompiledStep, CompiledTransformation, PushedFilter, StepIo } from "../step.ts";
+import type { CompiledHop, CompiledStep, CompiledTransformation, Moment, PushedFilter, StepIo } from "../step.ts";
 import type { Field } from "../types.ts";
 import { timestampFromMillis } from "../values/time.ts";
 import { demandOf } from "./demand.ts";
@@ -45,6 +45,7 @@ export interface RunOptions {
   readonly held?: ReadonlyMap<CompiledHop, readonly Batch[]>;
   /** What steps remember between the batches of a stream. */
   readonly state?: StateDraft;
+  readonly moment?: Moment;
   /** By step name: the conditions for its filter parameters. */
   readonly pushed?: ReadonlyMap<string, ReadonlyMap<string, PushedFilter>>;
   /** Runs just these steps, beside the supplied ones. */

@@ -148,6 +148,10 @@ export class StepRun implements StepIo, Waiter {
     return this.#run.options.pushed?.get(this.#step.name) ?? new Map();
   }
 
+  get moment(): StepIo["moment"] {
+    return this.#run.options.moment;
+  }
+
   get evaluation(): Evaluation {
     return this.#run.evaluation;
   }

@@ -22,6 +22,9 @@ export interface Prepared extends Omit<PlannedQuery, "parameters"> {
   readonly timeZone: string;
 }
 
+export const NEEDS_ONE_STREAM =
+  "A window needs a query that reads one streaming service, and beside it only regular services";
+
 const DEFAULT_SCHEMAS = ["public", "kettle"];
 
 /** Plans a query over these tables. To the query, no other table exists. */

@@ -4,16 +4,17 @@ import { SamovarError } from "../../engine/errors.ts";
 import type { Evaluation } from "../../engine/expression.ts";
 import { MemoryBudget } from "../../engine/memory.ts";
 import type { PlanProfile } from "../../engine/operators/run.ts";
-import type { ProjectQuery } from "../../engine/step.ts";
+import type { ProjectQuery, StepIo } from "../../engine/step.ts";
 import { type Field, sameFields } from "../../engine/types.ts";
 import { timestampFromMillis } from "../../engine/values/time.ts";
-import type { Variables } from "../../engine/variables.ts";
+import { type Followed, windowFields, WindowSource } from "../../streaming/feeds/window_source.ts";
 import type { SqlRequest } from "../../wire/http.ts";
+import type { WindowJson } from "../../wire/live.ts";
 import type { Caller, QueryResult } from "../api.ts";
 import type { OpenTable, Reading, Tables, Test } from "../tables.ts";
 import { execute, EXPLAIN_FIELDS } from "./execute.ts";
 import type { Governor } from "./governor.ts";
-import { type Prepared, prepareQuery } from "./prepare.ts";
+import { type Prepared, prepareQuery, type Statement } from "./prepare.ts";
 import { type Windowed, windowed } from "./windowed.ts";
 
 /** A step's query is its author's, and the project's files may read anything. */
@@ -74,22 +75,46 @@ export class Queries {
   }
 
   /** Plans a step's query, and adds the tables that it reads to `reads`. */
-  async forStep(sql: string, variable: Variables, reads: OpenTable[] = []): Promise<ProjectQuery> {
+  async forStep(
+    { sql, variable, window }: Statement & { window?: unknown },
+    reads: OpenTable[] = [],
+  ): Promise<ProjectQuery> {
     const { tablesFor, timeZone } = this.#options;
-    const prepare = (): Promise<Prepared> => prepareQuery({ sql, variable }, tablesFor(PROJECT), timeZone());
-    const first = await prepare(), fields = fieldsOf(first);
-    for (const { open } of first.sources.values()) reads.push(open);
+    const plan = (): Promise<Prepared> => prepareQuery({ sql, variable }, tablesFor(PROJECT), timeZone());
+    const first = await plan(), fields = fieldsOf(first);
+    const prepare = async (): Promise<Prepared> => {
+      const prepared = await plan();
+      if (sameFields(fields, fieldsOf(prepared))) return prepared;
+      throw new SamovarError("unavailable", "The columns of a service that the query reads have just changed");
+    };
+    async function* run(io: StepIo): AsyncGenerator<Batch> {
+      const memory = io.memory ?? new MemoryBudget(Infinity);
+      yield* execute(await prepare(), io.evaluation, {
+        user: PROJECT.name,
+        signal: io.signal,
+        memory,
+        sourceRows: 0,
+        cache: "off",
+      });
+    }
+    if (window === undefined) {
+      for (const { open } of first.sources.values()) reads.push(open);
+      return { fields, run };
+    }
+    this.#windowed(first, window, PROJECT);
+    // Each window reads the other services as they are then, so only a change of columns calls for a new build.
+    let current = true;
+    reads.push({ fields, live: true, scan: () => [], isCurrent: () => current });
+    const follow = async (): Promise<Followed> => {
+      const prepared = await plan();
+      current = sameFields(fields, fieldsOf(prepared));
+      return await this.#windowed(current ? prepared : await prepare(), window, PROJECT).follow();
+    };
+    const { mode } = window as WindowJson;
     return {
-      fields,
-      async *run(io): AsyncGenerator<Batch> {
-        const prepared = await prepare();
-        if (!sameFields(fields, fieldsOf(prepared))) {
-          throw new SamovarError("unavailable", "The columns of a service that the query reads have just changed");
-        }
-        const memory = io.memory ?? new MemoryBudget(Infinity);
-        const reading: Reading = { user: PROJECT.name, signal: io.signal, memory, sourceRows: 0, cache: "off" };
-        yield* execute(prepared, io.evaluation, reading);
-      },
+      fields: [...fields, ...windowFields(mode)],
+      run,
+      follow: (intake) => Promise.resolve(new WindowSource(follow, intake)),
     };
   }
 

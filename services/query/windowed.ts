@@ -4,6 +4,7 @@ import type { Evaluation } from "../../engine/expression.ts";
 import type { ScanPlan } from "../../engine/plan.ts";
 import { sameFields } from "../../engine/types.ts";
 import { feedIdOf } from "../../streaming/feeds/feeds.ts";
+import type { Followed } from "../../streaming/feeds/window_source.ts";
 import type { WindowQuery } from "../../streaming/windows/query.ts";
 import { windowSpec } from "../../streaming/windows/spec.ts";
 import type { Subscription } from "../api.ts";
@@ -13,7 +14,7 @@ import { RegularService } from "../regular/regular_service.ts";
 import type { Reading, Tables } from "../tables.ts";
 import { scannerFor } from "./execute.ts";
 import type { Governor } from "./governor.ts";
-import type { Prepared, Source } from "./prepare.ts";
+import { NEEDS_ONE_STREAM, type Prepared, type Source } from "./prepare.ts";
 import { conditionsOn, filtersOverScans } from "./conditions.ts";
 
 /** A query over the windows of one stream, which it may join to regular services. */
@@ -21,6 +22,8 @@ export interface Windowed {
   /** The result over the latest closed window. */
   latest(signal?: AbortSignal): Promise<readonly Batch[]>;
   subscribe(after?: string): Promise<Subscription>;
+  /** For a step, which keeps a place of its own among the windows. */
+  follow(): Promise<Followed>;
 }
 
 interface Context {
@@ -36,11 +39,10 @@ export function windowed(prepared: Prepared, window: unknown, { governor, user, 
   const others = [...sources].filter(([, { table }]) => !(table instanceof StreamingService));
   const streams = [...sources].filter(([, { table }]) => table instanceof StreamingService);
   if (streams.length !== 1 || others.some(([, { table }]) => !(table instanceof RegularService))) {
-    const message = "A window needs a query that reads one streaming service, and beside it only regular services";
-    throw new SamovarError("invalid_window", message);
+    throw new SamovarError("invalid_window", NEEDS_ONE_STREAM);
   }
   const [[table, source]] = streams, service = source.table as StreamingService;
-  const spec = windowSpec(window, service.spec.streaming!);
+  const spec = windowSpec(window, service.spec.streaming!, timeZone);
   const scanner = scannerFor(plan);
 
   async function* scanOther(node: ScanPlan, evaluation: Evaluation, reading: Reading): AsyncGenerator<Batch> {
@@ -49,15 +51,15 @@ export function windowed(prepared: Prepared, window: unknown, { governor, user, 
     const open = current instanceof RegularService && accessOf(current) === accessOf(earlier) &&
       await current.open(parameters);
     if (!open || !sameFields(open.fields, fields)) {
-      throw new SamovarError("unavailable", `The service ${node.table} was changed; subscribe again`);
+      throw new SamovarError("cancelled", `The service ${node.table} was changed; subscribe again`);
     }
     yield* scanner(node, open, evaluation, reading);
   }
 
-  const start = async (): Promise<{ stream: OpenStream; query: WindowQuery }> => {
+  const start = async (pushDown = true): Promise<{ stream: OpenStream; query: WindowQuery }> => {
     const scans = [...filtersOverScans(plan)].filter(([scan]) => scan.table === table);
     // An instance for a parameter holds only its own rows, so every place that reads the stream must want the same.
-    const conditions = scans.length === 1 ? conditionsOn(...scans[0], { timeZone, now: 0 }) : [];
+    const conditions = pushDown && scans.length === 1 ? conditionsOn(...scans[0], { timeZone, now: 0 }) : [];
     const stream = await service.start(source.parameters, conditions, user);
     const query: WindowQuery = {
       log: stream.log,
@@ -84,6 +86,10 @@ export function windowed(prepared: Prepared, window: unknown, { governor, user, 
       service.requireServer();
       const { stream, query } = await start();
       return (await stream.feeds.latest(query, signal))?.batches ?? [];
+    },
+    async follow() {
+      const { stream, query } = await start(false);
+      return { query, ended: stream.feeds.ended, [Symbol.dispose]: stream.hold() };
     },
     async subscribe(after) {
       const { stream, query } = await start();

@@ -138,7 +138,7 @@ Deno.test("aggregates merged from slices equal those over all the rows", async (
   const merged = aggregate.merge([aggregate.merge(partials.slice(0, 3)), partials[3]]);
   const texts = (rows) =>
     rows.map((row) => row.map((value) => typeof value === "number" ? value.toPrecision(11) : String(value)));
-  assert.deepEqual(texts(rowsOf(aggregate.finish(merged))), texts(await database.run(plan)));
+  assert.deepEqual(texts(rowsOf(atOnce(aggregate.finish(merged)))), texts(await database.run(plan)));
 });
 
 Deno.test("the values that an aggregate keeps count against the memory budget", async () => {

@@ -1,3 +1,4 @@
+import { hash } from "node:crypto";
 import {
   type Batch,
   batchOf,
@@ -55,10 +56,15 @@ paging: { type: cursor, path: next_cursor }`,
         if (context.inputs.length === 0) {
           return await calls.once(requestsOf({ length: 1, columns: [] }, io.evaluation)[0]);
         }
+        let made = 0;
+        const keyed = (request: HttpRequest): HttpRequest =>
+          io.moment && changesSomething(options)
+            ? withIdempotencyKey(request, [io.moment.id, context.stepName, made++])
+            : request;
         for await (const batch of io.input) {
           const { passed, failed } = sift(batch, (rows) => requestsOf(rows, io.evaluation));
           if (failed) await io.reject(failed.rows, failed.reasons);
-          if (passed) await calls.forEachRow(passed.rows, passed.result, passing);
+          if (passed) await calls.forEachRow(passed.rows, passed.result.map(keyed), passing);
         }
       },
     };
@@ -136,6 +142,17 @@ class Calls {
   #settings(signal: AbortSignal): Exchange {
     return { ...this.options, clock: this.io.clock, signal };
   }
+}
+
+/** A stream sends a batch again after a failure or a crash, and the receiver can tell by this. The author's own wins. */
+function withIdempotencyKey(request: HttpRequest, place: readonly unknown[]): HttpRequest {
+  if (request.headers.has("idempotency-key")) return request;
+  const headers = new Headers(request.headers);
+  headers.set(
+    "idempotency-key",
+    hash("sha256", JSON.stringify([...place, String(request.url), request.body])).slice(0, 32),
+  );
+  return { ...request, headers };
 }
 
 function changesSomething({ method, readOnly }: RestOptions): boolean {

@@ -7,8 +7,8 @@ import { KeyTable } from "../../engine/operators/key_table.ts";
 import { mapChecked } from "../../engine/problems.ts";
 import { otherRows } from "../../engine/sift.ts";
 import { defineStep, type StepIo, type StepState } from "../../engine/step.ts";
-import type { Field, Int64, Value } from "../../engine/types.ts";
-import { toText } from "../../engine/values/convert.ts";
+import type { Field, Int64 } from "../../engine/types.ts";
+import { keyOfValues } from "../../engine/values/key.ts";
 import { addInt64, int64, multiplyInt64 } from "../../engine/values/int64.ts";
 import { findField, requireDistinct } from "../fields.ts";
 import { memoryOf } from "../plan.ts";
@@ -78,7 +78,7 @@ class Counters implements Disposable {
     const ids = new Int32Array(keys.length), counts = new Float64Array(keys.length);
     const added = this.#table.assign(selectAll(keys), ids);
     for (const row of added.rows.subarray(0, added.count)) {
-      const key = JSON.stringify(rowAt(keys, row).map((value, i) => keyText(value, this.fields[i])));
+      const key = keyOfValues(rowAt(keys, row), this.fields);
       if (this.state.get(key) === undefined && this.state.size < MAX_KEYS) this.state.set(key, 0);
       const count = this.state.get(key);
       this.#counters.push(typeof count === "number" ? { key, count } : undefined);
@@ -94,13 +94,6 @@ class Counters implements Disposable {
   [Symbol.dispose](): void {
     for (const counter of this.#counters) if (counter) this.state.set(counter.key, counter.count);
   }
-}
-
-/** The same for values that are equal, such as 1.0 and 1.00, or 0 and -0. */
-function keyText(value: Value, { type }: Field): string | null {
-  if (value === null) return null;
-  const text = toText(value === 0 ? 0 : value, type);
-  return type === "decimal" && text.includes(".") ? text.replace(/\.?0+$/, "") : text;
 }
 
 async function emitNumbered(

@@ -1,16 +1,14 @@
 import { sleep } from "../../engine/clock.ts";
 import { messageOf, SamovarError } from "../../engine/errors.ts";
 import type { Viewer } from "../viewer.ts";
-import { isBefore, type Position, type WindowResult } from "../windows/windows.ts";
+import { isBefore, type Position, startAtOrBefore, type WindowResult } from "../windows/windows.ts";
+import { Checkpointer } from "./checkpointer.ts";
 import { FeedFrames } from "./frames.ts";
 import type { WindowQuery } from "../windows/query.ts";
 import { WindowReader } from "./window_reader.ts";
 
 /** How often a viewer that is too far behind is offered a frame again. */
 const RETRY_MS = 100;
-/** Checkpoints are at least this far apart, and large ones further, so that they cost the disk little. */
-const CHECKPOINT_MS = 2000;
-const CHECKPOINT_BYTES_PER_MS = 2000;
 
 interface Audience {
   /** After the last window that the viewer has had, or been told that it missed. Absent before its first. */
@@ -33,12 +31,13 @@ export class Feed {
   readonly #frames: FeedFrames;
   readonly #reader: WindowReader;
   readonly #viewers = new Map<Viewer, Audience>();
+  readonly #checkpointer: Checkpointer;
   readonly #onEnd: () => void;
   #latest?: Latest;
   /** It is going over windows that closed before a restart, which only viewers with a cursor may want. */
   #restoring: boolean;
-  #checkpointAt = -Infinity;
-  #checkpointed?: string;
+  #open?: Latest;
+  #emitAt: number;
   #failure?: SamovarError;
   #cancelRetry?: () => void;
   /** Resolved when the feed next runs out of closed windows. */
@@ -52,6 +51,8 @@ export class Feed {
     // If retention still has all that the checkpoint needs, starting afresh comes to the same.
     this.#restoring = !!checkpoint && (checkpoint.about.neededRow < floor || checkpoint.batches.length > 0);
     this.#reader = new WindowReader(query, this.#restoring ? { checkpoint: checkpoint! } : { floor });
+    this.#checkpointer = new Checkpointer(id, id, query, this.#reader);
+    this.#emitAt = query.spec.emit ? -Infinity : Infinity;
     this.#onEnd = onEnd;
     this.#pump().catch((error) => this.end(asFailure(error)));
   }
@@ -60,11 +61,11 @@ export class Feed {
     return this.#viewers.size;
   }
 
-  /** The latest closed window's result. */
+  /** The last result that it sent. */
   async latest(): Promise<WindowResult | undefined> {
     if (!this.#reader.idle && !this.#failure) await (this.#caughtUp ??= Promise.withResolvers()).promise;
     if (this.#failure) throw this.#failure;
-    return this.#latest?.result;
+    return (this.#open ?? this.#latest)?.result;
   }
 
   /** Sends the latest closed window, or every window after a cursor, and then each as it closes. */
@@ -89,6 +90,7 @@ export class Feed {
         : cursor?.position ?? { start: log.past.beganAt, row: 0 };
     }
     this.#send(viewer, audience);
+    this.#sendOpen(viewer, audience);
   }
 
   leave(viewer: Viewer): void {
@@ -97,7 +99,7 @@ export class Feed {
 
   end(failure: SamovarError, { suspend = false } = {}): void {
     if (this.#failure) return;
-    if (!suspend) this.#query.log.checkpoints.forget(this.id);
+    if (!suspend) this.#checkpointer.forget();
     this.#failure = failure;
     this.#reader[Symbol.dispose]();
     this.#cancelRetry?.();
@@ -112,12 +114,13 @@ export class Feed {
     while (true) {
       const result = await this.#reader.poll();
       if (result) {
-        this.#latest = { result, frame: this.#frames.window(result) };
+        [this.#latest, this.#open] = [{ result, frame: this.#frames.window(result) }, undefined];
         for (const [viewer, audience] of this.#viewers) this.#send(viewer, audience);
       } else {
-        this.#checkpoint();
+        this.#checkpointer.offer();
         if (this.#restoring) await this.#finishRestoring();
-        const changed = this.#reader.changed();
+        await this.#emit();
+        const changed = this.#reader.changed(this.#emitAt);
         this.#caughtUp?.resolve();
         this.#caughtUp = undefined;
         await changed;
@@ -125,13 +128,19 @@ export class Feed {
     }
   }
 
-  #checkpoint(): void {
-    const { log: { checkpoints }, clock } = this.#query, { position, neededRow } = this.#reader;
-    const progress = `${position.start} ${position.row} ${neededRow}`;
-    if (!checkpoints.durable || clock.now() < this.#checkpointAt || progress === this.#checkpointed) return;
-    const bytes = checkpoints.save(this.id, this.#reader.checkpoint());
-    this.#checkpointAt = clock.now() + Math.max(CHECKPOINT_MS, bytes / CHECKPOINT_BYTES_PER_MS);
-    this.#checkpointed = progress;
+  /** Sends the open window's result so far, if it is time. A viewer that is behind simply misses it. */
+  async #emit(): Promise<void> {
+    const { spec: { emit }, clock } = this.#query;
+    if (!emit || clock.now() < this.#emitAt) return;
+    this.#emitAt = startAtOrBefore(clock.now(), emit) + emit;
+    const result = await this.#reader.peek();
+    this.#open = result && { result, frame: this.#frames.window(result) };
+    for (const [viewer, audience] of this.#viewers) this.#sendOpen(viewer, audience);
+  }
+
+  #sendOpen(viewer: Viewer, { resuming, lostFrom, position }: Audience): void {
+    const level = !resuming && !lostFrom && !(position && this.#latest && isBefore(position, this.#latest.result.next));
+    if (this.#open && level) viewer.offer(this.#open.frame);
   }
 
   async #finishRestoring(): Promise<void> {
@@ -187,7 +196,9 @@ export class Feed {
       audience.position = at = result.next;
     }
     audience.resuming = false;
-    if (watching()) this.#send(viewer, audience);
+    if (!watching()) return;
+    this.#send(viewer, audience);
+    this.#sendOpen(viewer, audience);
   }
 }
 

@@ -21,6 +21,13 @@ export class Feeds {
   /** Feeds that nobody watches, oldest first, each with the way to call off its end. */
   readonly #lingering = new Map<Feed, () => void>();
 
+  readonly #ended = new AbortController();
+
+  /** Aborts when the service has changed or stopped. */
+  get ended(): AbortSignal {
+    return this.#ended.signal;
+  }
+
   /** Returns a function that ends the subscription. */
   watch(query: WindowQuery, viewer: Viewer, after?: string): () => void {
     const id = feedIdOf(query);
@@ -41,7 +48,14 @@ export class Feeds {
     using reader = new WindowReader(query);
     const cancel = (): void => reader[Symbol.dispose]();
     signal?.addEventListener("abort", cancel);
-    return await reader.poll().finally(() => signal?.removeEventListener("abort", cancel));
+    try {
+      let latest = await reader.poll();
+      if (!query.spec.emit) return latest;
+      for (let later = latest; later; later = await reader.poll()) latest = later;
+      return await reader.peek() ?? latest;
+    } finally {
+      signal?.removeEventListener("abort", cancel);
+    }
   }
 
   /** Throws unless there is room for this subscription's feed. */
@@ -52,6 +66,7 @@ export class Feeds {
 
   /** With `suspend`, their open windows go on after a restart. */
   end(reason: SamovarError, { suspend = false } = {}): void {
+    this.#ended.abort(reason);
     for (const feed of this.#feeds.values()) feed.end(reason, { suspend });
   }
 

@@ -3,6 +3,7 @@ import { SamovarError } from "../../engine/errors.ts";
 import { rowsJson } from "../../engine/values/json_rows.ts";
 import { formatTimestamp, timestampFromMillis } from "../../engine/values/time.ts";
 import type { GapFrame, WindowBound, WindowFrame } from "../../wire/live.ts";
+import { type Axis, axisOf } from "../windows/axis.ts";
 import type { WindowQuery } from "../windows/query.ts";
 import type { Position, WindowResult } from "../windows/windows.ts";
 
@@ -15,21 +16,23 @@ const CURSOR = /^1\.(\w+)\.(rows|time|event)\.(-?\d{1,15})\.(\d{1,15})$/;
 export class FeedFrames {
   readonly #feed: string;
   readonly #query: WindowQuery;
+  readonly #axis: Axis;
 
   constructor(feed: string, query: WindowQuery) {
     this.#feed = feed;
     this.#query = query;
+    this.#axis = axisOf(query.spec);
   }
 
-  window({ start, end, complete, next, batches }: WindowResult): Uint8Array {
-    const { log, spec } = this.#query;
+  window({ start, end, complete, open, next, batches }: WindowResult): Uint8Array {
     const head: Omit<WindowFrame, "rows"> = {
       type: "window",
       feed: this.#feed,
       start: this.#bound(start),
       end: this.#bound(end),
       complete,
-      cursor: `1.${log.past.id}.${spec.mode}.${next.start}.${next.row}`,
+      open,
+      cursor: this.cursor(next),
     };
     let rows = "";
     for (const batch of batches) {
@@ -44,11 +47,17 @@ export class FeedFrames {
 
   /** Covers the windows from one position up to another. */
   gap(from: Position, to: Position): Uint8Array {
-    const { size, every } = this.#query.spec;
-    const lastStart = to.row > 0 ? to.start : to.start - every;
-    const end = lastStart < from.start ? from.start : lastStart + size;
-    const frame: GapFrame = { type: "gap", feed: this.#feed, start: this.#bound(from.start), end: this.#bound(end) };
-    return Buffer.from(JSON.stringify(frame));
+    const [start, end] = this.bounds(from, to);
+    return Buffer.from(JSON.stringify({ type: "gap", feed: this.#feed, start, end } satisfies GapFrame));
+  }
+
+  bounds(from: Position, to: Position): [start: WindowBound, end: WindowBound] {
+    const { size, every } = this.#query.spec, lastStart = to.row > 0 ? to.start : to.start - every;
+    return [this.#bound(from.start), this.#bound(lastStart < from.start ? from.start : lastStart + size)];
+  }
+
+  cursor({ start, row }: Position): string {
+    return `1.${this.#query.log.past.id}.${this.#query.spec.mode}.${start}.${row}`;
   }
 
   /** The position that a cursor names, and whether it is a position in this log. */
@@ -60,11 +69,14 @@ export class FeedFrames {
     const reached = spec.mode === "rows" ? log.nextRow : spec.mode === "time" ? clock.now() : log.watermark;
     return {
       position,
-      ours: id === log.past.id && position.row <= log.nextRow && position.start <= reached + spec.every,
+      ours: id === log.past.id && position.row <= log.nextRow &&
+        position.start <= this.#axis.place(reached) + spec.every,
     };
   }
 
   #bound(bound: number): WindowBound {
-    return this.#query.spec.mode === "rows" ? bound : formatTimestamp(timestampFromMillis(Math.max(bound, YEAR_1)));
+    return this.#query.spec.mode === "rows"
+      ? bound
+      : formatTimestamp(timestampFromMillis(this.#axis.instant(Math.max(bound, YEAR_1))));
   }
 }

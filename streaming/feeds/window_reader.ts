@@ -1,4 +1,5 @@
 import { SamovarError } from "../../engine/errors.ts";
+import type { Evaluation } from "../../engine/expression.ts";
 import { pause } from "../../engine/pacer.ts";
 import { timestampFromMillis } from "../../engine/values/time.ts";
 import type { Checkpoint } from "../log/checkpoints.ts";
@@ -44,22 +45,35 @@ export class WindowReader implements Follower, Disposable {
 
   /** The next window, if it has closed. */
   async poll(): Promise<WindowResult | undefined> {
-    const { signal } = this.#ended, { timeZone, clock } = this.#query;
+    const { signal } = this.#ended;
     await pause();
     signal.throwIfAborted();
     this.#stale = false;
-    const result = await this.#windows.step({ timeZone, now: timestampFromMillis(clock.now()) });
+    const result = await this.#windows.step(this.#evaluation());
     signal.throwIfAborted();
     return result;
   }
 
-  /** To be taken just after a `poll` that gave nothing. */
+  get openStart(): number {
+    return this.#windows.openStart;
+  }
+
+  /** After a `poll` that gave nothing: the open window's result so far. */
+  peek(): Promise<WindowResult | undefined> {
+    return this.#windows.peek(this.#evaluation());
+  }
+
+  #evaluation(): Evaluation {
+    return { timeZone: this.#query.timeZone, now: timestampFromMillis(this.#query.clock.now()) };
+  }
+
+  /** To be taken between polls. */
   checkpoint(): Checkpoint {
     return this.#windows.checkpoint(this.#query.log.retainedRow());
   }
 
-  /** Resolves when another `poll` is worth making. */
-  async changed(): Promise<void> {
+  /** Resolves when another `poll` is worth making, or at the latest at this time. */
+  async changed(by = Infinity): Promise<void> {
     if (this.#stale) return;
     const { clock, log, spec } = this.#query, closesAt = spec.mode === "event" ? Infinity : this.#windows.closesAt;
     const wait = closesAt - clock.now();
@@ -67,7 +81,8 @@ export class WindowReader implements Follower, Disposable {
     const byTimer = wait !== Infinity && (wait > 0 || log.horizon() >= closesAt);
     const { promise, resolve } = Promise.withResolvers<void>();
     this.#wake = resolve;
-    const cancel = byTimer ? clock.after(wait, resolve) : undefined;
+    const soonest = Math.min(byTimer ? wait : Infinity, by - clock.now());
+    const cancel = soonest < Infinity ? clock.after(soonest, resolve) : undefined;
     await promise;
     this.#wake = undefined;
     cancel?.();

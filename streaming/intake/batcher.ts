@@ -19,6 +19,8 @@ export interface ClosedBatch {
   readonly arrivedAt: number;
   /** Where the source stands after the chunks that end in this batch. */
   readonly position?: Position;
+  /** The stream's time, if that is not its arrival. */
+  readonly time?: number;
 }
 
 /**
@@ -45,7 +47,7 @@ export class Batcher {
     return this.#deadline;
   }
 
-  add({ messages, receivedAt, position }: Chunk): void {
+  add({ messages, receivedAt, position, time }: Chunk): void {
     this.catchUp(receivedAt);
     const { rows = 0, duration = 0 } = this.#triggers ?? {};
     let at = 0;
@@ -58,9 +60,9 @@ export class Batcher {
       if (at === messages.length && position) this.#position = { ...this.#position, ...position };
       // A position with no messages before it has nothing to wait for.
       const due = this.#rows
-        ? !this.#triggers || this.#rows === rows || this.#bytes >= MAX_BATCH_BYTES
+        ? !(rows || duration) || this.#rows === rows || this.#bytes >= MAX_BATCH_BYTES
         : this.#position;
-      if (due) this.#cut(receivedAt);
+      if (due) this.#cut(receivedAt, time);
     } while (at < messages.length);
     if (duration && this.#rows) this.#deadline = (Math.floor(receivedAt / duration) + 1) * duration;
   }
@@ -76,8 +78,8 @@ export class Batcher {
     if (this.#rows) this.#cut(now);
   }
 
-  #cut(arrivedAt: number): void {
-    this.closed.push({ batch: concatBatches(this.#fields, this.#parts), arrivedAt, position: this.#position });
+  #cut(arrivedAt: number, time?: number): void {
+    this.closed.push({ batch: concatBatches(this.#fields, this.#parts), arrivedAt, position: this.#position, time });
     [this.#parts, this.#rows, this.#bytes, this.#position, this.#deadline] = [[], 0, 0, undefined, Infinity];
   }
 }

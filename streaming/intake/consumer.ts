@@ -1,10 +1,11 @@
 import * as z from "zod";
 import { type Batch, rowsOf } from "../../engine/batch.ts";
+import { childOption, withChild } from "../../engine/child.ts";
 import { sleep } from "../../engine/clock.ts";
 import { constantColumn } from "../../engine/column.ts";
 import { compileProjection } from "../../engine/compiler/mod.ts";
 import { duration } from "../../engine/duration.ts";
-import { didYouMean, messageOf } from "../../engine/errors.ts";
+import { messageOf } from "../../engine/errors.ts";
 import { sift } from "../../engine/sift.ts";
 import type { Deduplication, EndlessStep, Intake, OpenSource, Position, PrepareContext } from "../../engine/step.ts";
 import type { Field } from "../../engine/types.ts";
@@ -22,11 +23,6 @@ export const MESSAGE: Field = { name: "message", type: "binary" };
 export const RECEIVED_AT: Field = { name: "received_at", type: "timestamp" };
 
 export const durabilityOption = z.enum(["disk", "memory"]);
-
-export const childOption = z.strictObject({
-  file: z.string().describe("The transformation's file."),
-  step: z.string().describe("The step of the child whose rows are this step's output."),
-}).optional().describe("A transformation to run on each batch.");
 
 /** The options that every consumer has. */
 export const consumerOptions = {
@@ -113,25 +109,6 @@ export async function prepareConsumer(
     deduplicate: deduplicate && deduplication(deduplicate, fields, context),
     open: (intake) => Promise.resolve(consume(connector, options, intake)),
   });
-}
-
-/** An endless step whose output is that of its child, if it has one. */
-export async function withChild(
-  child: ConsumerOptions["child"],
-  context: PrepareContext,
-  endless: EndlessStep["endless"],
-): Promise<EndlessStep> {
-  if (!child) return { fields: endless.fields, endless };
-  const transformation = await context.compileChild(child.file, endless.fields, ["child", "file"]);
-  const names = transformation.steps.map((step) => step.name);
-  const output = transformation.steps[names.indexOf(child.step)];
-  if (!output) {
-    throw context.problem(
-      ["child", "step"],
-      `${child.file} has no step "${child.step}"${didYouMean(child.step, names)}`,
-    );
-  }
-  return { fields: output.prepared.fields, endless: { ...endless, child: { transformation, step: child.step } } };
 }
 
 function deduplication(

@@ -50,6 +50,10 @@ export class Source {
   #spool!: Spool;
   #open?: OpenSource;
   #closing = false;
+  #tick?: ClosedBatch;
+  /** Set while it is in touch with its broker. */
+  #running = false;
+  #resumedAt = Infinity;
   /** The number after the last message that was handed out in a batch. */
   #handedOut = 0;
   #companions: Write[] = [];
@@ -117,6 +121,8 @@ export class Source {
       reading: (partitions) => this.partitions = partitions,
       report: (status, reason) => {
         this.reported = true;
+        if (status === "running" && !this.#running) this.#resumedAt = clock.now();
+        this.#running = status === "running";
         troubles.set(this, status === "degraded" ? `Step "${this.step.name}": ${reason}` : undefined);
         changed();
       },
@@ -157,9 +163,30 @@ export class Source {
     return batcher.closed[0];
   }
 
+  /** Closes a batch without messages, if nothing is waiting and the stream's time has come this far. */
+  wake(dueAt: number, now: number): void {
+    if (!this.#running || this.#closing || this.#spool.unfinished || this.#batcher.closed.length) return;
+    const time = this.#open?.time ? this.#open.time(now) : now;
+    if (time === undefined || time < dueAt) return;
+    this.#batcher.closed.push(
+      this.#tick = { batch: batchOf(this.step.prepared.endless.fields, []), arrivedAt: now, time },
+    );
+  }
+
   take(): SourceBatch {
     const closed = this.#batcher.closed.shift()!;
-    const original = { source: this.step, batch: closed.batch, firstNumber: this.#handedOut };
+    const { batch, arrivedAt, time = arrivedAt } = closed;
+    // Row numbers begin again whenever nothing is stored, so they would not tell batches apart.
+    const id = `${this.#options.identity.id} ${
+      batch.length === 0 ? "tick" : this.#options.store.durable && this.#spools ? this.#handedOut : crypto.randomUUID()
+    }`;
+    const resumedAt = this.#open?.resumedAt
+      ? this.#open.resumedAt(time)
+      : this.#resumedAt <= time
+      ? this.#resumedAt
+      : undefined;
+    const moment = { id, time, resumedAt, tick: closed === this.#tick };
+    const original = { source: this.step, batch: closed.batch, firstNumber: this.#handedOut, moment };
     return { ...closed, source: this, original, end: this.#handedOut += closed.batch.length };
   }
 
@@ -182,7 +209,7 @@ export class Source {
     if (Object.keys(position).length) this.#open?.finished?.(position);
   }
 
-  #accept({ messages: all, refused, position, receivedAt = this.#options.clock.now() }: Delivery): Promise<void> {
+  #accept({ messages: all, refused, position, time, receivedAt = this.#options.clock.now() }: Delivery): Promise<void> {
     const { name: step, prepared: { endless } } = this.step;
     const messages = all?.length ? this.#deduplicator?.filter(all) ?? all : batchOf(endless.fields, []);
     if (all?.length || refused?.reasons.length) this.lastMessageAt = receivedAt;
@@ -198,7 +225,7 @@ export class Source {
       else this.#position.set(key, value);
     }
     if (position && this.#spools) this.#companions.push(...this.#positionWrites(position));
-    return this.#spool.add({ messages, receivedAt, position });
+    return this.#spool.add({ messages, receivedAt, position, time });
   }
 
   #positionWrites(position: Position): Write[] {

@@ -19,11 +19,12 @@ export interface Chunk {
   readonly receivedAt: number;
   /** Where the source stands after them. */
   readonly position?: Position;
+  readonly time?: number;
 }
 
 interface About {
   readonly fields: readonly Field[];
-  readonly chunks: readonly [length: number, receivedAt: number, position?: Position][];
+  readonly chunks: readonly [length: number, receivedAt: number, position?: Position, time?: number][];
 }
 
 export interface SpoolOptions {
@@ -147,7 +148,7 @@ export class Spool {
       [this.#unstored, this.#nextSync, this.#syncingSince] = [[], undefined, chunks[0].receivedAt];
       const about: About = {
         fields,
-        chunks: chunks.map((chunk) => [chunk.messages.length, chunk.receivedAt, chunk.position]),
+        chunks: chunks.map((chunk) => [chunk.messages.length, chunk.receivedAt, chunk.position, chunk.time]),
       };
       const filled = chunks.map((chunk) => chunk.messages).filter(({ length }) => length > 0);
       const data = filled.length ? encodeRecord({ about, batches: [concatBatches(fields, filled)] }) : undefined;
@@ -199,11 +200,16 @@ export class Spool {
     for (const { number, about, batches: [batch] } of records.value.filter(({ number }) => number <= this.#stored)) {
       const all = aligned(batch, about.fields, fields), first = number - batch.length;
       let at = 0;
-      for (const [length, receivedAt, position] of about.chunks) {
+      for (const [length, receivedAt, position, time] of about.chunks) {
         const from = Math.max(at, this.#loaded - first);
         at += length;
         if (from < at) {
-          this.#makeReady({ messages: sliceBatch(all, from, at), receivedAt, position: position ?? undefined });
+          this.#makeReady({
+            messages: sliceBatch(all, from, at),
+            receivedAt,
+            position: position ?? undefined,
+            time: time ?? undefined,
+          });
         }
       }
     }

@@ -10,7 +10,16 @@ export type Checkpoint<State = unknown> = StoredBatches<{
   /** It reads the log again from this row. */
   readonly neededRow: number;
   readonly state: State;
+  /** The feed whose query and window it is of. */
+  readonly feed?: string;
 }>;
+
+const STEP_PREFIX = "step ";
+
+/** The name of a step's checkpoint. Unlike a viewer's, it waits for as long as the step exists. */
+export function stepCheckpoint(identity: string): string {
+  return STEP_PREFIX + identity;
+}
 
 /** The checkpoints of a log's feeds. Each keeps the rows that it needs on the disk. */
 export class Checkpoints {
@@ -63,13 +72,21 @@ export class Checkpoints {
     return value.length;
   }
 
+  /** Stores it, and holds its rows until it is claimed again. */
+  park(feed: string, checkpoint: Checkpoint): void {
+    if (this.durable) this.save(feed, checkpoint);
+    this.#unclaimed.set(feed, checkpoint);
+  }
+
   forget(feed: string): void {
     this.#unclaimed.delete(feed);
     this.#neededRows.delete(feed);
     this.#store.write([{ set: this.#scope, key: feed, value: null }], { patience: PATIENCE_MS }).catch(() => {});
   }
 
-  forgetUnclaimed(): void {
-    for (const feed of this.#unclaimed.keys()) this.forget(feed);
+  forgetUnclaimed(isDue: (unclaimed: { name: string; ofStep: boolean; neededRow: number }) => boolean): void {
+    for (const [name, { about: { neededRow } }] of this.#unclaimed) {
+      if (isDue({ name, ofStep: name.startsWith(STEP_PREFIX), neededRow })) this.forget(name);
+    }
   }
 }

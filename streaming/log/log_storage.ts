@@ -83,6 +83,7 @@ export class LogStorage {
     const past = summary &&
       { ...summary, outages: [...summary.outages, [summary.aliveAt, clock.now()] as const].slice(-MAX_OUTAGES) };
     const log = new ServiceLog(shape, retention, clock, { past, checkpoints });
+    log.latest?.restore(await store.facts(`${scope}/latest`));
     const coders = new StringCoders(shape.fields);
     for await (const { number, data } of recordsOf(store, `${scope}/rows`)) {
       const { about, batches } = decodeRecord<About>(data);
@@ -104,7 +105,9 @@ export class LogStorage {
     const due = arrived.length > 0 || watermark || flow.ending || flow.now - this.#storedAt >= HEARTBEAT_MS;
     this.watermark = watermark ?? this.watermark;
     this.horizon = Math.max(this.horizon, flow.horizon);
-    if (!due || !this.store.durable) return [];
+    if (!due) return [];
+    const latest = log.latest?.writes(`${this.#scope}/latest`) ?? [];
+    if (!this.store.durable) return [];
     this.#storedAt = flow.now;
     const nextRow = arrived.reduce((row, { batch }) => row + batch.length, log.nextRow);
     const lastArrival = arrived.at(-1)?.arrivedAt ?? log.arrivalOf(log.nextRow - 1);
@@ -113,15 +116,19 @@ export class LogStorage {
       nextRow,
       aliveAt: flow.now,
       horizon: Math.max(this.horizon, lastArrival, 0),
-      expiresAt: Math.max(lastArrival, 0) + retention.time,
+      expiresAt: Math.max(lastArrival, log.latest ? flow.now : 0) + retention.time,
       eventField: shape.eventField,
       watermark: this.watermark,
     };
-    const writes: Write[] = [{ set: this.#scope, key: "log", value: JSON.stringify(summary) }];
+    const writes: Write[] = [...latest, { set: this.#scope, key: "log", value: JSON.stringify(summary) }];
     if (keptRow > this.#droppedTo) writes.unshift({ drop: shelf, upTo: keptRow });
     this.#droppedTo = keptRow;
     if (arrived.length === 0) return writes;
-    const about: About = { ...shape, arrivals: arrived.map(({ batch, arrivedAt }) => [batch.length, arrivedAt]) };
+    const about: About = {
+      ...shape,
+      latestBy: undefined,
+      arrivals: arrived.map(({ batch, arrivedAt }) => [batch.length, arrivedAt]),
+    };
     const all = arrived.map(({ batch }) => batch);
     const batches = nextRow - log.nextRow < SMALL_ROWS * all.length ? [concatBatches(log.columns, all)] : all;
     return [...writes, { put: shelf, number: nextRow, data: encodeRecord({ about, batches }) }];

@@ -4,6 +4,7 @@ import type { Field } from "../../engine/types.ts";
 import { NO_STORE } from "../store/store.ts";
 import { Arrivals } from "./arrivals.ts";
 import { Checkpoints } from "./checkpoints.ts";
+import { type LatestBy, LatestRows } from "./latest_rows.ts";
 import { RowChunks } from "./row_chunks.ts";
 import { stampsOf } from "./watermark.ts";
 
@@ -22,6 +23,7 @@ export interface LogShape {
   readonly fields: readonly Field[];
   /** With one, each batch ends in the two stamp columns of event time. */
   readonly eventField?: string;
+  readonly latestBy?: LatestBy;
 }
 
 /** What a log knows of its history, besides its rows. Times are in milliseconds. */
@@ -54,6 +56,7 @@ export class ServiceLog {
   /** The fields of its batches, stamps included. */
   readonly columns: readonly Field[];
   readonly checkpoints: Checkpoints;
+  readonly latest?: LatestRows;
   retention: Retention;
   watermark = -Infinity;
   /** Every row that arrives before this time is already here. It is set by the stream, which knows what is on its way. */
@@ -83,6 +86,7 @@ export class ServiceLog {
     this.shape = shape;
     this.columns = [...shape.fields, ...stamps];
     this.checkpoints = stored.checkpoints ?? new Checkpoints(NO_STORE, "");
+    this.latest = shape.latestBy && new LatestRows(shape.fields, shape.latestBy);
     this.retention = retention;
     this.horizon = () => clock.now();
     this.#past = { id, beganAt, outages, firstEventTime, lostArrival, lostEventTime };
@@ -114,6 +118,7 @@ export class ServiceLog {
   }
 
   append(batch: Batch, arrivedAt: number): void {
+    this.latest?.added(batch, this.nextRow);
     this.#arrivals.add(batch.length, arrivedAt);
     this.#chunks.add(batch);
     if (this.shape.eventField === undefined || this.#past.firstEventTime !== undefined) return;
@@ -133,7 +138,11 @@ export class ServiceLog {
     }
     for (const [rows, at] of arrivals) this.#arrivals.add(rows, at);
     if (!batches) this.#chunks.skip(this.nextRow - firstRow);
-    for (const batch of batches ?? []) this.#chunks.add(batch);
+    for (const batch of batches ?? []) {
+      this.latest?.added(batch, firstRow);
+      this.#chunks.add(batch);
+      firstRow += batch.length;
+    }
   }
 
   /** Frees what is past retention, and tells followers that rows have come or time has passed. */
@@ -145,16 +154,22 @@ export class ServiceLog {
   /** Frees the rows that are past retention and that no follower needs. */
   trim(): void {
     const { checkpoints } = this;
-    if (
-      this.#clock.now() - this.#openedAt > LINGER_MS || this.bytesHeldFor(checkpoints.unclaimedRow) > FEED_BUDGET_BYTES
-    ) {
-      checkpoints.forgetUnclaimed();
-    }
+    const lingered = this.#clock.now() - this.#openedAt > LINGER_MS;
+    checkpoints.forgetUnclaimed(({ ofStep, neededRow }) =>
+      (lingered && !ofStep) || this.bytesHeldFor(neededRow) > FEED_BUDGET_BYTES
+    );
     let keep = Math.min(this.retainedRow(), checkpoints.unclaimedRow);
     for (const follower of this.#followers) keep = Math.min(keep, follower.neededRow);
     const from = this.oldestRow, to = this.#chunks.startOfChunk(keep);
     if (to <= from) return;
     this.#past = { ...this.#past, lostArrival: this.arrivalOf(to - 1), lostEventTime: this.eventTimeBefore(to) };
+    for (
+      let next = this.latest && this.readNext(from);
+      next && next.firstRow < to;
+      next = this.readNext(next.firstRow + next.batch.length)
+    ) {
+      this.latest!.dropping(next.batch, next.firstRow);
+    }
     this.#chunks.dropBefore(to);
     this.#arrivals.forgetBefore(to - 1);
   }
@@ -167,7 +182,8 @@ export class ServiceLog {
 
   /** The service as a table, as it stands now. */
   retained(): Batch[] {
-    return this.read(this.retainedRow(), this.nextRow);
+    const from = this.retainedRow();
+    return [...this.latest?.before(from, (row) => this.read(row, row + 1)[0]) ?? [], ...this.read(from, this.nextRow)];
   }
 
   /** Known from the row before `oldestRow` on. */

@@ -65,6 +65,16 @@ export class ArrivalSlices {
     return await this.#query.finish(partial, evaluation);
   }
 
+  /** Like `evaluate`, for a cut that will get more rows. */
+  async peek(cut: Cut, evaluation: Evaluation): Promise<Batch[]> {
+    if (this.#cutter.slides) return await this.evaluate(cut, evaluation);
+    await this.#absorb(cut, evaluation);
+    return await this.#query.finish(
+      (this.#open?.partial ?? new OpenPartial(this.#query.aggregate)).partial(),
+      evaluation,
+    );
+  }
+
   async #absorb(cut: Cut, evaluation: Evaluation): Promise<void> {
     for (let row = Math.max(this.#nextRow, cut.from); row < cut.to; row = this.#nextRow) {
       const { end, endRow } = this.#cutter.slides ? this.#cutter.sliceOf(row) : { end: cut.end, endRow: cut.to };

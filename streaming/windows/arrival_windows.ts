@@ -30,8 +30,13 @@ export class ArrivalWindows implements Windows {
     const saved = "checkpoint" in beginning ? beginning.checkpoint as Checkpoint<State> : undefined;
     this.#log = log;
     if ("floor" in beginning) {
+      const { from } = beginning;
       this.#cutter = new Cutter(log, spec, Cutter.stateAt(log, spec, beginning.floor));
-      this.position = beginning.from ? this.#cutter.firstReachable(beginning.from) : this.#cutter.latest();
+      this.position = from === "oldest"
+        ? this.#cutter.oldest(query.clock.now())
+        : from
+        ? this.#cutter.firstReachable(from)
+        : this.#cutter.latest();
       this.neededRow = beginning.floor;
     } else {
       this.#cutter = new Cutter(log, spec, saved!.about.state.cutter);
@@ -45,6 +50,25 @@ export class ArrivalWindows implements Windows {
 
   get bytes(): number {
     return this.#slices?.bytes ?? 0;
+  }
+
+  get openStart(): number {
+    return this.position.start;
+  }
+
+  async peek(evaluation: Evaluation): Promise<WindowResult | undefined> {
+    const { position } = this, cut = this.#cutter.cutAt(position), { start, end, from, to } = cut;
+    if (cut.next || !this.#cutter.hasBegun(start)) return undefined;
+    const batches = await (this.#slices?.peek(cut, evaluation) ?? this.#run!(this.#log.read(from, to), evaluation));
+    return {
+      start,
+      end,
+      complete: cut.complete && !this.#log.hides(from, to),
+      batches,
+      position,
+      next: position,
+      open: true,
+    };
   }
 
   async step(evaluation: Evaluation): Promise<WindowResult | undefined> {

@@ -1,4 +1,5 @@
 import type { ServiceLog } from "../log/service_log.ts";
+import { type Axis, axisOf } from "./axis.ts";
 import type { WindowSpec } from "./spec.ts";
 import { type Position, startAtOrBefore } from "./windows.ts";
 
@@ -29,6 +30,7 @@ export interface CutterState {
 export class Cutter {
   readonly spec: WindowSpec;
   readonly #log: ServiceLog;
+  readonly #axis: Axis;
   readonly #floor: number;
   readonly #coveredFrom: number;
   #opening: CutterState["opening"];
@@ -36,6 +38,7 @@ export class Cutter {
   constructor(log: ServiceLog, spec: WindowSpec, { floor, coveredFrom, opening }: CutterState) {
     this.spec = spec;
     this.#log = log;
+    this.#axis = axisOf(spec);
     this.#floor = floor;
     this.#coveredFrom = coveredFrom;
     this.#opening = opening;
@@ -58,18 +61,33 @@ export class Cutter {
   /** The first window that holds anything of the stream. */
   #first(): Position {
     const origin = this.spec.mode === "rows" ? 0 : this.#log.past.beganAt;
-    return { start: this.#startAtOrBefore(origin - this.spec.size) + this.spec.every, row: 0 };
+    return this.#firstHolding(origin);
+  }
+
+  /** The first window that holds any row that is in reach, or that could. */
+  oldest(now: number): Position {
+    const log = this.#log;
+    if (this.spec.mode === "rows") return this.#firstHolding(this.#floor);
+    const retainedFrom = Math.min(
+      now - log.retention.time,
+      this.#floor < log.nextRow ? log.arrivalOf(this.#floor) : now,
+    );
+    return this.#firstHolding(Math.max(this.#coveredFrom, retainedFrom));
+  }
+
+  #firstHolding(rowOrTime: number): Position {
+    return { start: this.#startAtOrBefore(this.#axis.place(rowOrTime) - this.spec.size) + this.spec.every, row: 0 };
   }
 
   /** This position, or if rows that it needs are out of reach, the first later window whose rows are not. */
   firstReachable(position: Position): Position {
-    if (this.#floor <= position.row || position.start >= this.#coveredFrom) return position;
-    return { start: this.#startAtOrBefore(this.#coveredFrom - 1) + this.spec.every, row: 0 };
+    if (this.#floor <= position.row || this.#axis.instant(position.start) >= this.#coveredFrom) return position;
+    return { start: this.#startAtOrBefore(this.#axis.place(this.#coveredFrom - 1)) + this.spec.every, row: 0 };
   }
 
   /** The position of the latest closed cut, or of the first one if none has closed. */
   latest(): Position {
-    const reached = this.spec.mode === "rows" ? this.#log.nextRow : this.#log.horizon();
+    const reached = this.spec.mode === "rows" ? this.#log.nextRow : this.#axis.place(this.#log.horizon());
     let latest = { start: Math.max(this.#startAtOrBefore(reached - this.spec.size), this.#first().start), row: 0 };
     for (let position: Position | undefined = latest; position;) {
       const cut = this.cutAt(position);
@@ -82,11 +100,11 @@ export class Cutter {
   /** This position, or the first after the windows that are empty because the server was down. */
   pastOutage(position: Position): Position {
     const { mode, size, every } = this.spec, log = this.#log;
-    const outage = mode === "time" && log.past.outages.findLast(([from]) => from <= position.start);
-    if (!outage || position.row > 0 || position.start + size > outage[1]) return position;
-    const horizon = log.horizon(), row = log.firstRowFrom(position.start);
+    const outage = mode === "time" && log.past.outages.findLast(([from]) => from <= this.#axis.instant(position.start));
+    if (!outage || position.row > 0 || this.#axis.instant(position.start + size) > outage[1]) return position;
+    const horizon = log.horizon(), row = this.#rowAt(position.start);
     const emptyUntil = Math.min(outage[1], horizon, row < log.nextRow ? log.arrivalOf(row) : Infinity);
-    const start = this.#startAtOrBefore(emptyUntil - size) + every;
+    const start = this.#startAtOrBefore(this.#axis.place(emptyUntil) - size) + every;
     return start > position.start ? { start, row: 0 } : position;
   }
 
@@ -97,15 +115,15 @@ export class Cutter {
     const opening = this.#opening?.start === start && this.#opening.after === position.row ? this.#opening : undefined;
     const first = opening?.row ?? Math.max(this.#rowAt(start), position.row, this.#floor);
     const last = Math.max(this.#rowAt(end), first);
-    const ended = mode === "rows" ? this.#log.nextRow >= end : horizon >= end;
+    const ended = mode === "rows" ? this.#log.nextRow >= end : horizon >= this.#axis.instant(end);
     const whole: Cut = {
       start,
       end,
       from: first,
       to: last,
-      complete: start >= this.#coveredFrom && position.row === 0,
+      complete: this.#axis.instant(start) >= this.#coveredFrom && position.row === 0,
       next: ended ? { start: start + every, row: 0 } : undefined,
-      closesAt: mode === "rows" ? Infinity : end,
+      closesAt: mode === "rows" ? Infinity : this.#axis.instant(end),
     };
     // A limit took this window's last row, which leaves no remainder to send.
     if (whole.next && position.row > 0 && first === last) return this.cutAt(whole.next);
@@ -117,10 +135,15 @@ export class Cutter {
     return cut;
   }
 
+  /** False in the gap before a window. */
+  hasBegun(start: number): boolean {
+    return this.#axis.instant(start) <= (this.spec.mode === "rows" ? this.#log.nextRow : this.#log.horizon());
+  }
+
   /** The slice that a row is in. Sliding windows start and end only between slices. */
   sliceOf(row: number): { end: number; endRow: number } {
     const { mode, size, every } = this.spec;
-    const at = mode === "rows" ? row : this.#log.arrivalOf(row);
+    const at = mode === "rows" ? row : this.#axis.place(this.#log.arrivalOf(row));
     const end = Math.min(this.#startAtOrBefore(at) + every, this.#startAtOrBefore(at - size) + every + size);
     return { end, endRow: this.#rowAt(end) };
   }
@@ -145,7 +168,9 @@ export class Cutter {
 
   /** The first row at or after a bound, or the next row if there is none yet. */
   #rowAt(bound: number): number {
-    return this.spec.mode === "rows" ? Math.min(bound, this.#log.nextRow) : this.#log.firstRowFrom(bound);
+    return this.spec.mode === "rows"
+      ? Math.min(bound, this.#log.nextRow)
+      : this.#log.firstRowFrom(this.#axis.instant(bound));
   }
 
   #startAtOrBefore(bound: number): number {

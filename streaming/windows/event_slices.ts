@@ -24,7 +24,7 @@ export abstract class EventSlices<Content = unknown> {
 
   abstract readonly bytes: number;
   /** The rows of the window that starts here, from the `from`th up to the `to`th, and the query's result over them. */
-  abstract evaluate(start: number, from: number, to: number, evaluation: Evaluation): Promise<Batch[]>;
+  abstract evaluate(start: number, from: number, to: number, evaluation: Evaluation, open?: boolean): Promise<Batch[]>;
   /** How many rows a window has had. Only a limit needs to know. */
   abstract count(start: number): number;
   abstract snapshot(): StoredBatches<unknown>;
@@ -72,10 +72,23 @@ function keyOf({ firstStart, lastStart }: Span): number {
   return firstStart + lastStart;
 }
 
+/** Shares the batch's memory only where that keeps little else alive. */
 function taken(batch: Batch, rows: Int32Array): Batch {
-  return rows.at(-1)! - rows[0] < rows.length
+  return rows.at(-1)! - rows[0] < rows.length && 2 * rows.length >= batch.length
     ? sliceBatch(batch, rows[0], rows[0] + rows.length)
     : takeRows(batch, rows);
+}
+
+const numbersOf = (batch: Batch): Float64Array => (batch.columns.at(-1) as FlatColumn).values as Float64Array;
+
+/** The rows from one place up to another, counted through all the batches. */
+function between(batches: readonly Batch[], from: number, to: number): Batch[] {
+  let at = 0;
+  return batches.flatMap((batch) => {
+    const start = Math.max(from - at, 0), end = Math.min(to - at, batch.length);
+    at += batch.length;
+    return start < end ? [sliceBatch(batch, start, end)] : [];
+  });
 }
 
 interface Rows {
@@ -87,7 +100,7 @@ interface Rows {
   bytes: number;
 }
 
-/** Keeps the rows themselves. They are copies, since one row dated ahead would otherwise hold the whole log back. */
+/** Keeps the rows themselves. It does not leave them to the log, since one row dated ahead would otherwise hold the whole log back. */
 export class RowSlices extends EventSlices<Rows> {
   readonly #fields: readonly Field[];
 
@@ -104,17 +117,34 @@ export class RowSlices extends EventSlices<Rows> {
     return this.within(start).reduce((sum, { content }) => sum + content.count, 0);
   }
 
-  evaluate(start: number, from: number, to: number, evaluation: Evaluation): Promise<Batch[]> {
+  evaluate(start: number, from: number, to: number, evaluation: Evaluation, open?: boolean): Promise<Batch[]> {
     const contents = this.within(start).map(({ content }) => content), [{ sent }] = contents;
-    let rows = concatBatches(this.#fields, contents.flatMap(({ batches }) => batches));
-    if (contents.length > 1) {
-      const numbers = (rows.columns.at(-1) as FlatColumn).values as Float64Array;
-      rows = takeRows(rows, new Int32Array(rows.length).map((_, i) => i).sort((a, b) => numbers[a] - numbers[b]));
-    } else if (!this.slides) {
-      const rest = sliceBatch(rows, to - sent);
-      Object.assign(contents[0], { batches: [rest], sent: to, bytes: batchBytes(rest) });
+    const batches = this.#inOrder(contents.flatMap(({ batches }) => batches));
+    if (!this.slides && !open) {
+      const rest = between(batches, to - sent, Infinity);
+      Object.assign(contents[0], {
+        batches: rest,
+        sent: to,
+        bytes: rest.reduce((sum, batch) => sum + batchBytes(batch), 0),
+      });
     }
-    return this.run([sliceBatch(rows, from - sent, to - sent)], evaluation);
+    return this.run(between(batches, from - sent, to - sent), evaluation);
+  }
+
+  /** The rows in order of arrival. Only batches that overlap, as at the edge between two slices, are copied. */
+  #inOrder(batches: Batch[]): Batch[] {
+    const overlapping: Batch[][] = [];
+    let last = -1;
+    for (const batch of batches.sort((a, b) => numbersOf(a)[0] - numbersOf(b)[0])) {
+      if (numbersOf(batch)[0] > last) overlapping.push([]);
+      overlapping.at(-1)!.push(batch);
+      last = Math.max(last, numbersOf(batch).at(-1)!);
+    }
+    return overlapping.map((group) => {
+      if (group.length === 1) return group[0];
+      const rows = concatBatches(this.#fields, group), numbers = numbersOf(rows);
+      return takeRows(rows, new Int32Array(rows.length).map((_, i) => i).sort((a, b) => numbers[a] - numbers[b]));
+    });
   }
 
   snapshot(): StoredBatches<unknown> {
@@ -127,7 +157,10 @@ export class RowSlices extends EventSlices<Rows> {
 
   restore({ about, batches }: StoredBatches<unknown>): void {
     (about as Slice<Rows>[]).forEach((slice, i) =>
-      this.slices.set(keyOf(slice), { ...slice, content: { ...slice.content, batches: [batches[i]] } })
+      this.slices.set(keyOf(slice), {
+        ...slice,
+        content: { ...slice.content, batches: batches[i].length ? [batches[i]] : [] },
+      })
     );
   }
 
@@ -137,7 +170,7 @@ export class RowSlices extends EventSlices<Rows> {
 
   protected fill(content: Rows, batch: Batch, rows: Int32Array, firstRow: number): void {
     const numbers = flatColumn("integer", new Float64Array(rows).map((row) => firstRow + row));
-    const { columns } = takeRows(
+    const { columns } = taken(
       { length: batch.length, columns: batch.columns.slice(0, this.#fields.length - 1) },
       rows,
     );
@@ -189,12 +222,12 @@ export class PartialSlices extends EventSlices<OpenPartial> {
     return this.#sealed.lastStart >= start ? start : next;
   }
 
-  async evaluate(start: number, _from: number, _to: number, evaluation: Evaluation): Promise<Batch[]> {
+  async evaluate(start: number, _from: number, _to: number, evaluation: Evaluation, open?: boolean): Promise<Batch[]> {
     const beside: Batch[] = [];
     await this.#queue.dropWhile(({ end }) => end < start);
     for (const slice of this.within(start).sort((a, b) => keyOf(a) - keyOf(b))) {
       const { firstRow, lastStart, content } = slice, key = keyOf(slice);
-      if (!this.slides || key <= this.#sealed.key) {
+      if (!this.slides || open || key <= this.#sealed.key) {
         beside.push(content.partial());
         continue;
       }

@@ -5,6 +5,7 @@ import type { Checkpoint } from "../log/checkpoints.ts";
 import type { ServiceLog } from "../log/service_log.ts";
 import { stampsOf } from "../log/watermark.ts";
 import { canStore } from "../store/record.ts";
+import { type Axis, axisOf } from "./axis.ts";
 import { type EventSlices, PartialSlices, RowSlices, type Span } from "./event_slices.ts";
 import { runnerOf, slicedQuery } from "./plans.ts";
 import type { WindowQuery } from "./query.ts";
@@ -30,6 +31,9 @@ export class EventWindows implements Windows {
   neededRow: number;
   readonly #log: ServiceLog;
   readonly #spec: WindowSpec;
+  /** One for event times and one for watermarks, since each remembers the day that it was last asked about. */
+  readonly #times: Axis;
+  readonly #marks: Axis;
   readonly #signal: AbortSignal;
   readonly #slices: EventSlices;
   readonly #lostUpTo: number;
@@ -43,6 +47,7 @@ export class EventWindows implements Windows {
     const sliced = spec.limit === Infinity ? slicedQuery(query, signal) : undefined;
     this.#log = log;
     this.#spec = spec;
+    [this.#times, this.#marks] = [axisOf(spec), axisOf(spec)];
     this.#signal = signal;
     this.#slices = sliced && !(slides && sliced.followsRowOrder)
       ? new PartialSlices(sliced, slides)
@@ -57,12 +62,38 @@ export class EventWindows implements Windows {
     const { floor, from } = beginning;
     this.neededRow = floor;
     this.#lostUpTo = log.eventTimeBefore(floor) ?? FIRST_EVENT_START - 1;
-    const reachable = { start: startAtOrBefore(this.#lostUpTo, spec.every) + spec.every, row: 0 };
-    this.position = !from ? this.#latest(floor) : from.start > this.#lostUpTo ? from : reachable;
+    const reachable = { start: startAtOrBefore(this.#times.place(this.#lostUpTo), spec.every) + spec.every, row: 0 };
+    this.position = !from
+      ? this.#latest(floor)
+      : from === "oldest"
+      ? { start: FIRST_EVENT_START, row: 0 }
+      : this.#times.instant(from.start) > this.#lostUpTo
+      ? from
+      : reachable;
   }
 
   get closesAt(): number {
-    return this.#nextStart + (this.#hasPart() ? 0 : this.#spec.size);
+    return this.#marks.instant(this.#nextStart + (this.#hasPart() ? 0 : this.#spec.size));
+  }
+
+  get openStart(): number {
+    return this.#nextStart;
+  }
+
+  async peek(evaluation: Evaluation): Promise<WindowResult | undefined> {
+    const { size, every, limit } = this.#spec, { position } = this, start = this.#nextStart;
+    if (start === Infinity) return undefined;
+    const count = this.#slices.count(start), from = every < size ? Math.max(0, count - limit) : this.#sent;
+    const batches = await this.#slices.evaluate(start, from, count, evaluation, true);
+    return {
+      start,
+      end: start + size,
+      complete: from === 0 && this.#isCovered(start),
+      batches,
+      position,
+      next: position,
+      open: true,
+    };
   }
 
   get bytes(): number {
@@ -111,7 +142,7 @@ export class EventWindows implements Windows {
 
   /** Takes rows up to the first that comes after a window's close. */
   #absorb(batch: Batch, firstRow: number, evaluation: Evaluation): void {
-    const { size, every } = this.#spec, [times, watermarks] = stampsOf(batch), earliest = this.position.start;
+    const { size, every } = this.#spec, [times, watermarks] = this.#placed(batch), earliest = this.position.start;
     const spans = new Map<number, Span & { rows: number[] }>();
     let row = 0, nextStart = this.#nextStart, span: Span & { rows: number[] } | undefined;
     for (; row < batch.length && watermarks[row] < nextStart + size; row++) {
@@ -126,11 +157,11 @@ export class EventWindows implements Windows {
       }
       span.rows.push(row);
     }
+    this.#nextStart = nextStart;
     for (const { rows, ...bounds } of spans.values()) {
       this.#slices.add(bounds, batch, new Int32Array(rows), firstRow, evaluation);
     }
-    this.#nextStart = nextStart;
-    this.#watermark = watermarks[Math.min(row, batch.length - 1)];
+    this.#watermark = stampsOf(batch)[1][Math.min(row, batch.length - 1)];
     this.neededRow = firstRow + row;
   }
 
@@ -144,19 +175,30 @@ export class EventWindows implements Windows {
     if (!isPart) this.#nextStart = this.#slices.advance(next.start);
     if (!batches) return undefined;
     this.position = next;
-    const { beganAt, firstEventTime = beganAt } = this.#log.past;
-    const complete = !isPart && from === 0 && start > this.#lostUpTo && start >= Math.min(beganAt, firstEventTime);
+    const complete = !isPart && from === 0 && this.#isCovered(start);
     return { start, end: start + size, complete, batches, position, next };
+  }
+
+  #isCovered(start: number): boolean {
+    const { beganAt, firstEventTime = beganAt } = this.#log.past, instant = this.#times.instant(start);
+    return instant > this.#lostUpTo && instant >= Math.min(beganAt, firstEventTime);
+  }
+
+  /** A batch's event times and watermarks, on the windows' axis. */
+  #placed(batch: Batch): [Float64Array, Float64Array] {
+    const [times, watermarks] = stampsOf(batch);
+    if (this.#spec.timeZone === undefined) return [times, watermarks];
+    return [times.map((time) => this.#times.place(time)), watermarks.map((mark) => this.#marks.place(mark))];
   }
 
   /** The position of the latest result: that of the last window that has both closed and rows, or a later part. */
   #latest(floor: number): Position {
-    const { size, every, limit } = this.#spec, { watermark } = this.#log;
+    const { size, every, limit } = this.#spec, watermark = this.#marks.place(this.#log.watermark);
     const lastClosed = startAtOrBefore(watermark - size, every), counts = new Map<number, number>();
     const inParts = limit !== Infinity && every >= size;
     let start = FIRST_EVENT_START;
     for (const batch of this.#log.read(floor, this.#log.nextRow)) {
-      const [times, watermarks] = stampsOf(batch);
+      const [times, watermarks] = this.#placed(batch);
       for (let row = 0; row < batch.length; row++) {
         const own = startAtOrBefore(times[row], every), last = Math.min(own, lastClosed);
         if (last > start && last + size > times[row] && last + size > watermarks[row]) start = last;

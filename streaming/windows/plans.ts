@@ -2,6 +2,7 @@ import type { Batch } from "../../engine/batch.ts";
 import type { Evaluation } from "../../engine/expression.ts";
 import { type MergeableAggregate, mergeableAggregate } from "../../engine/operators/mergeable.ts";
 import { compilePlan } from "../../engine/operators/mod.ts";
+import { inTurns } from "../../engine/pacer.ts";
 import { mapInputs, nodesOf, type Plan, type ScanPlan } from "../../engine/plan.ts";
 import type { WindowQuery } from "./query.ts";
 
@@ -43,7 +44,7 @@ export function slicedQuery(query: WindowQuery, signal: AbortSignal): SlicedQuer
     const rest = runnerOf(query, signal, withMerged(plan));
     return {
       aggregate,
-      finish: (partial, evaluation) => rest([aggregate.finish(partial)], evaluation),
+      finish: async (partial, evaluation) => await rest([await inTurns(aggregate.finish(partial), signal)], evaluation),
       followsRowOrder: node.aggregates.some(({ name }) => ORDERED_AGGREGATES.includes(name)),
     };
   }

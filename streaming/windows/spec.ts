@@ -1,6 +1,8 @@
 import * as z from "zod";
 import { formatDuration, parseDuration } from "../../engine/duration.ts";
 import { didYouMean, quoted, SamovarError } from "../../engine/errors.ts";
+import { isTimeZone } from "../../engine/values/zone.ts";
+import { DAY_MS } from "./axis.ts";
 
 /** A checked window. `size` and `every` are in rows or milliseconds, by mode, and `limit` is in the other unit. */
 export interface WindowSpec {
@@ -9,6 +11,10 @@ export interface WindowSpec {
   readonly every: number;
   /** `Infinity` when there is none. */
   readonly limit: number;
+  /** Set when its windows are whole days in a zone other than UTC. */
+  readonly timeZone?: string;
+  /** How often the open window's result is sent, in milliseconds. */
+  readonly emit?: number;
 }
 
 /** A service's caps on any one window. */
@@ -21,7 +27,8 @@ export interface WindowCaps {
 
 /** Far above real use, and low enough that window bounds stay exact and printable. */
 const MAX_ROWS = 1e12;
-const MAX_MS = 3660 * 86_400_000;
+const MAX_MS = 3660 * DAY_MS;
+const MIN_EMIT_MS = 10;
 
 const length = z.union([z.string(), z.number()], "must be a number or a duration");
 const windowJson = z.strictObject({
@@ -29,6 +36,8 @@ const windowJson = z.strictObject({
   size: length,
   every: length.nullish(),
   limit: length.nullish(),
+  timeZone: z.string("must be a name").refine(isTimeZone, "must be a time zone such as Europe/Berlin").nullish(),
+  emit: length.nullish(),
 }, 'must be an object such as {"mode": "time", "size": "10s"}');
 
 function invalid(message: string): SamovarError {
@@ -36,7 +45,7 @@ function invalid(message: string): SamovarError {
 }
 
 /** Checks a caller's window against a service's caps. */
-export function windowSpec(json: unknown, caps: WindowCaps): WindowSpec {
+export function windowSpec(json: unknown, caps: WindowCaps, projectZone = "UTC"): WindowSpec {
   const parsed = windowJson.safeParse(json);
   if (!parsed.success) {
     const [issue] = parsed.error.issues;
@@ -63,7 +72,11 @@ export function windowSpec(json: unknown, caps: WindowCaps): WindowSpec {
   // As in Pentaho, 0 means "not set".
   const every = own("every", givenEvery ?? 0) || size;
   const limit = Math.min(other("limit", givenLimit ?? 0) || Infinity, mode === "rows" ? timeLimit : rowsLimit);
-  return { mode, size, every, limit };
+  const zone = parsed.data.timeZone ?? projectZone,
+    inDays = mode !== "rows" && size % DAY_MS === 0 && every % DAY_MS === 0;
+  const emit = milliseconds("emit", parsed.data.emit ?? 0) || undefined;
+  if (emit && emit < MIN_EMIT_MS) throw invalid(`window.emit must be at least ${MIN_EMIT_MS}ms`);
+  return { mode, size, every, limit, timeZone: inDays && zone !== "UTC" ? zone : undefined, emit };
 }
 
 function rowCount(option: string, value: string | number): number {

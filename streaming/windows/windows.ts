@@ -22,11 +22,13 @@ export interface WindowResult {
   /** The positions before and after it. Whoever is not yet at the first has missed windows. */
   readonly position: Position;
   readonly next: Position;
+  /** It has not closed, and this is its result so far. */
+  readonly open?: true;
 }
 
-/** Where a reader begins: with the latest closed window, at the first position that is still in reach, or as it was. */
+/** Where a reader begins: with the latest closed window, the oldest, the first from a position, or as it was. */
 export type Beginning =
-  | { readonly floor: number; readonly from?: Position }
+  | { readonly floor: number; readonly from?: Position | "oldest" }
   | { readonly checkpoint: Checkpoint };
 
 /** One query's results over one kind of window, in order. */
@@ -40,7 +42,11 @@ export interface Windows {
   readonly bytes: number;
   /** The next window if it has closed. Otherwise it does what it can towards it. */
   step(evaluation: Evaluation): Promise<WindowResult | undefined>;
-  /** To be taken just after a step that gave nothing. It holds slices only if rows before `retainedRow` went into them. */
+  /** The start of the window that it is working on. */
+  readonly openStart: number;
+  /** After a step that gave nothing: the result so far of the next window to close, if it has begun. */
+  peek(evaluation: Evaluation): Promise<WindowResult | undefined>;
+  /** To be taken between steps. It holds slices only if rows before `retainedRow` went into them. */
   checkpoint(retainedRow: number): Checkpoint;
 }
 

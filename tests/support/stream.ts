@@ -26,6 +26,8 @@ export interface RigOptions {
   consumer?: object;
   /** The child's steps after parsing. `hook` is a step that calls the rig's `hook`. */
   steps?: object[];
+  /** The parent's steps after the consumer. The service is of the last. */
+  later?: { name: string }[];
   fields?: object;
   streaming?: object;
   spoolSize?: number;
@@ -79,7 +81,7 @@ export async function streamRig(first: RigOptions = {}, time = Date.UTC(2030, 0,
   ];
 
   async function start(
-    { consumer, steps = [], fields = { n: "integer" }, streaming, spoolSize = 2 ** 30 }: RigOptions = first,
+    { consumer, steps = [], later = [], fields = { n: "integer" }, streaming, spoolSize = 2 ** 30 }: RigOptions = first,
   ) {
     const child = [{ name: "in", type: "stream-input" }, { name: "json", type: "parse-json", fields }, ...steps];
     folder.write("child.yaml", { transformation: "child", steps: child });
@@ -91,8 +93,8 @@ export async function streamRig(first: RigOptions = {}, time = Date.UTC(2030, 0,
         batch: { rows: 1000, duration: "10ms" },
         child: { file: "child.yaml", step: (child.at(-1) as { name: string }).name },
         ...consumer,
-      }],
-      services: [{ name: "s", step: "in", streaming: streaming ?? {} }],
+      }, ...later],
+      services: [{ name: "s", step: later.at(-1)?.name ?? "in", streaming: streaming ?? {} }],
     });
     const project = await Project.open(folder.directory), definition = await project.load(folder.path("s.yaml"));
     const variable = () => undefined, load = (path: string) => project.load(path);
