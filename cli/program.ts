@@ -27,6 +27,9 @@ export async function main(args: readonly string[]): Promise<number> {
   declareSql(program).action(async (query, options) => {
     code = await (await import("./sql.ts")).sql(query, options, log);
   });
+  declareReplay(program).action(async (service, options) => {
+    code = await (await import("./replay.ts")).replay(service, options, log);
+  });
   declareCheck(program).action(async (paths, options) => {
     code = await (await import("./check.ts")).check(paths, options, log);
   });
@@ -85,16 +88,11 @@ Examples:
 }
 
 function declareSql(program: Command): Command {
-  return program.command("sql")
+  const command = program.command("sql")
     .summary("query a project folder or a server")
     .description("Query the services of a project folder, or of a running server.")
-    .argument("<query>", "a SELECT statement")
-    .option("--dir <dir>", "the project folder (default: the current folder)")
-    .addOption(
-      new Option("--url <url>", "a running server, in place of a folder")
-        .argParser(serverUrl).conflicts(["dir", "data", "var"]),
-    )
-    .option("--user <name>", "with --url, who to sign in as (default: admin)")
+    .argument("<query>", "a SELECT statement");
+  return withFolderOrServer(command)
     .addOption(parameterOption())
     .addOption(variableOption())
     .addOption(formatOption())
@@ -104,7 +102,9 @@ function declareSql(program: Command): Command {
     .option("--size <length>", "a row count, or a duration such as 10s", windowLength)
     .option("--every <length>", "how far apart windows start (default: the size)", windowLength)
     .option("--limit <length>", "a cap in the other unit: rows for time windows, a duration for rows", windowLength)
-    .addOption(new Option("--mode <mode>", "by default, time if the size has a unit").choices(["rows", "time"]))
+    .addOption(
+      new Option("--mode <mode>", "by default, time if the size has a unit").choices(["rows", "time", "event"]),
+    )
     .option("--follow", "print each window as it closes, until Ctrl-C")
     .addHelpText(
       "after",
@@ -116,6 +116,26 @@ Examples:
   samovar sql "SELECT region, SUM(qty) FROM sales GROUP BY region" --dir shop
   samovar sql "SELECT * FROM readings" --url http://127.0.0.1:8080 --format csv
   samovar sql "SELECT AVG(temp) FROM readings" --size 1m --every 1s --follow`,
+    );
+}
+
+function declareReplay(program: Command): Command {
+  const command = program.command("replay")
+    .summary("send a stream's rejected messages through again")
+    .description("Send the messages in system.rejected through their stream again, after a fix.")
+    .argument("<service>", "the name that they are listed under");
+  return withFolderOrServer(command)
+    .addOption(variableOption())
+    .addOption(dataOption())
+    .addHelpText(
+      "after",
+      `
+A folder needs no password, whether or not its server is running. --url takes
+credentials as for sql.
+
+Examples:
+  samovar replay readings --dir plant
+  samovar replay readings --url http://127.0.0.1:8080`,
     );
 }
 
@@ -132,6 +152,16 @@ Examples:
   samovar check
   samovar check plant/readings.yaml --var SITE=north`,
     );
+}
+
+function withFolderOrServer(command: Command): Command {
+  return command
+    .option("--dir <dir>", "the project folder (default: the current folder)")
+    .addOption(
+      new Option("--url <url>", "a running server, in place of a folder")
+        .argParser(serverUrl).conflicts(["dir", "data", "var"]),
+    )
+    .option("--user <name>", "with --url, who to sign in as (default: admin)");
 }
 
 function parameterOption(): Option {

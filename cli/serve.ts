@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { resolve } from "node:path";
 import { fileURLToPath } from "node:url";
+import { messageOf } from "../engine/errors.ts";
 import type { Log } from "../engine/log.ts";
 import { openAccounts, startServer } from "../server/mod.ts";
 import { Host } from "../services/host.ts";
@@ -9,6 +10,7 @@ import { Project } from "../services/project/project.ts";
 import { claimDataFolder } from "../services/stream_data.ts";
 import type { Assignments } from "./arguments.ts";
 import { createDataFolder, dataFolderOf, openMartOrWarn } from "./data_folder.ts";
+import { noteServerAddress } from "./server_address.ts";
 import { stopSignal } from "./signals.ts";
 import { ignoreClosedOutput, printLines } from "./terminal.ts";
 
@@ -27,10 +29,14 @@ export async function serve(folder: string | undefined, options: ServeOptions, l
   const project = await Project.open(directory, { variables: options.var });
   const dataDirectory = dataFolderOf(directory, options.data);
   await createDataFolder(dataDirectory);
+  // A full disk must not keep the server from starting.
+  const note = (url?: string): Promise<void> =>
+    noteServerAddress(dataDirectory, url).catch((error) => log("warn", `replay will need --url: ${messageOf(error)}`));
 
   // Parts close in the reverse of this order: the server first, the mart last.
   await using parts = new AsyncDisposableStack();
   parts.use(claimDataFolder(dataDirectory));
+  await note();
   const mart = await openMartOrWarn(dataDirectory, project.settings.timeZone, log);
   parts.defer(() => mart.close());
   const adminPassword = Deno.env.get("SAMOVAR_ADMIN_PASSWORD") || undefined;
@@ -48,6 +54,7 @@ export async function serve(folder: string | undefined, options: ServeOptions, l
 
   const server = await startServer({ services: host, accounts, host: options.host, port: options.port, log });
   parts.defer(() => server.close());
+  await note(server.url);
   if (!isLoopback(options.host)) {
     log("warn", `Listening on ${options.host} without TLS: passwords and data cross the network unencrypted`);
   }

@@ -8,7 +8,7 @@ import { consoleRoutes } from "./console_files.ts";
 import type { HonoEnvironment, ServerContext } from "./context.ts";
 import { failureOf } from "./errors.ts";
 import { LIMITS } from "./limits.ts";
-import { readRequest, signInRequest, testRequest } from "./requests.ts";
+import { readBody, readRequest, signInRequest, testRequest } from "./requests.ts";
 import { answerSql, hangUpOf } from "./sql_route.ts";
 
 export function createApp(context: ServerContext, links: SignInLinks): Hono<HonoEnvironment> {
@@ -50,6 +50,15 @@ export function createApp(context: ServerContext, links: SignInLinks): Hono<Hono
     "/api/services/:name/replay",
     async (c) => c.json(await services.replay(c.req.param("name"), c.var.identity.caller)),
   );
+  app.post("/api/ingest/:name", async (c) => {
+    const { incoming } = c.env, body = (): Promise<Uint8Array> => readBody(incoming, LIMITS.ingestBytes);
+    const accepted = await services.ingest(
+      c.req.param("name"),
+      { headers: incoming.headers, body },
+      c.var.identity.caller,
+    );
+    return c.json({ accepted });
+  });
   app.post("/api/sql", (c) => answerSql(c, context));
   app.get("/api/live", () => {
     throw new SamovarError("invalid_request", "/api/live is a WebSocket; connect with a WebSocket client");
@@ -66,6 +75,7 @@ export function createApp(context: ServerContext, links: SignInLinks): Hono<Hono
     if (status === 401 && !c.req.header("x-requested-with")) {
       c.header("www-authenticate", 'Basic realm="Samovar", charset="UTF-8"');
     }
+    if (status === 503) c.header("retry-after", String(LIMITS.retryAfterSeconds));
     return c.json(body, status);
   });
   return app;

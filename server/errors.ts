@@ -1,7 +1,6 @@
 import { describeError, type ErrorCode, SamovarError } from "../engine/errors.ts";
 import type { Log } from "../engine/log.ts";
 import type { ErrorResponse } from "../wire/http.ts";
-import { LIMITS } from "./limits.ts";
 
 const STATUS = {
   invalid_value: 400,
@@ -32,8 +31,8 @@ const STATUS = {
 } as const satisfies Record<ErrorCode, number>;
 
 export class RequestTooLarge extends SamovarError {
-  constructor() {
-    super("limit_exceeded", `A request may be at most ${LIMITS.requestBytes} bytes`);
+  constructor(limit: number) {
+    super("limit_exceeded", `A request may be at most ${limit} bytes`);
   }
 }
 

@@ -4,6 +4,9 @@ const MIB = 1024 * 1024;
 export const LIMITS = {
   /** A request's body, or a client's WebSocket frame. */
   requestBytes: MIB,
+  /** The body of a request to an `http-consumer`. */
+  ingestBytes: 16 * MIB,
+  retryAfterSeconds: 2,
   /** A result up to this long is sent whole; a longer one streams. */
   wholeResultCharacters: MIB,
   /** How long a streamed result waits for a client that has stopped reading. */

@@ -101,13 +101,17 @@ export function validate<T>(schema: z.ZodType<T>, json: unknown): T {
 }
 
 /** Hono's `bodyLimit` is no use here: it needs the adapter to replace the global `Request`. */
-export async function readRequest<T>(schema: z.ZodType<T>, incoming: IncomingMessage): Promise<T> {
+export async function readBody(incoming: IncomingMessage, limit: number): Promise<Uint8Array> {
   const chunks: Buffer[] = [];
   let bytes = 0;
   // The connection must outlive a refusal, or the client would not hear of it.
   for await (const chunk of incoming.iterator({ destroyOnReturn: false })) {
-    if ((bytes += chunk.length) > LIMITS.requestBytes) throw new RequestTooLarge();
+    if ((bytes += chunk.length) > limit) throw new RequestTooLarge(limit);
     chunks.push(chunk);
   }
-  return validate(schema, parseJson(Buffer.concat(chunks)));
+  return Buffer.concat(chunks);
+}
+
+export async function readRequest<T>(schema: z.ZodType<T>, incoming: IncomingMessage): Promise<T> {
+  return validate(schema, parseJson(await readBody(incoming, LIMITS.requestBytes)));
 }

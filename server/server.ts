@@ -64,6 +64,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
 
   function turnAway(response: ServerResponse): void {
     const { status, body } = failureOf(shuttingDown(), log);
+    response.setHeader("retry-after", LIMITS.retryAfterSeconds);
     response.writeHead(status, { "content-type": "application/json", connection: "close" }).end(JSON.stringify(body));
   }
 

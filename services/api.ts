@@ -3,6 +3,7 @@ import type { Field } from "../engine/types.ts";
 import type { QueryStats, ReplayResponse, ServiceJson, SqlRequest } from "../wire/http.ts";
 import type { SubscribeFrame } from "../wire/live.ts";
 import type { TestReport, TestRequest } from "../wire/test_report.ts";
+import type { IngestRequest } from "../streaming/http/ingest.ts";
 import type { Viewer } from "../streaming/viewer.ts";
 
 /** Who is asking. The role `admin` may read everything. */
@@ -36,6 +37,8 @@ export interface Services {
   subscribe(request: SubscribeRequest, caller: Caller): Promise<Subscription>;
   /** Sends the rejected messages that are listed under this name through again. */
   replay(name: string, caller: Caller): Promise<ReplayResponse>;
+  /** Resolves, to their number, once the request's messages are stored for the `http-consumer` of this name. */
+  ingest(name: string, request: IngestRequest, caller: Caller): Promise<number>;
   clearCache(service: string, caller: Caller): void;
   test(service: string, request: TestRequest, caller: Caller, signal: AbortSignal): Promise<TestReport>;
 }

@@ -4,11 +4,14 @@ import type { RunListener } from "../engine/events.ts";
 import type { Log } from "../engine/log.ts";
 import type { ProjectQuery } from "../engine/step.ts";
 import type { Variables } from "../engine/variables.ts";
+import { ingest, type IngestRequest } from "../streaming/http/ingest.ts";
+import type { Claimant } from "../streaming/intake/doors.ts";
 import { type EmbeddedBroker, startBroker } from "../streaming/mqtt/embedded_broker.ts";
 import { type SteadyClock, steadyClock } from "../streaming/steady_clock.ts";
 import type { ReplayResponse, ServiceJson, SqlRequest } from "../wire/http.ts";
 import type { TestReport, TestRequest } from "../wire/test_report.ts";
 import type { Caller, QueryResult, Services, SubscribeRequest, Subscription } from "./api.ts";
+import { claimsOf } from "./claims.ts";
 import { Deployment } from "./deployment.ts";
 import type { Project } from "./project/project.ts";
 import { watchProject } from "./project/watch.ts";
@@ -19,7 +22,7 @@ import { ServiceCache } from "./regular/cache.ts";
 import { StreamData } from "./stream_data.ts";
 import { systemTables } from "./system_tables.ts";
 import { isAdmin, mayRead, type Service, type Tables } from "./tables.ts";
-import { unitsOf } from "./units.ts";
+import { type Unit, unitsOf } from "./units.ts";
 
 const UPKEEP_MS = 2000;
 const TIDY_MS = 60_000;
@@ -80,6 +83,7 @@ export class Host implements Services {
     const { project: { directory }, dataDirectory, log } = this.#options, { signal } = this.#stopped;
     for (const problem of this.#problems) log("error", describeError(problem));
     const data = this.#data = await StreamData.open(dataDirectory, this.#clock);
+    await this.#claimDoors(this.#deployment.units, { only: true });
     await this.#applyBroker();
     watchProject(directory, dataDirectory, () => {
       this.#changing = this.#changing.then(() => this.#reload()).catch((error) => log("error", messageOf(error)));
@@ -129,6 +133,12 @@ export class Host implements Services {
     return await this.#deployment.replay(name);
   }
 
+  ingest(name: string, request: IngestRequest, caller: Caller): Promise<number> {
+    const mayUse = (access: readonly string[]): boolean =>
+      isAdmin(caller) || caller.roles.some((role) => access.includes(role));
+    return ingest(this.#data!.doors, name, request, { name: caller.name, mayUse });
+  }
+
   /** For the steps of a transformation that is run outside this host. */
   planQuery(sql: string, variable: Variables): Promise<ProjectQuery> {
     return this.#queries.forStep(sql, variable);
@@ -158,16 +168,35 @@ export class Host implements Services {
       this.#cache.capacity = settings.limits.cacheSize;
     }
     const { units, problems } = await unitsOf(this.#project, this.#deployment.units);
+    // A consumer's messages wait for it from before it starts, and until it is gone for good.
+    await this.#claimDoors(units, { only: false });
     this.#problems = [...problems, ...await this.#deployment.apply(units)];
+    await this.#claimDoors(this.#deployment.units, { only: true });
+  }
+
+  async #claimDoors(units: ReadonlyMap<string, Unit>, options: { only: boolean }): Promise<void> {
+    const data = this.#data, claimants = new Map<string, Claimant>();
+    if (!data) return;
+    for (const unit of units.values()) {
+      const isDown = (): boolean =>
+        this.#deployment.services.some((service) =>
+          unit.services.includes(service.spec) && service.spec.streaming && service.describe().reason !== undefined
+        );
+      for (const each of await claimsOf(unit)) {
+        claimants.set(data.identityOf(each.transformation, each.step).id, { ...each, isDown });
+      }
+    }
+    data.doors.claim(claimants, options);
   }
 
   async #reload(): Promise<void> {
     if (this.#stopped.signal.aborted) return;
     const known = new Set(this.#problems.map(describeError));
     this.#project = await this.#project.reopen();
+    // First, because a consumer looks for the embedded broker as it starts.
+    await this.#applyBroker().catch((error) => this.#options.log("error", messageOf(error)));
     await this.#load();
     for (const line of this.#problems.map(describeError)) if (!known.has(line)) this.#options.log("error", line);
-    await this.#applyBroker();
     await this.#tidy(this.#options.log);
   }
 
@@ -183,8 +212,10 @@ export class Host implements Services {
     const settings = JSON.stringify(broker ?? null);
     if (settingsBroken || settings === this.#broker?.settings) return;
     await this.#broker?.running?.close();
-    this.#broker = undefined;
-    this.#broker = { settings, running: broker && await startBroker(broker, this.#options.log) };
+    const { doors } = this.#data!;
+    this.#broker = doors.broker = undefined;
+    this.#broker = { settings, running: broker && await startBroker(broker, doors, this.#options.log) };
+    doors.broker = this.#broker.running;
   }
 
   async #keepUp(): Promise<void> {

@@ -4,6 +4,7 @@ import type { Log } from "../engine/log.ts";
 import { SamovarError } from "../engine/errors.ts";
 import type { Intake } from "../engine/step.ts";
 import { LOG_SCOPES, logScope, summaryOf } from "../streaming/log/log_storage.ts";
+import { Doors, type ServedIdentity } from "../streaming/intake/doors.ts";
 import { sourceScope } from "../streaming/intake/source.ts";
 import { SqliteStore } from "../streaming/store/sqlite_store.ts";
 import type { Store } from "../streaming/store/store.ts";
@@ -35,6 +36,8 @@ export async function openStoredStreams(dataDirectory: string): Promise<SqliteSt
 
 /** What a server keeps of its streams in the data folder. The store opens when something first needs it. */
 export class StreamData implements AsyncDisposable {
+  readonly doors: Doors;
+  readonly #lastingIdentity: (transformation: string, step: string) => Intake["identity"];
   readonly #file: string;
   readonly #clock: SteadyClock;
   #store?: Promise<SqliteStore>;
@@ -42,14 +45,20 @@ export class StreamData implements AsyncDisposable {
   private constructor(
     dataDirectory: string,
     clock: SteadyClock,
-    readonly identityOf: (transformation: string, step: string) => Intake["identity"],
+    lastingIdentity: (transformation: string, step: string) => Intake["identity"],
   ) {
     this.#file = join(dataDirectory, STORE_FILE);
     this.#clock = clock;
+    this.#lastingIdentity = lastingIdentity;
+    this.doors = new Doors(clock);
   }
 
   static async open(dataDirectory: string, clock: SteadyClock): Promise<StreamData> {
     return new StreamData(dataDirectory, clock, await lastingIdentities(dataDirectory));
+  }
+
+  identityOf(transformation: string, step: string): ServedIdentity {
+    return { ...this.#lastingIdentity(transformation, step), doors: this.doors };
   }
 
   store(): Promise<Store> {

@@ -3,6 +3,7 @@ import { Duplex } from "node:stream";
 import type { IClientOptions, IConnackPacket, MqttClient } from "mqtt";
 import { messageOf, SamovarError } from "../../engine/errors.ts";
 import type { Broker } from "./settings.ts";
+import { dial, type Socket } from "./socket.ts";
 
 const CONNECT_TIMEOUT_MS = 10_000;
 /** What 3.1.1 and 5 answer to a version that they do not speak. */
@@ -35,6 +36,8 @@ export interface ConnectOptions {
   readonly broker: Broker;
   readonly client: IClientOptions;
   readonly signal: AbortSignal;
+  /** Awaited once the broker has been reached, and before anything is said to it. */
+  readonly beforeConnect?: (version: ProtocolVersion) => Promise<void> | undefined;
   /** Reads the connection until it ends. */
   readonly pump: (wire: Wire) => Promise<void>;
 }
@@ -49,7 +52,11 @@ export async function pumpAll(wire: Wire): Promise<void> {
 export async function connect(options: ConnectOptions): Promise<Session> {
   const { broker, signal } = options;
   const attempt = async (version: ProtocolVersion): Promise<Session> => {
-    const socket = await dial(broker, signal);
+    const socket = await dial(broker, AbortSignal.any([signal, AbortSignal.timeout(CONNECT_TIMEOUT_MS)]));
+    await options.beforeConnect?.(version)?.catch((error) => {
+      socket[Symbol.dispose]();
+      throw error;
+    });
     return await handshake(socket, version, options).catch((error) => {
       // An older broker may simply hang up, where a newer one gives a code.
       const mayBeVersion = typeof error.code !== "number" || VERSION_REFUSALS.includes(error.code);
@@ -62,14 +69,7 @@ export async function connect(options: ConnectOptions): Promise<Session> {
   });
 }
 
-async function dial({ hostname, port, tls }: Broker, signal: AbortSignal): Promise<Deno.Conn> {
-  const limited = AbortSignal.any([signal, AbortSignal.timeout(CONNECT_TIMEOUT_MS)]);
-  const socket = await Deno.connect({ hostname, port, signal: limited });
-  socket.setNoDelay(true);
-  return tls ? await Deno.startTls(socket, { hostname }) : socket;
-}
-
-async function handshake(socket: Deno.Conn, version: ProtocolVersion, options: ConnectOptions): Promise<Session> {
+async function handshake(socket: Socket, version: ProtocolVersion, options: ConnectOptions): Promise<Session> {
   const { broker, signal } = options;
   const { MqttClient } = await import("mqtt");
   const stream = duplexOver(socket);
@@ -129,15 +129,12 @@ async function handshake(socket: Deno.Conn, version: ProtocolVersion, options: C
   };
 }
 
-function duplexOver(socket: Deno.Conn): Duplex {
-  const send = async (bytes: Uint8Array): Promise<void> => {
-    for (let sent = 0; sent < bytes.length;) sent += await socket.write(bytes.subarray(sent));
-  };
+function duplexOver(socket: Socket): Duplex {
   return new Duplex({
     read() {},
     writev(chunks, done) {
       const bytes = chunks.length === 1 ? chunks[0].chunk : Buffer.concat(chunks.map(({ chunk }) => chunk));
-      send(bytes).then(() => done(), done);
+      socket.writeAll(bytes).then(() => done(), done);
     },
     destroy(error, done) {
       socket[Symbol.dispose]();

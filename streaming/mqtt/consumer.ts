@@ -1,15 +1,11 @@
 import * as z from "zod";
 import { defineStep } from "../../engine/step.ts";
-import type { Field } from "../../engine/types.ts";
-import { CONSUMER, consumerOptions, MESSAGE, prepareConsumer, RECEIVED_AT } from "../intake/consumer.ts";
+import { CONSUMER, consumerOptions, prepareConsumer } from "../intake/consumer.ts";
+import type { ClaimingStep } from "../intake/doors.ts";
+import { FIELDS } from "./messages.ts";
 import { brokerOf, brokerOptions, qosOption } from "./settings.ts";
-import { mqttSubscriber } from "./subscriber.ts";
+import { claimOf, MAX_PREFETCH, mqttReader } from "./subscriber.ts";
 import { isTopicFilter, oneLevel } from "./topics.ts";
-
-const FIELDS: readonly Field[] = [MESSAGE, { name: "topic", type: "string" }, RECEIVED_AT, {
-  name: "retained",
-  type: "boolean",
-}];
 
 const filter = z.string().refine(
   isTopicFilter,
@@ -19,7 +15,7 @@ const filter = z.string().refine(
 export const mqttConsumer = defineStep({
   type: "mqtt-consumer",
   description: "Subscribes to MQTT topics and cuts the messages into batches, with the fields `message`, `topic`, " +
-    "`received_at` and `retained`. It reconnects for ever, and the broker keeps its messages meanwhile.",
+    "`received_at`, `retained` and `headers`. It reconnects for ever, and the broker keeps its messages meanwhile.",
   example: `name: sensors
 type: mqtt-consumer
 url: mqtt://127.0.0.1:1883
@@ -34,11 +30,25 @@ batch: { rows: 1000, duration: 250ms }`,
     clientId: z.string().min(1).max(1000).optional().describe(
       "The client id under `serve`. By default it comes from the data folder, the file and the step.",
     ),
+    cleanSession: z.boolean().default(false).describe(
+      "Has the broker keep nothing while the consumer is away, so what is published meanwhile is lost.",
+    ),
+    prefetch: z.int().min(1).max(MAX_PREFETCH).optional().describe(
+      `How many unacknowledged messages an MQTT 5 broker may send; ${MAX_PREFETCH} by default.`,
+    ),
     ...consumerOptions,
   }),
-  prepare(options, context) {
-    const { topics, qos, clientId } = options;
-    const start = mqttSubscriber({ broker: brokerOf(options, context), topics, qos, clientId });
-    return prepareConsumer(options, context, { fields: FIELDS, start });
+  async prepare(options, context): Promise<ClaimingStep> {
+    const { topics, qos, clientId, cleanSession, prefetch = MAX_PREFETCH } = options;
+    const broker = brokerOf(options, context);
+    if (broker.version === 4 && options.prefetch) {
+      throw context.problem(["prefetch"], "prefetch needs MQTT 5; under 3.1.1 the broker's own setting decides");
+    }
+    const subscription = { broker, topics, qos, clientId, cleanSession, prefetch };
+    const step = await prepareConsumer(options, context, {
+      fields: FIELDS,
+      start: (inbox) => mqttReader(subscription, inbox),
+    });
+    return { ...step, claim: claimOf(subscription) };
   },
 });

@@ -1,8 +1,20 @@
 import { createHash, timingSafeEqual } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type Socket } from "node:net";
+import { hostname, networkInterfaces } from "node:os";
+import type { Readable } from "node:stream";
+import type { Aedes, Client, PublishPacket } from "aedes";
 import { messageOf, SamovarError } from "../../engine/errors.ts";
 import type { Log } from "../../engine/log.ts";
+import type { Doors, LocalBroker } from "../intake/doors.ts";
+import { MAX_MESSAGE_BYTES } from "../intake/payloads.ts";
+import { deviceStream } from "./device_stream.ts";
+import { Device, HandOver, type Offer } from "./hand_over.ts";
+import { type Message, messageBatch } from "./messages.ts";
+import { covers } from "./topics.ts";
+
+const MAX_CONNECTIONS = 10_000;
+const WILDCARD_HOSTS = ["0.0.0.0", "::"];
 
 export interface EmbeddedBrokerSettings {
   readonly host: string;
@@ -11,29 +23,69 @@ export interface EmbeddedBrokerSettings {
   readonly users?: Readonly<Record<string, string>>;
 }
 
-export interface EmbeddedBroker {
+export interface EmbeddedBroker extends LocalBroker {
   close(): Promise<void>;
+}
+
+/** The part of aedes's store that is used here, which its types leave out. */
+interface Persistence {
+  incomingGetPacket(client: Client, packet: PublishPacket): Promise<unknown>;
+  createRetainedStream(filter: string): Readable;
 }
 
 const digest = (secret: string | Uint8Array): Uint8Array => createHash("sha256").update(secret).digest();
 
 /** An MQTT 3.1.1 broker in this process, for devices that have no other. */
-export async function startBroker({ host, port, users }: EmbeddedBrokerSettings, log: Log): Promise<EmbeddedBroker> {
+export async function startBroker(settings: EmbeddedBrokerSettings, doors: Doors, log: Log): Promise<EmbeddedBroker> {
   const { Aedes } = await import("aedes");
+  const { host, port, users } = settings, names = namesOf(host);
+  const isAt: LocalBroker["isAt"] = (address) => address.port === port && names.has(address.hostname.toLowerCase());
   const passwords = new Map(Object.entries(users ?? {}).map(([name, password]) => [name, digest(password)]));
+  const handOver = new HandOver(doors, { isAt }), devices = new WeakMap<object, Device>();
   const broker = await Aedes.createBroker({
     authenticate(_client, name, password, done) {
       const expected = passwords.get(name ?? ""), given = digest(password ?? "");
       done(null, passwords.size === 0 || (expected !== undefined && timingSafeEqual(given, expected)));
     },
+    // aedes acknowledges a message, and passes it to other subscribers, only once this is done with it.
+    authorizePublish(client, packet, done) {
+      const { topic, qos } = packet, payload = packet.payload as Uint8Array;
+      if (topic.startsWith("$SYS/")) return done(new Error("$SYS topics are the broker's own"));
+      // A will has no `cmd`, and nobody to send it again.
+      const resent = qos > 0 && packet.cmd === "publish", mayRepeat = resent && qos === 2 && packet.dup;
+      const offer: Offer = { topic, payload, resent, repeat: mayRepeat ? undefined : false, done };
+      handOver.offer((client && devices.get(client.conn)) ?? new Device(), offer);
+      if (!mayRepeat) return;
+      persistence.incomingGetPacket(client!, packet).then(() => true, () => false).then((repeat) => {
+        offer.repeat = repeat;
+        handOver.schedule();
+      });
+    },
   });
+  const { persistence } = broker as Aedes & { persistence: Persistence };
   const sockets = new Set<Socket>();
   const server = createServer({ noDelay: true }, (socket) => {
-    sockets.add(socket.on("close", () => sockets.delete(socket)));
-    broker.handle(socket);
+    const device = new Device();
+    const stream = deviceStream(socket, device, () => {
+      const most = `${MAX_MESSAGE_BYTES / 2 ** 20} MB`;
+      log(
+        "warn",
+        `Disconnected the MQTT client at ${socket.remoteAddress}: a packet is too large (a message may be ${most})`,
+      );
+    });
+    sockets.add(socket);
+    socket.on("close", () => {
+      sockets.delete(socket);
+      device.gone = true;
+      handOver.schedule();
+    });
+    devices.set(stream, device);
+    broker.handle(stream);
   });
+  server.maxConnections = MAX_CONNECTIONS;
   const close = async (): Promise<void> => {
     server.close();
+    handOver[Symbol.dispose]();
     await new Promise<void>((resolve) => broker.close(resolve));
     for (const socket of sockets) socket.destroy();
   };
@@ -45,5 +97,21 @@ export async function startBroker({ host, port, users }: EmbeddedBrokerSettings,
     throw new SamovarError("unavailable", `${message}. Set another broker.port in samovar.yaml`, { cause });
   }
   log("info", `MQTT broker listening on ${host}:${port}`);
-  return { close };
+  return {
+    isAt,
+    close,
+    async retained(filters) {
+      const all: Message[] = filters.length ? await persistence.createRetainedStream("#").toArray() : [];
+      const wanted = all.filter(({ topic }) => filters.some((filter) => covers(filter, topic)));
+      return messageBatch(wanted, { retained: true });
+    },
+  };
+}
+
+/** The host names by which a consumer's URL can mean a listener on this address. */
+function namesOf(host: string): Set<string> {
+  const loopback = ["localhost", "127.0.0.1", "::1"], own = host.toLowerCase();
+  if (!WILDCARD_HOSTS.includes(host)) return new Set(loopback.includes(own) ? loopback : [own]);
+  const addresses = Object.values(networkInterfaces()).flatMap((all = []) => all.map(({ address }) => address));
+  return new Set([own, ...loopback, hostname().toLowerCase(), ...addresses]);
 }

@@ -9,7 +9,7 @@ import { castTo } from "../../sql/build.ts";
 import { bindPayload, bindPerRow, perRowOption } from "../../sql/per_row.ts";
 import { type OutgoingMessage, Publisher } from "./publisher.ts";
 import { brokerOf, brokerOptions, qosOption } from "./settings.ts";
-import { isTopicName } from "./topics.ts";
+import { isMqttText, isTopicName } from "./topics.ts";
 
 export const mqttProducer = defineStep({
   type: "mqtt-producer",
@@ -26,24 +26,39 @@ message: { expression: "json_build_object('temp', temp)" }`,
     ...brokerOptions,
     topic: perRowOption.describe("The topic: fixed text, `{field: NAME}` or `{expression: SQL}`."),
     message: perRowOption.optional().describe("The payload, given likewise. By default, the row as a JSON object."),
+    headers: z.record(z.string().min(1).refine(isMqttText, "must not hold control characters"), perRowOption).default(
+      {},
+    )
+      .describe("MQTT 5 user properties by name, each given likewise. One that is NULL is left out."),
     qos: qosOption,
     retain: z.boolean().default(false).describe("Asks the broker to keep each topic's last message."),
   }),
-  sqlOptions: ["topic", "message"],
+  sqlOptions: ["topic", "message", "headers"],
   prepare(options, context) {
     const broker = brokerOf(options, context);
     const topic = castTo("string", bindPerRow(options.topic, ["topic"], context));
     if (topic.kind === "literal" && !isTopicName(String(topic.value ?? ""))) {
       throw context.problem(["topic"], "A topic to publish on must not be empty, or hold +, # or control characters");
     }
-    const project = compileProjection([topic, bindPayload(options.message, ["message"], context)]);
-    const { qos, retain } = options;
+    const { qos, retain, headers } = options, names = Object.keys(headers);
+    if (broker.version === 4 && names.length) throw context.problem(["headers"], "MQTT 3.1.1 has no headers");
+    const project = compileProjection([
+      topic,
+      bindPayload(options.message, ["message"], context),
+      ...names.map((name) => castTo("string", bindPerRow(headers[name], ["headers", name], context))),
+    ]);
     return {
       fields: context.input,
       async run(io) {
         const publisher = await io.resource(options, () => Promise.resolve(new Publisher(broker)));
         for await (const batch of io.input) {
-          const { passed, failed } = sift(batch, (rows) => rowsOf(project(rows, io.evaluation)).map(messageOf));
+          if (batch.length === 0) continue;
+          const checkSize = await publisher.sizeCheck(io.signal);
+          const { passed, failed } = sift(batch, (rows) => {
+            const messages = rowsOf(project(rows, io.evaluation)).map((row) => messageOf(row, names));
+            messages.forEach(checkSize);
+            return messages;
+          });
           if (passed) await publisher.publish(passed.result, { qos, retain }, io.signal);
           if (failed) await io.reject(failed.rows, failed.reasons);
           if (!passed) continue;
@@ -55,11 +70,21 @@ message: { expression: "json_build_object('temp', temp)" }`,
   },
 });
 
-function messageOf([topic, payload]: Value[]): OutgoingMessage {
+function messageOf([topic, payload, ...values]: Value[], names: readonly string[]): OutgoingMessage {
   if (topic === null || payload === null) {
     throw new SamovarError("invalid_value", `The ${topic === null ? "topic" : "message"} is NULL`);
   }
-  const message = { topic, payload } as OutgoingMessage;
+  const headers = names.flatMap((name, i): [string, string][] =>
+    values[i] === null ? [] : [[name, values[i] as string]]
+  );
+  const [unsendable] = headers.find(([, value]) => !isMqttText(value)) ?? [];
+  if (unsendable) {
+    throw new SamovarError(
+      "invalid_value",
+      `The header ${quoted(unsendable)} holds control characters, or is over 64 KB`,
+    );
+  }
+  const message = { topic, payload, headers } as OutgoingMessage;
   if (isTopicName(message.topic)) return message;
   throw new SamovarError("invalid_value", `${quoted(message.topic)} is not a topic to publish on`);
 }

@@ -1,6 +1,8 @@
 import type { Batch } from "../../engine/batch.ts";
 import { bytesColumn, dictionaryColumn, flatColumn } from "../../engine/column.ts";
 import type { ProtocolVersion } from "./connect.ts";
+import { headersColumn } from "./messages.ts";
+import { malformed, readProperties } from "./properties.ts";
 import { TopicTable, UNWANTED } from "./topic_table.ts";
 
 const BUFFER_BYTES = 128 * 1024;
@@ -8,13 +10,15 @@ const BUFFER_BYTES = 128 * 1024;
 const MAX_PACKETS = BUFFER_BYTES / 4 + 1;
 
 const CONNACK = 2, PUBLISH = 3, PUBACK = 4, PUBREC = 5, PUBREL = 6, PUBCOMP = 7, PINGRESP = 13;
+const ACCEPTED = 0;
 
 /** What one read from the broker held. */
 export interface Lifted {
-  /** `message`, `topic` and `retained`. */
+  /** `message`, `topic`, `retained` and `headers`. */
   readonly messages: Batch;
   /** To send once the messages are safe. */
   readonly acknowledgements: Uint8Array;
+  readonly unreleasedChanged: boolean;
   /** Packets that are for mqtt.js. */
   readonly others: Uint8Array[];
 }
@@ -53,9 +57,9 @@ export class PublishReader {
   lift(count: number): Lifted {
     const buffer = this.#buffer, filled = this.#filled + count, { version, unreleased } = this.#options;
     const offsets = this.#offsets, codes = this.#codes, retained = this.#retained, acks = this.#acks;
-    const topics = this.#topics, others: Uint8Array[] = [];
+    const topics = this.#topics, others: Uint8Array[] = [], headers: string[] = [];
     topics.renewIfFull();
-    let at = 0, rows = 0, ackBytes = 0, pendingSize = 0;
+    let at = 0, rows = 0, ackBytes = 0, pendingSize = 0, unreleasedChanged = false;
     while (at < filled) {
       let body = at + 1, length = 0, byte = 0x80;
       for (let shift = 0; byte & 0x80 && body < filled; shift += 7) {
@@ -71,18 +75,24 @@ export class PublishReader {
       let answer = 0, id = 0;
       if (kind === PUBLISH) {
         const qos = (header >> 1) & 3, topicEnd = body + 2 + (buffer[body] << 8 | buffer[body + 1]);
-        let payload = qos ? topicEnd + 2 : topicEnd;
-        if (version === 5) payload = buffer[payload] === 0 ? payload + 1 : afterProperties(buffer, payload, end);
+        let payload = qos ? topicEnd + 2 : topicEnd, properties;
+        if (version === 5) {
+          payload = buffer[payload] === 0 ? payload + 1 : (properties = readProperties(buffer, payload, end)).end;
+        }
         if (length < 2 || payload > end || qos === 3) throw malformed();
         if (qos) {
           id = buffer[topicEnd] << 8 | buffer[topicEnd + 1];
           answer = qos === 1 ? PUBACK : PUBREC;
         }
         const code = qos === 2 && unreleased.has(id) ? UNWANTED : topics.codeOf(buffer, body + 2, topicEnd);
-        if (qos === 2) unreleased.add(id);
+        if (qos === 2) {
+          unreleased.add(id);
+          unreleasedChanged = true;
+        }
         if (code !== UNWANTED) {
           // Payloads gather at the front of the buffer, over packets that are done with.
           buffer.copyWithin(offsets[rows], payload, end);
+          if (properties?.headers) headers[rows] = properties.headers;
           codes[rows] = code;
           retained[rows] = header & 1;
           offsets[rows + 1] = offsets[rows] + end - payload;
@@ -92,10 +102,13 @@ export class PublishReader {
         if (length < 2) throw malformed();
         id = buffer[body] << 8 | buffer[body + 1];
         answer = PUBCOMP;
-        unreleased.delete(id);
+        if (unreleased.delete(id)) unreleasedChanged = true;
       } else if (kind !== PINGRESP) {
-        const sessionIsNew = kind === CONNACK && (buffer[body] & 1) === 0;
-        if (sessionIsNew) unreleased.clear();
+        const sessionIsNew = kind === CONNACK && (buffer[body] & 1) === 0 && buffer[body + 1] === ACCEPTED;
+        if (sessionIsNew && unreleased.size) {
+          unreleased.clear();
+          unreleasedChanged = true;
+        }
         others.push(buffer.slice(at, end));
       }
       if (answer) {
@@ -106,9 +119,9 @@ export class PublishReader {
       }
       at = end;
     }
-    const lifted = { messages: this.#messages(rows), acknowledgements: acks.slice(0, ackBytes), others };
+    const messages = this.#messages(rows, headers);
     this.#keepRest(at, filled, pendingSize);
-    return lifted;
+    return { messages, acknowledgements: acks.slice(0, ackBytes), unreleasedChanged, others };
   }
 
   #keepRest(from: number, to: number, pendingSize: number): void {
@@ -119,7 +132,7 @@ export class PublishReader {
     this.#filled = to - from;
   }
 
-  #messages(rows: number): Batch {
+  #messages(rows: number, headers: readonly string[]): Batch {
     const offsets = this.#offsets.slice(0, rows + 1);
     return {
       length: rows,
@@ -127,19 +140,8 @@ export class PublishReader {
         bytesColumn("binary", this.#buffer.slice(0, offsets[rows]), offsets),
         dictionaryColumn(this.#codes.slice(0, rows), this.#topics.dictionary),
         flatColumn("boolean", this.#retained.slice(0, rows)),
+        headersColumn(rows, headers),
       ],
     };
   }
-}
-
-function afterProperties(buffer: Uint8Array, at: number, end: number): number {
-  for (let shift = 0, length = 0; shift <= 21 && at < end; shift += 7) {
-    length |= (buffer[at] & 0x7f) << shift;
-    if (buffer[at++] < 0x80) return at + length;
-  }
-  throw malformed();
-}
-
-function malformed(): Error {
-  return new Error("what it sent is not MQTT");
 }

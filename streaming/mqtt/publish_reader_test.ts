@@ -31,9 +31,12 @@ Deno.test("lifting agrees with the packets that mqtt-packet wrote, wherever the 
         Buffer.alloc(seed % 20 ? 3 : int(100_000, 300_000), "x"),
         Buffer.from(pick([[0xc3], [0xa9], [0xff], []])),
       ]);
-      const properties = pick([undefined, { userProperties: { key: "v".repeat(int(1, 200)) } }]);
+      const userProperties = pick([undefined, { key: "é".repeat(int(1, 200)) }, { twice: ["a", "b"], k: "v" }]);
+      const more = { contentType: "a/b", messageExpiryInterval: 38, subscriptionIdentifier: 300 };
+      const properties = { ...pick([{}, more]), ...userProperties && { userProperties } };
+      const headers = version === 5 && userProperties ? JSON.stringify(userProperties) : null;
       if (topic !== "old/x" && !(qos === 2 && unreleased.has(messageId))) {
-        want.rows.push([new Uint8Array(payload), topic, retain]);
+        want.rows.push([new Uint8Array(payload), topic, retain, headers]);
       }
       if (qos === 2) unreleased.add(messageId);
       if (qos) want.acks.push(qos === 1 ? 0x40 : 0x50, 2, ...id);

@@ -7,11 +7,18 @@ import type { Broker } from "./settings.ts";
 const MAX_UNACKNOWLEDGED = 500;
 /** Mosquitto's allowance for QoS 2, which a 3.1.1 broker has no way to announce. */
 const MAX_UNRELEASED = 20;
+/** The most that MQTT's length field can say. */
+const MAX_PACKET_BYTES = 2 ** 28 - 1;
+/** At least what a PUBLISH takes besides its topic, payload and user properties. */
+const PACKET_OVERHEAD = 13;
 
 export interface OutgoingMessage {
   readonly topic: string;
   readonly payload: string | Uint8Array;
+  readonly headers: readonly (readonly [name: string, value: string])[];
 }
+
+export type Delivery = Pick<IClientPublishOptions, "qos" | "retain">;
 
 /** A connection to publish on, made again when next needed if it was lost. */
 export class Publisher implements AsyncDisposable {
@@ -25,42 +32,53 @@ export class Publisher implements AsyncDisposable {
     this.#broker = broker;
   }
 
-  /** Resolves when the broker has taken every message, in order. */
-  publish(messages: readonly OutgoingMessage[], options: IClientPublishOptions, signal: AbortSignal): Promise<void> {
-    const done = Promise.withResolvers<void>();
-    const abort = (): void => done.reject(signal.reason);
-    signal.addEventListener("abort", abort);
-    this.#turn = this.#turn.then(() => this.#send(messages, options, signal)).then(done.resolve, done.reject);
-    return done.promise.finally(() => signal.removeEventListener("abort", abort));
+  /** Connects, and gives a check that throws for a message that this broker would hang up on for its size. */
+  async sizeCheck(signal: AbortSignal): Promise<(message: OutgoingMessage) => void> {
+    const { connack } = await unlessAborted(this.#connected(), signal);
+    const limit = connack.properties?.maximumPacketSize ?? MAX_PACKET_BYTES;
+    return ({ topic, payload, headers }) => {
+      const properties = headers.reduce((sum, [name, value]) => sum + 5 + Buffer.byteLength(name + value), 0);
+      if (PACKET_OVERHEAD + Buffer.byteLength(topic) + Buffer.byteLength(payload) + properties <= limit) return;
+      throw new SamovarError(
+        "invalid_value",
+        `The message is over the ${limit} bytes that ${this.#broker.label} takes`,
+      );
+    };
   }
 
-  async #send(
-    messages: readonly OutgoingMessage[],
-    options: IClientPublishOptions,
-    signal: AbortSignal,
-  ): Promise<void> {
+  /** Resolves when the broker has taken every message, in order. */
+  publish(messages: readonly OutgoingMessage[], delivery: Delivery, signal: AbortSignal): Promise<void> {
+    const sent = this.#turn.then(() => this.#send(messages, delivery, signal));
+    this.#turn = sent.catch(() => {});
+    return unlessAborted(sent, signal);
+  }
+
+  async #send(messages: readonly OutgoingMessage[], delivery: Delivery, signal: AbortSignal): Promise<void> {
     signal.throwIfAborted();
-    const { client, connack, ended } = await this.#connected();
-    const allowance = connack.properties?.receiveMaximum ?? (options.qos === 2 ? MAX_UNRELEASED : Infinity);
-    const { promise, resolve, reject } = Promise.withResolvers<void>();
-    const lost = (): void => void ended.then(reject);
-    let sent = 0, taken = 0;
-    const sendNext = (): void => {
-      const { topic, payload } = messages[sent++];
-      client.publish(topic, typeof payload === "string" ? payload : Buffer.from(payload), options, (error) => {
-        if (error && !client.connected) return lost();
-        if (error) {
-          sent = messages.length;
-          return reject(new SamovarError("unavailable", `${this.#broker.label} refused ${topic}: ${messageOf(error)}`));
-        }
-        if (++taken === messages.length) resolve();
-        // Not from within this callback, which QoS 0 calls at once.
-        else queueMicrotask(() => sent < messages.length && !signal.aborted ? sendNext() : signal.aborted && resolve());
-      });
+    const session = await this.#connected(), { client, connack, version } = session, { label } = this.#broker;
+    if (version === 4 && messages.some(({ headers }) => headers.length)) {
+      throw new SamovarError("not_supported", `${label} speaks only MQTT 3.1.1, which has no headers`);
+    }
+    const allowance = connack.properties?.receiveMaximum ?? (delivery.qos === 2 ? MAX_UNRELEASED : Infinity);
+    let next = 0;
+    // Each lane has one message in flight. They take messages in turn, so the order holds.
+    const lane = async (): Promise<void> => {
+      while (next < messages.length && !signal.aborted) {
+        const { topic, payload, headers } = messages[next++];
+        const properties = headers.length ? { userProperties: Object.fromEntries(headers) } : undefined;
+        const bytes = typeof payload === "string" ? payload : Buffer.from(payload);
+        await client.publishAsync(topic, bytes, { ...delivery, properties }).catch(async (error) => {
+          next = messages.length;
+          if (!client.connected) throw await session.ended;
+          throw new SamovarError("unavailable", `${label} refused ${topic}: ${messageOf(error)}`);
+        });
+      }
     };
-    client.on("close", lost);
-    while (sent < Math.min(messages.length, allowance, MAX_UNACKNOWLEDGED)) sendNext();
-    await promise.finally(() => client.off("close", lost));
+    // mqtt.js would keep what is in flight for a reconnection that never comes.
+    const lost = Promise.withResolvers<never>(), onClose = (): void => void session.ended.then(lost.reject);
+    client.on("close", onClose);
+    const lanes = Array.from({ length: Math.min(messages.length, allowance, MAX_UNACKNOWLEDGED) }, lane);
+    await Promise.race([Promise.all(lanes), lost.promise]).finally(() => client.off("close", onClose));
   }
 
   #connected(): Promise<Session> {
@@ -76,4 +94,12 @@ export class Publisher implements AsyncDisposable {
     this.#closing.abort();
     await this.#session?.then((session) => session.close(), () => {});
   }
+}
+
+function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  const { promise, resolve, reject } = Promise.withResolvers<T>(), abort = (): void => reject(signal.reason);
+  signal.addEventListener("abort", abort);
+  if (signal.aborted) abort();
+  work.then(resolve, reject);
+  return promise.finally(() => signal.removeEventListener("abort", abort));
 }

@@ -1,12 +1,13 @@
 import * as z from "zod";
 import type { ConnectionType, PrepareContext } from "../../engine/step.ts";
 import { duration } from "../../engine/duration.ts";
+import { type TlsFiles, tlsOption, withResolvedPaths } from "../tls.ts";
 
-const PORTS: Record<string, number> = { "mqtt:": 1883, "tcp:": 1883, "mqtts:": 8883, "ssl:": 8883 };
+const IS_SECURE: Record<string, boolean> = { "mqtt:": false, "tcp:": false, "mqtts:": true, "ssl:": true };
 
 function isBrokerUrl(text: string): boolean {
   const url = URL.parse(text);
-  if (!url || !Object.hasOwn(PORTS, url.protocol) || !url.hostname) return false;
+  if (!url || !Object.hasOwn(IS_SECURE, url.protocol) || !url.hostname) return false;
   try {
     decodeURIComponent(url.username + url.password);
     return ["", "/"].includes(url.pathname) && !url.search && !url.hash;
@@ -20,6 +21,7 @@ const settings = {
     .describe("The broker: `mqtt://host:1883`, or `mqtts://host:8883` for TLS."),
   username: z.string().optional().describe("The user to connect as, if it is not in the URL."),
   password: z.string().optional().describe("That user's password, best given as `${env:NAME}`."),
+  tls: tlsOption,
   version: z.enum(["5", "3.1.1"]).optional().describe("The protocol version. By default 5, or 3.1.1 if 5 is refused."),
   keepAlive: duration.refine((ms) => ms % 1000 === 0 && ms <= 65_535_000, "must be whole seconds, up to 18h").optional()
     .describe("How long the connection may be silent before it is tested; 30s by default."),
@@ -42,7 +44,7 @@ export const brokerOptions = {
 export interface Broker {
   readonly hostname: string;
   readonly port: number;
-  readonly tls: boolean;
+  readonly tls?: TlsFiles;
   readonly username?: string;
   readonly password?: string;
   readonly version?: 4 | 5;
@@ -61,11 +63,13 @@ export function brokerOf(options: z.output<z.ZodObject<typeof brokerOptions>>, c
     : context.connection(options.connection, ["mqtt"], ["connection"]);
   const given = { ...named, ...options } as z.output<typeof connectionOptions>;
   const url = new URL(given.url);
-  const port = Number(url.port || PORTS[url.protocol]);
+  const files = options.tls ? withResolvedPaths(options.tls, (path) => context.resolvePath(path)) : given.tls;
+  const tls = files ?? (IS_SECURE[url.protocol] ? {} : undefined);
+  const port = Number(url.port || (tls ? 8883 : 1883));
   return {
     hostname: url.hostname.replace(/^\[|\]$/g, ""),
     port,
-    tls: PORTS[url.protocol] === 8883,
+    tls,
     username: given.username || decodeURIComponent(url.username) || undefined,
     password: given.password || decodeURIComponent(url.password) || undefined,
     version: given.version && (given.version === "5" ? 5 : 4),

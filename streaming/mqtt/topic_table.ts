@@ -1,7 +1,7 @@
 import { Buffer } from "node:buffer";
 import { covers } from "./topics.ts";
 
-/** The code of a topic that no filter matches. A broker keeps a session's old subscriptions after an edit. */
+/** The code of a topic that no filter matches. A session may still hold messages for a filter that an edit dropped. */
 export const UNWANTED = -1;
 const MAX_TOPICS = 65_536;
 const MAX_BYTES = 4 * 2 ** 20;

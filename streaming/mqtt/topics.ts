@@ -3,13 +3,18 @@ import { quoted, SamovarError } from "../../engine/errors.ts";
 
 /** `$queue/` is EMQX's short form. */
 const SHARED_PREFIX = /^\$(share\/[^/+#]+|queue)\//;
-const MAX_TOPIC_BYTES = 65_535;
+const MAX_TEXT_BYTES = 65_535;
 
 /** Brokers close the connection on these, which would look like an outage. */
 const FORBIDDEN = /[\p{Cc}\p{Noncharacter_Code_Point}\p{Surrogate}]/u;
 
+/** Whether it can be sent as a topic or a user property. */
+export function isMqttText(text: string): boolean {
+  return !FORBIDDEN.test(text) && Buffer.byteLength(text) <= MAX_TEXT_BYTES;
+}
+
 function isSendable(text: string): boolean {
-  return text !== "" && !FORBIDDEN.test(text) && Buffer.byteLength(text) <= MAX_TOPIC_BYTES;
+  return text !== "" && isMqttText(text);
 }
 
 export function isTopicName(topic: string): boolean {

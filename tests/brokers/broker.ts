@@ -17,6 +17,8 @@ export interface Channel {
   /** More of `samovar.yaml`, or of the server's environment. */
   readonly settings?: object;
   readonly env?: Record<string, string>;
+  /** The server's HTTP port, where that is what takes the messages. */
+  readonly port?: number;
   /** Resolves once the broker has confirmed them all, in order. It rejects if the broker is down. */
   publish(payloads: (string | Uint8Array)[]): Promise<void>;
 }
@@ -26,6 +28,8 @@ export interface BrokerKind {
   readonly available: boolean;
   /** For a broker whose messages appear exactly once: the SQL that tells one from another. */
   readonly identity?: string;
+  /** The engine is its own broker, so there is nothing else to kill. */
+  readonly builtIn?: boolean;
   /** Scenarios that cannot apply, each with the reason. */
   readonly skips?: Record<string, string>;
   start(): Promise<TestBroker>;
@@ -37,7 +41,11 @@ export const numbered = (from: number, to: number) => Array.from({ length: to - 
 export function projectFor(channel: Channel, consumer = {}, streaming = {}) {
   const files = readings({ topics: undefined, ...channel.consumer, ...consumer }, { n: "integer" }, streaming);
   const project = tempProject({ ...files, "samovar.yaml": channel.settings ?? {} });
-  return { ...project, files, serve: (options = {}) => serve(project.directory, { env: channel.env, ...options }) };
+  return {
+    ...project,
+    files,
+    serve: (options = {}) => serve(project.directory, { env: channel.env, port: channel.port, ...options }),
+  };
 }
 
 type Server = Awaited<ReturnType<typeof serve>>;

@@ -57,7 +57,7 @@ if (import.meta.main) {
   for (const name of Deno.args.length ? Deno.args : names) {
     const kind: BrokerKind = (await import(`./${name}_kind.ts`)).kind, { int } = seeded(seed);
     if (!kind.available) throw new Error(`The broker for ${name} is not installed`);
-    const plan = Array.from({ length: kills }, (): Victim => int(0, 4) ? "engine" : "broker");
+    const plan = Array.from({ length: kills }, (): Victim => int(0, 4) || kind.builtIn ? "engine" : "broker");
     await using broker = await kind.start();
     const { sent, missing, repeated } = await chaos(broker, kind, { plan, seed });
     const ofBroker = plan.filter((victim) => victim === "broker").length;

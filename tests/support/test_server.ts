@@ -20,6 +20,9 @@ export const textBatch = (...texts: string[]) => batchOf(FIELDS, texts.map((text
 export async function testServer(overrides: Partial<Services> = {}) {
   const viewers = new Map<Viewer, string>();
   const latest = new Map<string, Uint8Array>();
+  const unused = () => {
+    throw new Error("This test gave no such service");
+  };
   const services: Services = {
     list: () => [],
     query: (request) =>
@@ -39,6 +42,10 @@ export async function testServer(overrides: Partial<Services> = {}) {
         },
       };
     },
+    replay: unused,
+    ingest: unused,
+    clearCache: unused,
+    test: unused,
     ...overrides,
   };
   const dataDirectory = Deno.makeTempDirSync();
