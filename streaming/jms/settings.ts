@@ -1,0 +1,97 @@
+import * as z from "zod";
+import { duration } from "../../engine/duration.ts";
+import type { ConnectionType, PrepareContext } from "../../engine/step.ts";
+import { type TlsFiles, tlsOption, withResolvedPaths } from "../tls.ts";
+import type { DestinationType } from "./transport.ts";
+
+export type Protocol = "stomp" | "amqp";
+
+const PORTS: Record<string, number> = { "stomp:": 61613, "stomps:": 61612, "amqp:": 5672, "amqps:": 5671 };
+
+function isBrokerUrl(text: string): boolean {
+  const url = URL.parse(text);
+  if (!url || !Object.hasOwn(PORTS, url.protocol) || !url.hostname) return false;
+  try {
+    const login = decodeURIComponent(url.username + url.password);
+    return isPlain(login) && ["", "/"].includes(url.pathname) && !url.search && !url.hash;
+  } catch {
+    return false;
+  }
+}
+
+/** STOMP's CONNECT frame has no way to escape a line break. */
+function isPlain(text: string): boolean {
+  return !/\p{Cc}/u.test(text);
+}
+
+export const plainText = z.string().refine(isPlain, "must hold no control characters");
+
+const settings = {
+  url: z.string().refine(
+    isBrokerUrl,
+    "must be stomp://, stomps://, amqp:// or amqps:// and then host:port; a broker's own tcp:// protocol is not spoken",
+  ).describe("The broker: `stomp://host:61613` or `amqp://host:5672` (AMQP 1.0); `stomps` and `amqps` for TLS."),
+  username: plainText.optional().describe("The user to connect as, if it is not in the URL."),
+  password: plainText.optional().describe("That user's password, best given as `${env:NAME}`."),
+  tls: tlsOption,
+  keepAlive: duration.refine((ms) => ms >= 1000 && ms <= 3_600_000, "must be from 1s to 1h").optional()
+    .describe("The time between heartbeats; 15s by default. A broker that is silent for twice as long is given up."),
+};
+const connectionOptions = z.strictObject(settings);
+
+export const jmsConnection: ConnectionType = {
+  type: "jms",
+  description: "A JMS broker, reached over STOMP or AMQP 1.0.",
+  options: connectionOptions,
+};
+
+/** The options by which a step names its broker. */
+export const brokerOptions = {
+  connection: z.string().optional().describe("A connection of the project, in place of `url`."),
+  ...settings,
+  url: settings.url.optional().describe(settings.url.description!),
+};
+
+export interface Broker {
+  readonly protocol: Protocol;
+  readonly host: string;
+  readonly port: number;
+  readonly tls?: TlsFiles;
+  readonly username?: string;
+  readonly password?: string;
+  readonly keepAliveMs: number;
+  /** For messages: it holds no credentials. */
+  readonly label: string;
+}
+
+/** The broker that a step names. Its own settings win over its connection's. */
+export function brokerOf(options: z.output<z.ZodObject<typeof brokerOptions>>, context: PrepareContext): Broker {
+  if ((options.connection === undefined) === (options.url === undefined)) {
+    throw context.problem(options.url ? ["url"] : [], 'Give the broker as either "url" or "connection"');
+  }
+  const named = options.connection === undefined ? {} : context.connection(options.connection, ["jms"], ["connection"]);
+  const given = { ...named, ...options } as z.output<typeof connectionOptions>;
+  const url = new URL(given.url), port = Number(url.port || PORTS[url.protocol]);
+  const files = options.tls ? withResolvedPaths(options.tls, context.resolvePath) : given.tls;
+  return {
+    protocol: url.protocol.startsWith("stomp") ? "stomp" : "amqp",
+    host: url.hostname.replace(/^\[|\]$/g, ""),
+    port,
+    tls: files ?? (url.protocol.endsWith("s:") ? {} : undefined),
+    username: given.username || decodeURIComponent(url.username) || undefined,
+    password: given.password || decodeURIComponent(url.password) || undefined,
+    keepAliveMs: given.keepAlive ?? 15_000,
+    label: `${url.protocol}//${url.hostname}:${port}`,
+  };
+}
+
+/** Which of the two options a step has. */
+export function destinationTypeOf(
+  options: { queue?: unknown; topic?: unknown },
+  context: PrepareContext,
+): DestinationType {
+  if ((options.queue === undefined) === (options.topic === undefined)) {
+    throw context.problem(options.topic === undefined ? [] : ["topic"], 'Give either "queue" or "topic"');
+  }
+  return options.queue === undefined ? "topic" : "queue";
+}
