@@ -36,9 +36,7 @@ function connect(wire: Wire, { host, port, username, password, keepAliveMs }: Br
   const fail = (error?: AmqpError | Error): void => wire.end(reasonOf(error));
   container.on("error", fail).on("protocol_error", fail).on("disconnected", ({ error }) => fail(error))
     .on("connection_close", ({ error }) => fail(error))
-    .on("session_close", ({ session }) => fail(session.error))
-    .on("receiver_close", ({ receiver }) => fail(receiver.error))
-    .on("sender_error", ({ sender }) => fail(sender.error));
+    .on("session_close", ({ session }) => fail(session.error));
   const dial = (_port: number, _host: string, _options: unknown, connected: () => void): EventEmitter => {
     queueMicrotask(connected);
     return socket;
@@ -101,6 +99,7 @@ class AmqpSession implements Session {
     receiver.on("message", ({ message, delivery }: EventContext) => {
       receive({ ...incomingOf(message!, destination), acknowledge: () => delivery!.accept() });
     });
+    receiver.on("receiver_close", () => this.#wire.end(`${type} ${destination}: ${reasonOf(receiver.error)}`));
     // A refusal is an attach without a source, and then a detach with the reason.
     return new Promise((resolve) => receiver.once("receiver_open", () => receiver.source?.address && resolve()));
   }
@@ -135,7 +134,10 @@ class AmqpSession implements Session {
     let sender = this.#senders.get(key);
     if (!sender) {
       sender = this.#connection.open_sender({ target: { address: destination, capabilities: [type] } });
-      sender.on("sender_close", () => this.#senders.get(key) === sender && this.#wire.end(`it closed the ${key}`));
+      sender.on(
+        "sender_close",
+        () => this.#senders.get(key) === sender && this.#wire.end(`${key}: ${reasonOf(sender!.error)}`),
+      );
       this.#senders.set(key, sender);
     }
     return sender;
