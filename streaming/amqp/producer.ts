@@ -8,15 +8,9 @@ import type { Value } from "../../engine/types.ts";
 import { castTo, literal } from "../../sql/build.ts";
 import { bindPayload, bindPerRow, perRowOption } from "../../sql/per_row.ts";
 import { sendRows } from "../send_rows.ts";
+import { headersOf } from "./headers.ts";
 import { type OutgoingMessage, Publisher } from "./publisher.ts";
 import { brokerOf, brokerOptions, exchangeTypeOption, isShortString, shortString } from "./settings.ts";
-
-/** The library encodes headers in a buffer of 64 KB. */
-const MAX_HEADER_BYTES = 60_000;
-/** A header's two lengths and its type. */
-const HEADER_OVERHEAD = 6;
-
-const headerName = shortString.refine((name) => !/^B?CC$/.test(name), "is reserved by the broker for routing");
 
 export const amqpProducer = defineStep({
   type: "amqp-producer",
@@ -29,7 +23,7 @@ url: amqp://127.0.0.1:5672
 exchange: alerts
 exchangeType: topic
 routingKey: { expression: "'hot.' || device" }
-headers: { device: { field: device } }`,
+headers: { expression: "json_build_object('device', device)" }`,
   input: "required",
   writes: true,
   options: z.strictObject({
@@ -42,9 +36,7 @@ headers: { device: { field: device } }`,
     routingKey: perRowOption.optional().describe(
       "The routing key, given likewise. Without `exchange` it names a queue.",
     ),
-    headers: z.record(headerName, perRowOption).default({}).describe(
-      "Headers by name, each given likewise and sent as text. One that is NULL is left out.",
-    ),
+    headers: perRowOption.optional().describe("The headers as a JSON object, given likewise."),
     message: perRowOption.optional().describe("The payload, given likewise. By default, the row as a JSON object."),
     contentType: shortString.optional().describe("The content type; `application/json` when `message` is not given."),
     persistent: z.boolean().default(true).describe("Asks the broker to keep the messages on disk."),
@@ -59,12 +51,11 @@ headers: { device: { field: device } }`,
       throw context.problem(["exchangeType"], '"exchangeType" needs "exchange"');
     }
     const exchangeName = castTo("string", bindPerRow(exchange ?? "", ["exchange"], context));
-    const names = Object.keys(headers);
     const project = compileProjection([
       exchangeName,
       queue ? literal("string", queue) : castTo("string", bindPerRow(routingKey ?? "", ["routingKey"], context)),
       bindPayload(message, ["message"], context),
-      ...names.map((name) => castTo("string", bindPerRow(headers[name], ["headers", name], context))),
+      headers === undefined ? literal("string", null) : castTo("string", bindPerRow(headers, ["headers"], context)),
     ]);
     const destination = {
       broker: brokerOf(options, context),
@@ -80,7 +71,7 @@ headers: { device: { field: device } }`,
         const publisher = await io.resource(options, () => Promise.resolve(new Publisher(destination)));
         await sendRows(
           io,
-          (rows) => rowsOf(project(rows, io.evaluation)).map((row) => outgoing(row, names)),
+          (rows) => rowsOf(project(rows, io.evaluation)).map(outgoing),
           (messages) => publisher.publish(messages, io.signal),
         );
       },
@@ -88,18 +79,13 @@ headers: { device: { field: device } }`,
   },
 });
 
-function outgoing([exchange, routingKey, payload, ...values]: Value[], names: readonly string[]): OutgoingMessage {
+function outgoing([exchange, routingKey, payload, headers]: Value[]): OutgoingMessage {
   if (payload === null) throw new SamovarError("invalid_value", "The message is NULL");
-  const headers = names.flatMap((name, i) => values[i] === null ? [] : [[name, values[i] as string]]);
-  const size = headers.reduce((sum, [name, value]) => sum + Buffer.byteLength(name + value) + HEADER_OVERHEAD, 0);
-  if (size > MAX_HEADER_BYTES) {
-    throw new SamovarError("invalid_value", `The headers are over ${MAX_HEADER_BYTES} bytes`);
-  }
   return {
     exchange: checkedName("exchange", exchange),
     routingKey: checkedName("routing key", routingKey),
     payload: typeof payload === "string" ? Buffer.from(payload) : Buffer.from(payload as Uint8Array),
-    headers: Object.fromEntries(headers),
+    headers: headersOf(headers as string | null),
   };
 }
 

@@ -201,9 +201,10 @@ brokerContract<Rabbit>("RabbitMQ", kind, {
       exchange: { expression: "CASE message WHEN 'lost' THEN 'nowhere' ELSE 'amq.direct' END" },
       routingKey: { expression: "CASE message WHEN 'stray' THEN 'no' WHEN 'long' THEN repeat('k', 256) ELSE 'ok' END" },
       message: { expression: `CASE message WHEN 'huge' THEN repeat('x', ${MAX_MESSAGE_BYTES + 1}) ELSE message END` },
-      headers: { from: { field: "queue_name" }, none: { field: "headers" } },
+      headers: { field: "headers" },
     }));
-    await input.publish(["huge", "a", "stray", "lost", "long", "b"]);
+    const sent = { text: "é", count: 3, list: [1.5, true, null], nested: { "!": "table", value: { "!": "int8" } } };
+    await broker.publish("", input.queue, ["huge", "a", "stray", "lost", "long", "b"], { headers: sent });
     await using server = await serve(project.directory);
     await messagesAre(server, "sent", ["a", "b"]);
     const reasons = (await server.rows("SELECT reason FROM system.rejected")).flat().sort().join("\n");
@@ -211,7 +212,7 @@ brokerContract<Rabbit>("RabbitMQ", kind, {
     const got = await broker.admin((channel) => channel.get(output.queue, { noAck: true }));
     assert(got);
     const { headers, deliveryMode } = got.properties;
-    assert.deepEqual([`${got.content}`, headers, deliveryMode], ["a", { from: input.queue }, 2]);
+    assert.deepEqual([`${got.content}`, headers, deliveryMode], ["a", sent, 2]);
     assert.equal(await depthOf(broker, output.queue), 1);
 
     // The alarm would block this test's publishing too, so the message is queued first.
