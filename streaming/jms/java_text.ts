@@ -1,4 +1,4 @@
-// ActiveMQ's Java client keeps text in modified UTF-8, which the broker hands to and from STOMP unconverted. It differs
+// ActiveMQ's Java client keeps text in modified UTF-8, which a broker may hand to and from STOMP unconverted. It differs
 // from UTF-8 in NUL, which takes two bytes, and in characters such as emoji, which take three for each surrogate.
 import { Buffer, isUtf8 } from "node:buffer";
 

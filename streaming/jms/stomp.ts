@@ -11,8 +11,8 @@ type Headers = Record<string, string | undefined>;
 
 /** ActiveMQ drops the connection for a header line over 10 KB. */
 const MAX_HEADER_BYTES = 10_000;
-/** The versions whose Java client fails on a TextMessage with an emoji in standard UTF-8. */
-const READS_JAVA_TEXT = /^ActiveMQ\/5\.(\d|1[0-7])\./;
+/** Before 5.18.6 and 6.1.4 the broker stores text as it comes, and a Java client then fails on an emoji (AMQ-8398). */
+const READS_JAVA_TEXT = /^ActiveMQ\/(5\.(\d|1[0-7])|5\.18\.[0-5]|6\.0|6\.1\.[0-3])\b/;
 const STOMP_NAMES = new Map([["JMSCorrelationID", "correlation-id"], ["JMSType", "type"], ["JMSReplyTo", "reply-to"]]);
 const JMS_NAMES = new Map([...STOMP_NAMES].map(([jms, stomp]) => [stomp, jms]));
 /** Headers that steer the protocol or the broker, and so are no message's properties. */
