@@ -15,6 +15,8 @@ export function deviceStream(socket: Socket, device: Device, onTooLarge: () => v
   let wanted = true;
   const flow = (): void => void (wanted && !device.full ? socket.resume() : socket.pause());
   const stream = new Duplex({
+    // aedes reads one chunk for each `readable` event, so a second one in the buffer could stay there for ever.
+    readableHighWaterMark: 1,
     read() {
       wanted = true;
       flow();
