@@ -160,7 +160,8 @@ export class Cluster implements Disposable {
       connectTimeout: CONNECT_MS,
       requestTimeout: LONGEST_ANSWER_MS,
     });
-    const drop = (): void => this.#drop(key, connection);
+    // Not at once, so that the library's own listeners hear the true cause first.
+    const drop = (): void => queueMicrotask(() => this.#drop(key, connection));
     connection.on("error", drop).on("close", drop);
     const link = { connection, ready: connection.connect(host, port) as Promise<void> };
     this.#links.set(key, link);

@@ -8,9 +8,9 @@ type Stored = ReadonlyMap<string, string>;
 export class Positions {
   constructor(readonly clusterId: string) {}
 
-  /** Where a cursor stands. */
-  of(cursor: Cursor): Position {
-    return { [this.#key(nameOf(cursor))]: `${cursor.topicId} ${cursor.next}` };
+  /** Where these cursors stand. */
+  of(...cursors: readonly Cursor[]): Position {
+    return Object.fromEntries(cursors.map((cursor) => [this.#key(nameOf(cursor)), `${cursor.topicId} ${cursor.next}`]));
   }
 
   offsetIn(stored: Stored, cursor: Cursor): number | undefined {

@@ -4,8 +4,8 @@ import { murmur2 } from "@platformatic/kafka";
 import * as fc from "fast-check";
 import { hashOf } from "./publisher.ts";
 
-Deno.test("a key hashes as it does for other clients", () => {
-  fc.assert(
+Deno.test("a key hashes as it does for other clients", async () => {
+  await fc.assert(
     fc.property(
       fc.uint8Array(),
       (key) => assert.equal(hashOf(Buffer.from(key)), murmur2(Buffer.from(key)) & 0x7fffffff),

@@ -106,7 +106,8 @@ export class Subscriber implements Reader {
       cursor.next = await offsetAt(cluster, cursor, time, signal);
     }));
     await this.#pin(term, fresh, signal);
-    this.#deliver(undefined, positions.firstSight(stored, layout.topics));
+    // The offsets come back through `finished`, which brings a group that a crash left behind up to date.
+    this.#deliver(undefined, { ...positions.of(...cursors), ...positions.firstSight(stored, layout.topics) });
     await this.#delivered;
     this.#inbox.reading(cursors.map(nameOf));
     return term;
@@ -126,8 +127,8 @@ export class Subscriber implements Reader {
     let { layout } = term;
     fetcher.follow(layout);
     let shown = this.#hindrance(layout, cursors);
+    inbox.subscribed();
     if (shown) inbox.hindered(shown);
-    else inbox.subscribed();
     try {
       for (let beat = 1;; beat++) {
         await sleep(inbox.clock, BEAT_MS, signal);
@@ -168,7 +169,7 @@ export class Subscriber implements Reader {
 
   /** Fixes where partitions start, here and in the group, so that neither a restart nor another host starts later. */
   async #pin({ group, positions, committed }: Term, cursors: readonly Cursor[], signal: AbortSignal): Promise<void> {
-    const position = Object.assign({}, ...cursors.map((cursor) => positions.of(cursor)));
+    const position = positions.of(...cursors);
     for (const key of Object.keys(position)) this.#finished.delete(key);
     await group?.commit(cursors, signal);
     for (const cursor of cursors) committed.set(nameOf(cursor), cursor.next);

@@ -98,7 +98,7 @@ brokerContract("Kafka", kind, {
       steps: [
         { name: "rows", type: "data-grid", fields, rows },
         { name: "send", ...channel.producer, ...perRow },
-        { name: "left", type: "filter", from: "send.rejected", where: "true" },
+        { name: "left", type: "filter", from: { step: "send", port: "rejected" }, where: "true" },
       ],
     });
     const run = await samovar(["run", project.path("send.yaml")]);
@@ -159,13 +159,14 @@ brokerContract("Kafka", kind, {
   async "the start holds once; new partitions and a topic made again are read whole; a gap is told"(
     broker: KafkaBroker,
   ) {
-    const channel = await broker.channel(), { topic, consumer } = channel, cut = await broker.channel();
+    const channel = await broker.channel({ configs: { "retention.ms": -1 } }), cut = await broker.channel();
+    const { topic, consumer } = channel;
     await broker.send(
-      range(0, 3).map((n) => ({ topic, value: bytes(`${n}`), timestamp: BigInt(Date.UTC(2000 + n, 0)) })),
+      range(0, 3).map((n) => ({ topic, value: bytes(`${n}`), timestamp: BigInt(Date.UTC(2001, 0, 1 + n)) })),
     );
     using project = consumers({
       newest: { ...consumer, start: "latest" },
-      dated: { ...consumer, start: "2001-01-01T00:00:00Z" },
+      dated: { ...consumer, start: "2001-01-02T00:00:00Z" },
       cut: cut.consumer,
       missing: { ...consumer, topics: ["later"], start: "latest" },
     });
