@@ -10,6 +10,7 @@ export type Locate = (path?: OptionPath, part?: { key?: boolean; offset?: number
 
 /** A transformation as read from a file of any format, before variables are expanded and options are checked. */
 export interface TransformationDefinition {
+  readonly kind: "transformation";
   readonly name: string;
   readonly description?: string;
   /** An absolute path. */

@@ -55,7 +55,7 @@ async function streamOf(
     "main.yaml": withSteps("{name: in, type: consumer}", ...steps),
     ...child && { "child.yaml": withSteps("{name: batch, type: stream-input}", ...child) },
   });
-  const load = (file: string) => opened.project.load(file);
+  const load = (file: string) => opened.project.loadTransformation(file);
   const compiled = await compileTransformation(await load(`${opened.project.directory}/main.yaml`), {
     stepTypes: [...ALL_STEP_TYPES, ...testTypes],
     timeZone: "UTC",

@@ -3,12 +3,14 @@ import * as z from "zod";
 import type { Locate, TransformationDefinition } from "../../engine/definition.ts";
 import { didYouMean, quoted, SamovarError } from "../../engine/errors.ts";
 import { hopOption } from "../../engine/hop.ts";
+import { HOP_CONDITIONS, type JobDefinition } from "../../engine/jobs/definition.ts";
 import { checkOptions, locateBelow, namedValues } from "../../engine/options.ts";
 import { isRecord, optionAt, orderedRecord } from "../../engine/raw_options.ts";
 import { readText } from "./files.ts";
 import { parseYaml } from "./yaml_file.ts";
 
-const KINDS = ["transformation", "job", "dashboard"];
+export type Definition = TransformationDefinition | JobDefinition;
+
 /** Tells a broken file of ours from some other tool's template or stream of documents. */
 const LOOKS_LIKE_OURS = /(^|^\s*\{)\s*["']?(transformation|job|dashboard)["']?\s*:/m;
 const MAX_STEPS = 1000;
@@ -31,11 +33,32 @@ const transformationFile = z.strictObject({
   services: z.array(z.looseObject({ name, step: name })).nullish(),
 });
 
+const jobHop = z.union([
+  name.transform((entry) => ({ entry, on: "success" as const })),
+  z.strictObject({ entry: name, on: z.enum(HOP_CONDITIONS).default("success") }),
+]);
+
+const jobEntry = z.looseObject({
+  name,
+  type: name,
+  after: z.union([jobHop, z.array(jobHop)]).optional(),
+  forEachRow: z.boolean().optional(),
+  maxRuns: z.int().min(1).optional(),
+});
+
+const jobFile = z.strictObject({
+  job: name,
+  description: optionalText,
+  schedule: optionalText,
+  parameters: namedValues(parameter).nullish(),
+  entries: z.array(jobEntry).min(1).max(MAX_STEPS),
+});
+
 /**
- * The transformation in a YAML file, or nothing if the file belongs to some other tool.
+ * The transformation or job in a YAML file, or nothing if the file belongs to some other tool.
  * @throws SamovarError
  */
-export async function readDefinition(file: string): Promise<TransformationDefinition | undefined> {
+export async function readDefinition(file: string): Promise<Definition | undefined> {
   const text = await readText(file);
   let yaml;
   try {
@@ -46,18 +69,39 @@ export async function readDefinition(file: string): Promise<TransformationDefini
   }
   const { value, locate } = yaml;
   if (!isRecord(value)) return undefined;
-  if (!Object.hasOwn(value, "transformation")) return refuseOtherKinds(value, locate);
+  // Other tools have a key "job" too, but not with a name for its value.
+  const isJob = Object.hasOwn(value, "job") && !isRecord(value.job);
+  if (!isJob && !Object.hasOwn(value, "transformation")) return refuseOtherKinds(value, locate);
 
-  const checked = checkOptions(transformationFile, value, locate);
+  const revision = createHash("sha256").update(text).digest("hex").slice(0, 16);
   const entry = (list: string, i: number, own: string[]): { options: Record<string, unknown>; locate: Locate } => ({
     options: orderedRecord(Object.entries(optionAt(value, [list, i]) as object).filter(([key]) => !own.includes(key))),
     locate: locateBelow(locate, [list, i]),
   });
+  if (isJob) {
+    const { job, parameters, entries, ...rest } = checkOptions(jobFile, value, locate);
+    return {
+      ...rest,
+      kind: "job",
+      name: job,
+      file,
+      revision,
+      parameters: Object.fromEntries(parameters ?? []),
+      entries: entries.map(({ name, type, after, forEachRow, maxRuns }, i) => {
+        const { options, locate } = entry("entries", i, Object.keys(jobEntry.shape));
+        const own = { name, type, after: after && [after].flat(), forEachRow, maxRuns };
+        return { ...own, options, locate: Array.isArray(after) ? locate : asOneHop(locate) };
+      }),
+      locate,
+    };
+  }
+  const checked = checkOptions(transformationFile, value, locate);
   return {
+    kind: "transformation",
     name: checked.transformation,
     description: checked.description,
     file,
-    revision: createHash("sha256").update(text).digest("hex").slice(0, 16),
+    revision,
     parameters: Object.fromEntries(checked.parameters ?? []),
     steps: checked.steps.map(({ name, type, from }, i) => {
       const { options, locate } = entry("steps", i, ["name", "type", "from"]);
@@ -78,19 +122,20 @@ export async function readDefinition(file: string): Promise<TransformationDefini
   };
 }
 
-/** `from` is a list in a definition, but may be written as its only item. */
+/** `from` and `after` are lists in a definition, but may be written as their only item. */
 function asOneHop(locate: Locate): Locate {
-  return (path = [], part) => locate(path[0] === "from" ? path.toSpliced(1, 1) : path, part);
+  return (path = [], part) => locate(path[0] === "from" || path[0] === "after" ? path.toSpliced(1, 1) : path, part);
 }
 
 function refuseOtherKinds(top: Record<string, unknown>, locate: Locate): undefined {
   const keys = Object.keys(top);
   const placeOf = (key: string): ReturnType<Locate> => locate([key], { key: true });
-  const kind = keys.find((key) => KINDS.includes(key));
-  if (kind) throw new SamovarError("not_supported", `A ${kind} file is not supported yet`, { place: placeOf(kind) });
-  if (!keys.includes("steps")) return undefined;
+  if (keys.includes("dashboard")) {
+    throw new SamovarError("not_supported", "A dashboard file is not supported yet", { place: placeOf("dashboard") });
+  }
+  if (!keys.includes("steps") && !keys.includes("entries")) return undefined;
   for (const key of keys) {
-    const hint = didYouMean(key, ["transformation"]);
+    const hint = didYouMean(key, [keys.includes("steps") ? "transformation" : "job"]);
     if (hint) {
       throw new SamovarError("invalid_definition", `Unknown key ${quoted(key)}${hint}`, { place: placeOf(key) });
     }

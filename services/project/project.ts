@@ -3,17 +3,19 @@ import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import type { TransformationDefinition } from "../../engine/definition.ts";
 import { quoted, SamovarError } from "../../engine/errors.ts";
+import type { JobDefinition } from "../../engine/jobs/definition.ts";
 import { DefinitionProblems, problemsOf } from "../../engine/problems.ts";
 import { type CompileOptions, compileTransformation, type Environment } from "../../engine/runner/compile.ts";
 import type { CompiledTransformation } from "../../engine/step.ts";
 import { CONNECTION_TYPES, STEP_TYPES } from "../../steps/mod.ts";
 import { STREAMING_CONNECTION_TYPES, STREAMING_STEP_TYPES } from "../../streaming/mod.ts";
-import { readDefinition } from "./definition_file.ts";
+import { type Definition, readDefinition } from "./definition_file.ts";
 import { fileProblem, findYamlFiles, readText, SETTINGS_FILE } from "./files.ts";
 import { defaultSettings, readSettings, type Settings } from "./settings.ts";
 import { parseYaml } from "./yaml_file.ts";
 
 export { needsParent } from "../../steps/mod.ts";
+export type { Definition };
 export type { BrokerSettings, Settings } from "./settings.ts";
 
 export const ALL_STEP_TYPES = [...STEP_TYPES, ...STREAMING_STEP_TYPES];
@@ -33,8 +35,9 @@ export interface ProjectCompileOptions
 /** A folder of definitions, as it was when opened. Reloading opens a new one. */
 export class Project {
   readonly #transformations: TransformationDefinition[] = [];
+  readonly #jobs: JobDefinition[] = [];
   readonly #problems: SamovarError[] = [];
-  readonly #files = new Map<string, Promise<TransformationDefinition | undefined>>();
+  readonly #files = new Map<string, Promise<Definition | undefined>>();
   #settings: Settings;
   #settingsProblems: SamovarError[] = [];
   #settingsRevision = "";
@@ -89,22 +92,36 @@ export class Project {
     return this.#transformations;
   }
 
+  get jobs(): readonly JobDefinition[] {
+    return this.#jobs;
+  }
+
   /** What is wrong with the files that could not be read. Problems within a step appear on compiling. */
   get problems(): readonly SamovarError[] {
     return this.#problems;
   }
 
   /**
-   * The transformation in a file, which may lie outside the folder.
+   * The transformation or job in a file, which may lie outside the folder.
    * @throws SamovarError
    */
-  async load(file: string): Promise<TransformationDefinition> {
+  async load(file: string): Promise<Definition> {
     const path = resolve(file);
     const definition = await this.#read(path);
     if (definition) return definition;
     // A syntax error, which is passed over in another tool's file, is the better explanation.
     parseYaml(path, await readText(path));
-    throw fileProblem(path, 'This is not a transformation: it has no "transformation: NAME" at its top level');
+    throw fileProblem(
+      path,
+      'This is not a transformation or a job: it has no "transformation: NAME" or "job: NAME" at its top level',
+    );
+  }
+
+  /** @throws SamovarError */
+  async loadTransformation(file: string): Promise<TransformationDefinition> {
+    const definition = await this.load(file);
+    if (definition.kind === "transformation") return definition;
+    throw fileProblem(definition.file, "This is a job, where a transformation is needed");
   }
 
   /** @throws DefinitionProblems */
@@ -116,12 +133,12 @@ export class Project {
     if (this.settingsBroken) throw new DefinitionProblems(this.#settingsProblems);
     const { timeZone, variables: variable, connections } = this.#settings;
     const load = (file: string): Promise<TransformationDefinition> =>
-      this.load(file).then((child) => (loaded?.(child), child));
+      this.loadTransformation(file).then((child) => (loaded?.(child), child));
     const environment = { stepTypes: ALL_STEP_TYPES, timeZone, variable, connections, load, offline, planQuery };
     return await compileTransformation(definition, environment, { parameters, untrusted });
   }
 
-  #read(file: string): Promise<TransformationDefinition | undefined> {
+  #read(file: string): Promise<Definition | undefined> {
     if (!this.#files.has(file)) this.#files.set(file, readDefinition(file));
     return this.#files.get(file)!;
   }
@@ -150,7 +167,8 @@ export class Project {
       if (file === join(this.directory, SETTINGS_FILE)) continue;
       try {
         const definition = await this.#read(file);
-        if (definition) this.#transformations.push(definition);
+        if (definition?.kind === "job") this.#jobs.push(definition);
+        else if (definition) this.#transformations.push(definition);
       } catch (error) {
         for (const problem of problemsOf(error)) this.#problems.push(problem);
       }

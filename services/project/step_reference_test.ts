@@ -45,11 +45,11 @@ for (const { type, example, input } of ALL_STEP_TYPES) {
       variable: (name: string) => example.includes(`\${${name}}`) ? "1" : undefined,
       connections: new Map([[step.connection, () => connectionFor(type)]]),
       offline: true,
-      load: (file: string) => project.load(file),
+      load: (file: string) => project.loadTransformation(file),
     };
     try {
       const compiled = await compileTransformation(
-        await project.load(join(project.directory, "main.yaml")),
+        await project.loadTransformation(join(project.directory, "main.yaml")),
         environment,
       );
       assert.equal(compiled.steps.at(-1)?.type, type);

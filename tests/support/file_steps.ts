@@ -34,7 +34,7 @@ export async function folderOf(files: Record<string, string | Uint8Array> = {}) 
       const parameters = Object.fromEntries(Object.keys(caller).map((name) => [name, {}]));
       const named = steps.map((step, i) => ({ name: `step${i}`, ...step }));
       await Deno.writeTextFile(file, JSON.stringify({ transformation: "t", parameters, steps: named }));
-      const load = (path: string) => opened.project.load(path);
+      const load = (path: string) => opened.project.loadTransformation(path);
       const compiled = await compileTransformation(
         await load(file).finally(() => Deno.remove(file)),
         { stepTypes: STEP_TYPES, timeZone: "UTC", variable: () => undefined, connections: new Map(), load },

@@ -96,8 +96,9 @@ export async function streamRig(first: RigOptions = {}, time = Date.UTC(2030, 0,
       }, ...later],
       services: [{ name: "s", step: later.at(-1)?.name ?? "in", streaming: streaming ?? {} }],
     });
-    const project = await Project.open(folder.directory), definition = await project.load(folder.path("s.yaml"));
-    const variable = () => undefined, load = (path: string) => project.load(path);
+    const project = await Project.open(folder.directory),
+      definition = await project.loadTransformation(folder.path("s.yaml"));
+    const variable = () => undefined, load = (path: string) => project.loadTransformation(path);
     const compiled = await compileTransformation(definition, {
       stepTypes,
       timeZone: "UTC",

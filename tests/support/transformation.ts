@@ -19,7 +19,7 @@ export async function openProject(files: Record<string, string>, options?: Proje
   const project = await Project.open(directory, options);
   const describe = (error: unknown) => describeError(error).replace(`${directory}/`, "");
   const compile = async (parameters?: Record<string, string>) =>
-    project.compile(await project.load(join(directory, "main.yaml")), parameters);
+    project.compile(await project.loadTransformation(join(directory, "main.yaml")), parameters);
   return {
     project,
     describe,

@@ -1,0 +1,37 @@
+import type { Locate, ParameterDefinition } from "../definition.ts";
+
+export const HOP_CONDITIONS = ["success", "failure", "always"] as const;
+
+/** A job as read from a file of any format, before variables are expanded and options are checked. */
+export interface JobDefinition {
+  readonly kind: "job";
+  readonly name: string;
+  readonly description?: string;
+  /** An absolute path. */
+  readonly file: string;
+  /** A hash of the file's text. */
+  readonly revision: string;
+  readonly parameters: Readonly<Record<string, ParameterDefinition>>;
+  /** A cron expression. */
+  readonly schedule?: string;
+  readonly entries: readonly EntryDefinition[];
+  readonly locate: Locate;
+}
+
+export interface JobHop {
+  readonly entry: string;
+  readonly on: typeof HOP_CONDITIONS[number];
+}
+
+export interface EntryDefinition {
+  readonly name: string;
+  readonly type: string;
+  /** Absent means the success of the entry above. With none, it starts with the job. */
+  readonly after?: readonly JobHop[];
+  /** It runs once for each of the result rows that reach it. */
+  readonly forEachRow?: boolean;
+  /** How often a loop may come to it. */
+  readonly maxRuns?: number;
+  readonly options: Readonly<Record<string, unknown>>;
+  readonly locate: Locate;
+}
