@@ -20,6 +20,11 @@ export class Channel {
     return this.#closed;
   }
 
+  /** How many rows wait. */
+  get rows(): number {
+    return this.#entries.reduce((sum, { batch }) => sum + batch.length, 0);
+  }
+
   get full(): boolean {
     return this.#entries.length >= CHANNEL_BATCHES && !this.#stretched;
   }

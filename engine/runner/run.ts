@@ -52,6 +52,8 @@ export interface RunOptions {
   readonly only?: ReadonlySet<string>;
   /** Takes the rows whose `rejected` port nothing reads. Without it, the run fails naming the first. */
   readonly onRejected?: (rejected: RejectedRows) => void;
+  /** Takes a function that gives the steps' reports so far, with their buffers. */
+  readonly onStart?: (progress: () => readonly StepReport[]) => void;
   /** Takes the steps' reports however the run ends, even when it is cancelled. */
   readonly onEnd?: (steps: readonly StepReport[]) => void;
 }
@@ -105,6 +107,7 @@ export async function runTransformation(
   }
   options.taps?.forEach((batches, hop) => runs.get(hop.step)?.tap(hop, batches));
 
+  options.onStart?.(() => Array.from(runs.values(), (run) => run.progress()));
   signal?.addEventListener("abort", stopAll);
   const running: Promise<void>[] = [];
   for (const [step, run] of runs) running.push(run.execute((io) => runStep(step, io, supplied?.get(step.name))));

@@ -132,6 +132,18 @@ export class StepRun implements StepIo, Waiter {
     return { name, type, counters: this.counters, startMs, endMs, busyMs: this.#busyMs };
   }
 
+  /** The report so far, which later work does not change. */
+  progress(): StepReport {
+    const report = this.report();
+    const waiting = (ends: readonly (Inlet | Reader)[]): number => ends.reduce((sum, { inbox }) => sum + inbox.rows, 0);
+    return {
+      ...report,
+      counters: { ...this.counters },
+      endMs: this.#ended ? report.endMs : performance.now() - this.#run.startedAt,
+      buffers: { input: waiting(this.#inlets), output: waiting(this.#readers) },
+    };
+  }
+
   get input(): AsyncIterable<Batch> {
     return this.#batchesOf(this.#inlets[0]);
   }
