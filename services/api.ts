@@ -1,5 +1,5 @@
 import type { Batch } from "../engine/batch.ts";
-import type { Field } from "../engine/types.ts";
+import type { Field, Type, Value } from "../engine/types.ts";
 import type { QueryStats, ReplayResponse, ServiceJson, SqlRequest } from "../wire/http.ts";
 import type { SubscribeFrame } from "../wire/live.ts";
 import type { TestReport, TestRequest } from "../wire/test_report.ts";
@@ -10,6 +10,40 @@ import type { Viewer } from "../streaming/viewer.ts";
 export interface Caller {
   readonly name: string;
   readonly roles: readonly string[];
+}
+
+/** What a connection to the PostgreSQL port has chosen. In its queries, `?` is an ordinary character in LIKE. */
+export interface SqlSession {
+  readonly database: string;
+  readonly timeZone: string;
+  /** Where a table named without a schema is looked for, in order. */
+  readonly searchPath: readonly string[];
+  /** By lower-case name. Each goes to the services that declare it, unless the query sets it too. */
+  readonly parameters: ReadonlyMap<string, string>;
+  /** What SHOW gives, by lower-case name. */
+  readonly settings: ReadonlyMap<string, string>;
+}
+
+/** Text takes its type from where it is used, as a quoted literal does. */
+export type BoundValue = string | null | { readonly type: Type; readonly value: Value };
+
+export interface QueryRequest extends SqlRequest {
+  readonly session?: SqlSession;
+  /** For `$1` and on, in place of a list of `parameters`. */
+  readonly values?: readonly BoundValue[];
+}
+
+export interface QueryDescription {
+  readonly fields: readonly Field[];
+  /** By position from 1, the type that each untyped value is used as, where anything asks for one. */
+  readonly valueTypes: ReadonlyMap<number, Type>;
+}
+
+/** What a session starts from. */
+export interface SessionDefaults {
+  readonly timeZone: string;
+  /** Those of the services that the caller may read. */
+  readonly parameterNames: readonly string[];
 }
 
 export interface QueryResult {
@@ -33,7 +67,10 @@ export interface Subscription {
 /** What every door calls. Access is checked here and nowhere else. Faults are thrown as `SamovarError`. */
 export interface Services {
   list(caller: Caller): ServiceJson[];
-  query(request: SqlRequest, caller: Caller, signal?: AbortSignal): Promise<QueryResult>;
+  query(request: QueryRequest, caller: Caller, signal?: AbortSignal): Promise<QueryResult>;
+  /** Plans a query without running it. Its `values` are NULLs, typed where the type is known. */
+  describe(request: QueryRequest, caller: Caller): Promise<QueryDescription>;
+  sessionDefaults(caller: Caller): SessionDefaults;
   subscribe(request: SubscribeRequest, caller: Caller): Promise<Subscription>;
   /** Sends the rejected messages that are listed under this name through again. */
   replay(name: string, caller: Caller): Promise<ReplayResponse>;

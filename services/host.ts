@@ -8,9 +8,18 @@ import { ingest, type IngestRequest } from "../streaming/http/ingest.ts";
 import type { Claimant } from "../streaming/intake/doors.ts";
 import { type EmbeddedBroker, startBroker } from "../streaming/mqtt/embedded_broker.ts";
 import { type SteadyClock, steadyClock } from "../streaming/steady_clock.ts";
-import type { ReplayResponse, ServiceJson, SqlRequest } from "../wire/http.ts";
+import type { ReplayResponse, ServiceJson } from "../wire/http.ts";
 import type { TestReport, TestRequest } from "../wire/test_report.ts";
-import type { Caller, QueryResult, Services, SubscribeRequest, Subscription } from "./api.ts";
+import type {
+  Caller,
+  QueryDescription,
+  QueryRequest,
+  QueryResult,
+  Services,
+  SessionDefaults,
+  SubscribeRequest,
+  Subscription,
+} from "./api.ts";
 import { claimsOf } from "./claims.ts";
 import { Deployment } from "./deployment.ts";
 import type { Project } from "./project/project.ts";
@@ -106,8 +115,17 @@ export class Host implements Services {
     return this.#readableBy(caller).map((service) => service.describe());
   }
 
-  query(request: SqlRequest, caller: Caller, signal?: AbortSignal): Promise<QueryResult> {
+  query(request: QueryRequest, caller: Caller, signal?: AbortSignal): Promise<QueryResult> {
     return this.#queries.run(request, caller, { signal });
+  }
+
+  describe(request: QueryRequest, caller: Caller): Promise<QueryDescription> {
+    return this.#queries.describe(request, caller);
+  }
+
+  sessionDefaults(caller: Caller): SessionDefaults {
+    const parameterNames = this.#readableBy(caller).flatMap((service) => service.parameterNames ?? []);
+    return { timeZone: this.#timeZone, parameterNames };
   }
 
   async subscribe(request: SubscribeRequest, caller: Caller): Promise<Subscription> {

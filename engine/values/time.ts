@@ -14,8 +14,8 @@ const END_MICROS = BigInt(epochDay(10_000, 1, 2) * SECONDS_PER_DAY) * 1_000_000n
 const COMMON_SHAPE = /^\d{4}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?:\.\d{1,6})?Z?$/;
 const ANY_SHAPE = new RegExp(
   String.raw`^(?:(\d{4})[-/](\d\d?)[-/](\d\d?)|(\d{4})(\d\d)(\d\d))` +
-    String.raw`(?:[T ](?:(\d\d?)(?::(\d\d)(?::(\d\d)(?:[.,](\d+))?)?)?|(\d\d)(\d\d)(?:(\d\d)(?:[.,](\d+))?)?)` +
-    String.raw` ?(?:UTC|GMT|(Z|[+-][\d:]+))?)?$`,
+    String.raw`(?:(?:[T ](?:(\d\d?)(?::(\d\d)(?::(\d\d)(?:[.,](\d+))?)?)?|(\d\d)(\d\d)(?:(\d\d)(?:[.,](\d+))?)?)` +
+    String.raw` ?| (?=[+-]))(?:UTC|GMT|(Z|[+-][\d:]+))?)?$`,
   "i",
 );
 

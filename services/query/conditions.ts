@@ -3,6 +3,7 @@ import { isDataError } from "../../engine/errors.ts";
 import { type Evaluation, type Expression, mapOperands, operandsOf } from "../../engine/expression.ts";
 import { functionNamed } from "../../engine/functions/mod.ts";
 import { mapInputs, nodesOf, type Plan, type ScanPlan } from "../../engine/plan.ts";
+import { COMPARISONS } from "../../sql/conditions.ts";
 
 /** The terms of the filter directly above each scan. A scan that is read from several places has none. */
 export function filtersOverScans(plan: Plan): Map<ScanPlan, readonly Expression[]> {
@@ -36,6 +37,14 @@ export function conditionsOn(scan: ScanPlan, terms: readonly Expression[], evalu
     }
   };
   return terms.filter(isSteady).map(restated);
+}
+
+/** Instants compare alike in every time zone. Any other function or cast that takes or gives one may not. */
+export function holdsInAnyZone(expression: Expression): boolean {
+  const operands = operandsOf(expression);
+  const computes = expression.kind === "cast" || (expression.kind === "call" && !COMPARISONS.has(expression.name));
+  return !(computes && [expression, ...operands].some(({ type }) => type === "timestamp")) &&
+    operands.every(holdsInAnyZone);
 }
 
 /** Not `random()`, nor a value from an enclosing query. */

@@ -1,10 +1,13 @@
 import { didYouMean, quoted, SamovarError } from "../../engine/errors.ts";
+import type { Type } from "../../engine/types.ts";
 import type { Variables } from "../../engine/variables.ts";
 import { parseQuery, type PlannedQuery, planQuery } from "../../sql/mod.ts";
-import type { SqlRequest } from "../../wire/http.ts";
+import type { QueryRequest } from "../api.ts";
 import type { OpenTable, Parameters, Table, Tables } from "../tables.ts";
 
-export interface Statement extends Pick<SqlRequest, "sql" | "parameters"> {
+export interface Statement extends Pick<QueryRequest, "sql" | "parameters" | "session" | "values"> {
+  /** Collects the types of untyped values, when the statement is only being described. */
+  readonly valueTypes?: Map<number, Type>;
   /** For a step's query, in which `${NAME}` is a value. */
   readonly variable?: Variables;
 }
@@ -20,6 +23,8 @@ export interface Prepared extends Omit<PlannedQuery, "parameters"> {
   /** By the `table` of its scans. */
   readonly sources: ReadonlyMap<string, Source>;
   readonly timeZone: string;
+  /** Set when `timeZone` is not the project's, in which tables read the conditions that they are given. */
+  readonly hasOwnZone?: boolean;
 }
 
 export const NEEDS_ONE_STREAM =
@@ -27,24 +32,35 @@ export const NEEDS_ONE_STREAM =
 
 const DEFAULT_SCHEMAS = ["public", "kettle"];
 
+function tableId(schema: string, name: string): string {
+  return (DEFAULT_SCHEMAS.includes(schema.toLowerCase()) ? name : `${schema}.${name}`).toLowerCase();
+}
+
 /** Plans a query over these tables. To the query, no other table exists. */
-export async function prepareQuery(statement: Statement, tables: Tables, timeZone: string): Promise<Prepared> {
-  const { sql, variable, parameters: given = {} } = statement;
+export async function prepareQuery(statement: Statement, tables: Tables, projectZone: string): Promise<Prepared> {
+  const { sql, variable, session, values, valueTypes, parameters: given = {} } = statement;
+  const timeZone = session?.timeZone ?? projectZone;
   const syntax = parseQuery(sql, variable);
   const sources = new Map<string, Source>();
   const plan = (parameters: Parameters): Promise<PlannedQuery> =>
     planQuery(syntax, {
       timeZone,
-      values: Array.isArray(given) ? given : undefined,
+      values: Array.isArray(given) ? given : values,
+      valueTypes,
+      plainLike: session !== undefined,
       catalog: {
         names: () => [...tables.keys()],
-        async resolve({ schema = "public", name }) {
-          const id = (DEFAULT_SCHEMAS.includes(schema.toLowerCase()) ? name : `${schema}.${name}`).toLowerCase();
-          const table = tables.get(id);
-          if (!table) return undefined;
-          const own = Object.fromEntries(
-            Object.entries(parameters).filter(([name]) => table.parameterNames?.includes(name)),
-          );
+        async resolve({ schema, name }) {
+          const schemas = schema === undefined ? session?.searchPath ?? ["public"] : [schema];
+          const id = schemas.map((each) => tableId(each, name)).find((each) => tables.has(each));
+          if (id === undefined) return undefined;
+          const table = tables.get(id)!;
+          const own = Object.fromEntries((table.parameterNames ?? []).flatMap((name) => {
+            const value = Object.hasOwn(parameters, name)
+              ? parameters[name]
+              : session?.parameters.get(name.toLowerCase());
+            return value === undefined ? [] : [[name, value]];
+          }));
           const open = await table.open(own);
           sources.set(id, { table, parameters: own, open });
           return { id, fields: open.fields, rows: open.rows };
@@ -66,5 +82,5 @@ export async function prepareQuery(statement: Statement, tables: Tables, timeZon
     const message = `No service of this query declares a parameter ${quoted(unknown)}${didYouMean(unknown, declared)}`;
     throw new SamovarError("undefined_parameter", message);
   }
-  return { plan: planned.plan, explain: planned.explain, sources, timeZone };
+  return { plan: planned.plan, explain: planned.explain, sources, timeZone, hasOwnZone: timeZone !== projectZone };
 }

@@ -5,12 +5,12 @@ import type { Evaluation } from "../../engine/expression.ts";
 import { MemoryBudget } from "../../engine/memory.ts";
 import type { PlanProfile } from "../../engine/operators/run.ts";
 import type { ProjectQuery, StepIo } from "../../engine/step.ts";
-import { type Field, sameFields } from "../../engine/types.ts";
+import { type Field, sameFields, type Type } from "../../engine/types.ts";
 import { timestampFromMillis } from "../../engine/values/time.ts";
 import { type Followed, windowFields, WindowSource } from "../../streaming/feeds/window_source.ts";
 import type { SqlRequest } from "../../wire/http.ts";
 import type { WindowJson } from "../../wire/live.ts";
-import type { Caller, QueryResult } from "../api.ts";
+import type { Caller, QueryDescription, QueryRequest, QueryResult } from "../api.ts";
 import type { OpenTable, Reading, Tables, Test } from "../tables.ts";
 import { execute, EXPLAIN_FIELDS } from "./execute.ts";
 import type { Governor } from "./governor.ts";
@@ -41,7 +41,7 @@ export class Queries {
   }
 
   async run(
-    request: SqlRequest,
+    request: QueryRequest,
     caller: Caller,
     { signal, test, profile }: { signal?: AbortSignal; test?: Test; profile?: PlanProfile },
   ): Promise<RunningQuery> {
@@ -68,6 +68,11 @@ export class Queries {
         ms: Math.round((clock.elapsed() - startedAt) * 1000) / 1000,
       }),
     };
+  }
+
+  async describe(request: QueryRequest, caller: Caller): Promise<QueryDescription> {
+    const valueTypes = new Map<number, Type>();
+    return { fields: fieldsOf(await this.#prepare({ ...request, valueTypes }, caller)), valueTypes };
   }
 
   async windowed(request: Omit<SqlRequest, "maxRows">, caller: Caller): Promise<Windowed> {
@@ -118,7 +123,7 @@ export class Queries {
     };
   }
 
-  async #prepare(request: SqlRequest, caller: Caller): Promise<Prepared> {
+  async #prepare(request: Statement, caller: Caller): Promise<Prepared> {
     const { governor, tablesFor, timeZone } = this.#options;
     using _place = governor.admit();
     return await prepareQuery(request, tablesFor(caller), timeZone());

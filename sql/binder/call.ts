@@ -69,6 +69,7 @@ export function bindParameterSetting(statement: Statement, node: SyntaxOf<"binar
   if (left.operands.length !== 1 || name.kind !== "string" || name.text === "") {
     throw source.error("invalid_query", PARAMETER_USAGE, left);
   }
+  if (right.kind === "null" && statement.dialect.valueTypes) return literal("boolean", true);
   if (right.kind !== "string" && right.kind !== "number" && right.kind !== "boolean") {
     throw source.error("invalid_query", PARAMETER_USAGE, right);
   }

@@ -14,6 +14,8 @@ export interface Untyped {
   readonly type: "unknown";
   readonly text: string | null;
   readonly at: Span;
+  /** Of the placeholder that it came from. */
+  readonly position?: number;
 }
 
 export type Operand = Expression | Untyped;
@@ -34,6 +36,8 @@ export function fits(from: Operand["type"], to: Type): boolean {
 export function coerce(statement: Statement, operand: Operand, type: Type): Expression {
   if (operand.kind === "literal") return foldExpression(castTo(type, operand), statement.dialect.timeZone);
   if (operand.kind !== "untyped") return castTo(type, operand);
+  const { valueTypes } = statement.dialect;
+  if (operand.position && !valueTypes?.has(operand.position)) valueTypes?.set(operand.position, type);
   return operand.text === null ? literal(type, null) : readLiteral(statement, operand.text, type, operand.at);
 }
 

@@ -9,14 +9,16 @@ type Given = NonNullable<Dialect["values"]>[number];
 /** A plain value means what it would if it were written in the placeholder's place. */
 export function bindPlaceholder(statement: Statement, node: SyntaxOf<"placeholder">): Operand {
   const given = valueFor(statement, node);
-  if (given === null || typeof given === "string") return { kind: "untyped", type: "unknown", text: given, at: node };
+  if (given === null || typeof given === "string") {
+    return { kind: "untyped", type: "unknown", text: given, at: node, position: node.position };
+  }
   if (typeof given === "number") return numberLiteral(statement, { ...node, kind: "number", text: String(given) });
   return typeof given === "boolean" ? literal("boolean", given) : literal(given.type, given.value);
 }
 
 /** The comparison with a placeholder on its right replaced by the value's text, for `PARAMETER('N') = $1`. */
 export function withValueWritten(statement: Statement, node: SyntaxOf<"binary">): SyntaxOf<"binary"> {
-  if (node.left.kind !== "call" || node.right.kind !== "placeholder") return node;
+  if (node.left.kind !== "call" || node.left.name !== "parameter" || node.right.kind !== "placeholder") return node;
   const given = valueFor(statement, node.right), { start, end } = node.right;
   const text = typeof given !== "object"
     ? String(given)

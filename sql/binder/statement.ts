@@ -13,6 +13,8 @@ export interface Dialect {
   readonly plainLike?: boolean;
   /** What `$1` and `?` stand for. A string is an untyped literal. */
   readonly values?: readonly (JsonCell | { readonly type: Type; readonly value: Value })[];
+  /** Set when NULLs stand in for values not given yet. It collects, by position, the type that each is first used as. */
+  readonly valueTypes?: Map<number, Type>;
 }
 
 /** What all the parts of one statement share while it is bound. */

@@ -42,6 +42,8 @@ export async function testServer(overrides: Partial<Services> = {}) {
         },
       };
     },
+    describe: unused,
+    sessionDefaults: unused,
     replay: unused,
     ingest: unused,
     clearCache: unused,
