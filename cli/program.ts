@@ -33,6 +33,9 @@ export async function main(args: readonly string[]): Promise<number> {
   declareCheck(program).action(async (paths, options) => {
     code = await (await import("./check.ts")).check(paths, options, log);
   });
+  declareInit(program).action(async (directory) => {
+    code = await (await import("./init.ts")).init(directory);
+  });
 
   try {
     await program.parseAsync(args, { from: "user" });
@@ -152,6 +155,14 @@ Examples:
   samovar check
   samovar check plant/readings.yaml --var SITE=north`,
     );
+}
+
+function declareInit(program: Command): Command {
+  return program.command("init")
+    .summary("write a starter project")
+    .description("Write a starter project, whose stream runs with no other server. No file is overwritten.")
+    .argument("<dir>", "the project folder, which is created if need be")
+    .addHelpText("after", "\nExample:\n  samovar init plant && samovar serve plant");
 }
 
 function withFolderOrServer(command: Command): Command {

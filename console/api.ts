@@ -1,19 +1,8 @@
-import type { ErrorResponse } from "../wire/http.ts";
+import { connect } from "../client/mod.js";
 
-/** The server wants credentials, or other ones. */
-export class SignedOut extends Error {}
+/** Signed in by the cookie. */
+export const samovar = connect();
 
-export async function call<Answer>(method: string, path: string, body?: unknown): Promise<Answer> {
-  const response = await fetch(path, {
-    method,
-    headers: { "content-type": "application/json", "x-requested-with": "console" },
-    body: JSON.stringify(body),
-    signal: AbortSignal.timeout(10_000),
-  }).catch((cause) => {
-    throw new Error("The server cannot be reached", { cause });
-  });
-  const answer = response.status === 204 ? undefined : await response.json();
-  if (response.ok) return answer;
-  const { message } = (answer as ErrorResponse).error;
-  throw response.status === 401 ? new SignedOut(message) : new Error(message);
+export function call<Answer>(method: string, path: string, body?: unknown): Promise<Answer> {
+  return samovar.request(method, path, { body, signal: AbortSignal.timeout(10_000) });
 }

@@ -19,6 +19,6 @@ export function control(form: HTMLFormElement, name: string): HTMLInputElement {
 }
 
 /** In the viewer's zone, on the 24-hour clock, which keeps labels short. */
-export function timeOfDay(instant: number | string): string {
+export function timeOfDay(instant: number | Date): string {
   return new Date(instant).toLocaleTimeString(undefined, { hourCycle: "h23" });
 }

@@ -1,6 +1,8 @@
 import type { ServiceJson } from "../wire/http.ts";
+import type { SubscribeFrame } from "../wire/live.ts";
 import { isNumeric } from "./history.ts";
-import type { Query } from "./live_query.ts";
+
+export type Query = Pick<SubscribeFrame, "sql" | "window">;
 
 export const DEFAULT_WINDOWS = {
   time: { mode: "time", size: "5s", every: "1s" },

@@ -1,4 +1,4 @@
-import type { WindowFrame } from "../wire/live.ts";
+import type { LiveWindow } from "../client/types.d.ts";
 import type { ColumnJson } from "../wire/values.ts";
 
 export const MAX_POINTS = 600;
@@ -16,8 +16,8 @@ export class History {
   /** Lines of the latest window that found no room. */
   omitted = 0;
 
-  addWindow(columns: readonly ColumnJson[], { end, rows }: Pick<WindowFrame, "end" | "rows">): void {
-    this.#addPoint(typeof end === "number" ? end : Date.parse(end) / 1000);
+  addWindow(columns: readonly ColumnJson[], { end, rows }: Pick<LiveWindow, "end" | "rows">): void {
+    this.#addPoint(typeof end === "number" ? end : end.getTime() / 1000);
     const indexes = [...columns.keys()];
     const labels = indexes.filter((i) => columns[i].type === "string" || columns[i].type === "boolean");
     // Several rows of numbers alone are most likely grouped by the first.

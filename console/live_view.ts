@@ -1,9 +1,10 @@
-import type { ServerFrame, WindowBound, WindowFrame } from "../wire/live.ts";
-import type { ColumnJson, JsonCell } from "../wire/values.ts";
+import type { SamovarError } from "../client/mod.js";
+import type { Bound, LiveEvent, LiveWindow, Subscription, Value } from "../client/types.d.ts";
+import { samovar } from "./api.ts";
 import { Chart } from "./chart.ts";
 import { byId, element, timeOfDay } from "./dom.ts";
+import type { Query } from "./first_query.ts";
 import { History, isNumeric } from "./history.ts";
-import { type LiveListener, LiveQuery, type Query } from "./live_query.ts";
 
 const TABLE_ROWS = 100;
 const STATES = { waiting: "Waiting for a window", live: "Live", stale: "Stale, reconnecting", failed: "Stopped" };
@@ -11,63 +12,52 @@ const STATES = { waiting: "Waiting for a window", live: "Live", stale: "Stale, r
 const chart = new Chart(byId("chart"));
 
 /** Shows one query's windows as a chart and a table, until it is stopped. */
-export class LiveView implements LiveListener {
-  readonly connection: LiveQuery;
+export class LiveView {
+  readonly subscription: Subscription;
   readonly #history = new History();
   readonly #isTime: boolean;
-  #columns: ColumnJson[] = [];
-  #latest?: WindowFrame;
+  #latest?: LiveWindow;
   #paint?: number;
 
-  constructor(query: Query) {
-    this.#isTime = query.window.mode !== "rows";
-    this.connection = new LiveQuery(query, this);
+  constructor({ sql, window }: Query) {
+    this.#isTime = window.mode !== "rows";
+    this.subscription = samovar.subscribe(sql, {
+      window,
+      raw: true,
+      onState: (state) => showState(state === "subscribed" ? "waiting" : "stale"),
+      onError: ({ message, line, column }: Partial<SamovarError>) =>
+        showState("failed", line ? `${message} (line ${line}, column ${column})` : message),
+    }, (event) => this.#show(event));
     showState("waiting");
     this.#render();
   }
 
   stop(): void {
-    this.connection.stop();
+    this.subscription.close();
     if (this.#paint) cancelAnimationFrame(this.#paint);
   }
 
-  lost(): void {
-    showState("stale");
-  }
-
-  frame(frame: ServerFrame): void {
-    switch (frame.type) {
-      case "subscribed":
-        this.#columns = frame.columns;
-        this.#latest = undefined;
-        return showState("waiting");
-      case "error": {
-        const { message, line, column } = frame.error;
-        return showState("failed", line ? `${message} (line ${line}, column ${column})` : message);
-      }
-      case "gap":
-        return this.#history.addGap();
-      case "window":
-        this.#latest = frame;
-        this.#history.addWindow(this.#columns, frame);
-        this.#paint ??= requestAnimationFrame(() => this.#render());
-        return showState("live");
-    }
+  #show(event: LiveEvent): void {
+    if (event.type === "gap") return this.#history.addGap();
+    this.#latest = event;
+    this.#history.addWindow(event.columns, event);
+    this.#paint ??= requestAnimationFrame(() => this.#render());
+    showState("live");
   }
 
   #render(): void {
     this.#paint = undefined;
-    const { omitted } = this.#history;
+    const { omitted } = this.#history, columns = this.#latest?.columns ?? [];
     chart.draw(this.#history, this.#isTime);
-    byId("chart-note").textContent = this.#latest && !this.#columns.some(isNumeric)
+    byId("chart-note").textContent = this.#latest && !columns.some(isNumeric)
       ? "The query has no numeric column to draw."
       : omitted > 0
       ? `${omitted} more series are not drawn.`
       : "";
     byId("window-note").textContent = this.#latest ? describeWindow(this.#latest) : "None yet.";
-    const align = this.#columns.map((column) => isNumeric(column) ? "numeric" : "");
+    const align = columns.map((column) => isNumeric(column) ? "numeric" : "");
     byId("latest").replaceChildren(
-      element("tr", "", ...this.#columns.map(({ name }, i) => element("th", align[i], name))),
+      element("tr", "", ...columns.map(({ name }, i) => element("th", align[i], name))),
       ...(this.#latest?.rows ?? []).slice(0, TABLE_ROWS).map((row) =>
         element("tr", "", ...row.map((cell, i) => element("td", align[i], cellText(cell))))
       ),
@@ -84,13 +74,13 @@ function showState(state: keyof typeof STATES, error = ""): void {
   badge.textContent = STATES[state];
 }
 
-function describeWindow({ start, end, rows, complete }: WindowFrame): string {
-  const boundText = (bound: WindowBound): string => typeof bound === "number" ? `row ${bound}` : timeOfDay(bound);
+function describeWindow({ start, end, rows, complete }: LiveWindow): string {
+  const boundText = (bound: Bound): string => typeof bound === "number" ? `row ${bound}` : timeOfDay(bound);
   const shortened = rows.length > TABLE_ROWS ? `, first ${TABLE_ROWS} of ${rows.length} rows` : "";
   return `${boundText(start)} to ${boundText(end)}${complete ? "" : ", incomplete"}${shortened}`;
 }
 
-function cellText(cell: JsonCell): string {
+function cellText(cell: Value): string {
   if (typeof cell !== "number") return String(cell ?? "NULL");
   return cell.toLocaleString(undefined, Math.abs(cell) < 1 ? { maximumSignificantDigits: 3 } : undefined);
 }

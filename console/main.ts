@@ -1,9 +1,9 @@
+import { SamovarError } from "../client/mod.js";
 import type { ServiceJson, ServicesResponse, SignInRequest, SignInResponse, UserJson } from "../wire/http.ts";
 import type { WindowJson } from "../wire/live.ts";
-import { call, SignedOut } from "./api.ts";
+import { call } from "./api.ts";
 import { byId, control, element } from "./dom.ts";
-import { DEFAULT_WINDOWS, firstQuery } from "./first_query.ts";
-import type { Query } from "./live_query.ts";
+import { DEFAULT_WINDOWS, firstQuery, type Query } from "./first_query.ts";
 import { LiveView } from "./live_view.ts";
 
 const POLL_MS = 2000;
@@ -53,8 +53,10 @@ async function followServices(signal: AbortSignal): Promise<void> {
       if (shown !== (shown = JSON.stringify(services))) showServices(services);
     } catch (error) {
       if (signal.aborted) return;
-      if (error instanceof SignedOut) return show(undefined, "Your session has ended");
-      view?.connection.reconnect();
+      if (error instanceof SamovarError && error.code === "unauthenticated") {
+        return show(undefined, "Your session has ended");
+      }
+      view?.subscription.reconnect();
       byId("services").replaceChildren(element("li", "note", (error as Error).message));
       shown = "";
     }

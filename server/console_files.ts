@@ -3,6 +3,7 @@ import { extname } from "node:path";
 import { Hono } from "hono";
 
 const CONSOLE = new URL("../console/", import.meta.url);
+const CLIENT = new URL("../client/mod.js", import.meta.url);
 
 const CONTENT_TYPES: Record<string, string> = {
   ".html": "text/html; charset=utf-8",
@@ -16,6 +17,9 @@ const CONTENT_TYPES: Record<string, string> = {
 export function consoleRoutes(): Hono {
   const files = new Map<string, URL>([
     ["/", new URL("index.html", CONSOLE)],
+    ["/client.js", CLIENT],
+    // Where the console's own relative import of it leads.
+    ["/client/mod.js", CLIENT],
     ["/console/uplot.js", new URL(import.meta.resolve("uplot/dist/uPlot.iife.min.js"))],
     ["/console/uplot.css", new URL(import.meta.resolve("uplot/dist/uPlot.min.css"))],
   ]);

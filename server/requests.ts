@@ -70,6 +70,7 @@ export const clientFrame: z.ZodType<ClientFrame> = z.discriminatedUnion("type", 
     after: z.string().optional(),
   }),
   exactly({ type: z.literal("unsubscribe"), id }),
+  exactly({ type: z.literal("ping") }),
 ]);
 
 const utf8 = new TextDecoder("utf-8", { fatal: true });

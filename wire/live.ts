@@ -28,7 +28,8 @@ export interface SubscribeFrame {
 export type ClientFrame =
   | { type: "auth"; token: string }
   | SubscribeFrame
-  | { type: "unsubscribe"; id: SubscriptionId };
+  | { type: "unsubscribe"; id: SubscriptionId }
+  | { type: "ping" };
 
 /** A row number or a timestamp. */
 export type WindowBound = number | string;
@@ -57,4 +58,5 @@ export type ServerFrame =
   | { type: "subscribed"; id: SubscriptionId; feed: string; columns: ColumnJson[] }
   | WindowFrame
   | GapFrame
+  | { type: "pong" }
   | { type: "error"; id?: SubscriptionId; error: ErrorJson };

@@ -105,6 +105,7 @@ export class Connection implements Outlet {
     if (!this.identity) {
       throw new SamovarError("unauthenticated", "Send credentials with the upgrade, or an auth frame first");
     }
+    if (frame.type === "ping") return this.send({ type: "pong" });
     if (frame.type === "unsubscribe") return this.#subscriptions.remove(frame.id);
     const { type: _, id, ...request } = frame;
     this.#subscriptions.requireRoom(id);
