@@ -1,6 +1,6 @@
 import { stripTypeScriptTypes } from "node:module";
 import { extname } from "node:path";
-import { Hono } from "hono";
+import { type Route, route } from "./route.ts";
 
 const CONSOLE = new URL("../console/", import.meta.url);
 const CLIENT = new URL("../client/mod.js", import.meta.url);
@@ -14,7 +14,7 @@ const CONTENT_TYPES: Record<string, string> = {
 };
 
 /** The page and its files, which hold no data and so are public. No part of a request ever becomes a path. */
-export function consoleRoutes(): Hono {
+export function consoleRoutes(): Route[] {
   const files = new Map<string, URL>([
     ["/", new URL("index.html", CONSOLE)],
     ["/client.js", CLIENT],
@@ -28,15 +28,19 @@ export function consoleRoutes(): Hono {
       files.set(`/console/${name}`, new URL(name, CONSOLE));
     }
   }
-  const routes = new Hono();
-  for (const [path, file] of files) {
+  return [...files].map(([path, file]) => {
+    const type = CONTENT_TYPES[extname(file.pathname)];
     let body: string | undefined;
-    routes.get(path, async (c) => {
-      body ??= await read(file);
-      return c.body(body, 200, { "content-type": CONTENT_TYPES[extname(file.pathname)] });
+    return route({
+      method: "GET",
+      path,
+      summary: "A file of the console",
+      access: "public",
+      produces: [type],
+      unlisted: true,
+      handle: async ({ c }) => c.body(body ??= await read(file), 200, { "content-type": type }),
     });
-  }
-  return routes;
+  });
 }
 
 async function read(file: URL): Promise<string> {

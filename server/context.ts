@@ -1,21 +1,24 @@
 import type { HttpBindings } from "@hono/node-server";
 import type { Clock } from "../engine/clock.ts";
 import type { Log } from "../engine/log.ts";
-import type { Caller, Services } from "../services/api.ts";
+import type { Services } from "../services/api.ts";
 import type { Accounts } from "./accounts/accounts.ts";
+import type { SignIns } from "./accounts/sign_ins.ts";
 
 /** What the routes and sockets work with. */
 export interface ServerContext {
   readonly services: Services;
   readonly accounts: Accounts;
+  /** Where every door checks a password. */
+  readonly signIns: SignIns;
   readonly log: Log;
   readonly clock: Clock;
+  /** PEM text. With it, no port takes credentials or gives data in the clear. */
+  readonly tls?: { readonly cert: string; readonly key: string };
+  /** A proxy in front provides TLS, and tells the client's address in `X-Forwarded-For`. */
+  readonly behindTlsProxy?: boolean;
+  /** Other sites whose pages may call the API. */
+  readonly corsOrigins?: readonly string[];
 }
 
-export interface Identity {
-  readonly caller: Caller;
-  /** The session's token, unless a password was given. */
-  readonly token?: string;
-}
-
-export type HonoEnvironment = { Bindings: HttpBindings; Variables: { identity: Identity } };
+export type HonoEnvironment = { Bindings: HttpBindings };

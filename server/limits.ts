@@ -1,6 +1,6 @@
 const MIB = 1024 * 1024;
 
-/** docs/api.md states each of these. */
+/** docs/api.md and docs/accounts.md state each of these. */
 export const LIMITS = {
   /** A request's body, or a client's WebSocket frame. */
   requestBytes: MIB,
@@ -24,4 +24,17 @@ export const LIMITS = {
   sessionMs: 7 * 86_400_000,
   sessionsPerUser: 1000,
   signInLinkMs: 15 * 60_000,
+  /** From one address: past the free failures, each one holds the next attempt up, and only so many may wait. */
+  signInsPerName: { freeFailures: 5, pauseMs: 1000, waiting: 20 },
+  signInsPerAddress: { freeFailures: 30, pauseMs: 250, waiting: 80 },
+  failuresKeptMs: 15 * 60_000,
+  /** How soon open connections learn of a change to the accounts that another process made. */
+  revocationMs: 250,
+  nameCharacters: 63,
+  labelCharacters: 200,
+  passwordCharacters: { min: 8, max: 1000 },
+  rolesPerUser: 200,
+  tokensPerUser: 1000,
+  namesPerToken: 200,
+  tokenMs: 36_500 * 86_400_000,
 } as const;

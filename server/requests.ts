@@ -15,7 +15,7 @@ function isObject(value: unknown): value is object {
 }
 
 /** Refuses unknown keys, suggesting the near one. */
-function exactly<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
+export function exactly<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Shape, z.core.$strict> {
   return z.strictObject(shape, {
     error: (issue) =>
       issue.code === "unrecognized_keys"

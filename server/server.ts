@@ -4,15 +4,16 @@ import { type AddressInfo, isIPv6 } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import { type Clock, systemClock } from "../engine/clock.ts";
 import { messageOf, SamovarError } from "../engine/errors.ts";
-import { ADMIN } from "./accounts/accounts.ts";
-import { SignInLinks } from "./accounts/sign_in_links.ts";
+import { SignIns } from "./accounts/sign_ins.ts";
+import { ADMIN } from "./accounts/users.ts";
 import { createApp } from "./app.ts";
 import type { ServerContext } from "./context.ts";
 import { failureOf, shuttingDown } from "./errors.ts";
 import { LIMITS } from "./limits.ts";
 import { isLiveUpgrade, LiveSockets } from "./live/live_sockets.ts";
+import { allRoutes } from "./routes.ts";
 
-export interface ServerOptions extends Omit<ServerContext, "clock"> {
+export interface ServerOptions extends Omit<ServerContext, "clock" | "signIns"> {
   host: string;
   /** 0 takes any free port. */
   port: number;
@@ -21,6 +22,8 @@ export interface ServerOptions extends Omit<ServerContext, "clock"> {
 
 export interface RunningServer {
   readonly url: string;
+  /** For the other ports, which share its accounts and its count of failed sign-ins. */
+  readonly context: ServerContext;
   /** A fresh link that signs `admin` in to the console, once. */
   signInLink(): string;
   /** Refuses new work, closes sockets, and gives running requests a few seconds to finish. */
@@ -43,11 +46,10 @@ const SECURITY_HEADERS = Object.entries({
 const LOOPBACK_FOR = new Map([["0.0.0.0", "127.0.0.1"], ["::", "::1"]]);
 
 export async function startServer(options: ServerOptions): Promise<RunningServer> {
-  const { services, accounts, host, port, log, clock = systemClock } = options;
-  const context = { services, accounts, log, clock };
-  const links = new SignInLinks(clock);
+  const { accounts, host, port, log, clock = systemClock } = options;
+  const context: ServerContext = { ...options, clock, signIns: new SignIns(accounts, clock, log) };
   const sockets = new LiveSockets(context);
-  const route = getRequestListener(createApp(context, links).fetch, { overrideGlobalObjects: false });
+  const route = getRequestListener(createApp(context, allRoutes()).fetch, { overrideGlobalObjects: false });
   const running = new Set<Promise<unknown>>();
   let closing: Promise<void> | undefined;
 
@@ -93,8 +95,9 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
   const url = `http://${isIPv6(address) ? `[${address}]` : address}:${(server.address() as AddressInfo).port}`;
   return {
     url,
+    context,
     // A fragment reaches no log, and a prefetcher that follows the link does not use it up.
-    signInLink: () => `${url}/#link=${links.issue(ADMIN)}`,
+    signInLink: () => `${url}/#link=${context.signIns.issueLink()}`,
     close: () => closing ??= drain(),
   };
 }

@@ -1,17 +1,16 @@
 import { once } from "node:events";
 import type { ServerResponse } from "node:http";
 import { RESPONSE_ALREADY_SENT } from "@hono/node-server/utils/response";
-import type { Context } from "hono";
 import { accepts } from "hono/accepts";
 import type { Clock } from "../engine/clock.ts";
 import { SamovarError } from "../engine/errors.ts";
 import { csvHeader, csvRows } from "../engine/values/csv_rows.ts";
 import { columnsJson, rowsJson } from "../engine/values/json_rows.ts";
 import type { QueryResult } from "../services/api.ts";
-import type { HonoEnvironment, ServerContext } from "./context.ts";
+import type { SqlRequest } from "../wire/http.ts";
 import { failureOf } from "./errors.ts";
 import { LIMITS } from "./limits.ts";
-import { readRequest, sqlRequest } from "./requests.ts";
+import type { Call } from "./route.ts";
 
 const JSON_TYPE = "application/json", CSV_TYPE = "text/csv";
 
@@ -25,20 +24,16 @@ export function hangUpOf(outgoing: ServerResponse): AbortSignal {
 }
 
 /** `POST /api/sql`. The status waits for the end of a small result; a large one leaves at the client's pace. */
-export async function answerSql(
-  c: Context<HonoEnvironment>,
-  { services, log, clock }: ServerContext,
-): Promise<Response> {
-  const { outgoing } = c.env;
+export async function answerSql({ c, context, body, caller }: Call<SqlRequest>): Promise<Response> {
+  const { services, log, clock } = context, { outgoing } = c.env;
   const signal = hangUpOf(outgoing);
   const format = accepts(c, { header: "Accept", supports: [JSON_TYPE, CSV_TYPE], default: JSON_TYPE });
   const [encode, headers] = format === CSV_TYPE
     ? [resultCsv, { "content-type": `${CSV_TYPE}; charset=utf-8` }]
     : [resultJson, { "content-type": JSON_TYPE }];
-  const request = await readRequest(sqlRequest, c.env.incoming);
   let unsent = "";
   try {
-    for await (const piece of encode(await services.query(request, c.var.identity.caller, signal))) {
+    for await (const piece of encode(await services.query(body, caller, signal))) {
       signal.throwIfAborted();
       unsent += piece;
       if (!outgoing.headersSent) {

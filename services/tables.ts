@@ -86,5 +86,12 @@ export function isAdmin(caller: Caller): boolean {
 }
 
 export function mayRead(caller: Caller, { spec }: Service): boolean {
-  return isAdmin(caller) || caller.roles.some((role) => spec.access.includes(role));
+  return mayUse(caller, "read", spec.name, spec.access);
+}
+
+/** Whether the caller may read the service, or post to the endpoint, that has this name and lists these roles. */
+export function mayUse(caller: Caller, use: "read" | "ingest", name: string, access: readonly string[]): boolean {
+  const { scope, roles } = caller;
+  if (!scope) return isAdmin(caller) || roles.some((role) => access.includes(role));
+  return scope[use].some((each) => each.toLowerCase() === name.toLowerCase()) && mayUse(scope.owner, use, name, access);
 }

@@ -1,19 +1,20 @@
-import { createHmac, randomBytes } from "node:crypto";
-import type { DatabaseSync, StatementSync } from "node:sqlite";
-import { LRUCache } from "lru-cache";
+import { Buffer } from "node:buffer";
+import { type Clock, systemClock } from "../../engine/clock.ts";
 import { SamovarError } from "../../engine/errors.ts";
-import type { Caller } from "../../services/api.ts";
 import { LIMITS } from "../limits.ts";
-import { inTransaction, openAccountsDatabase } from "./database.ts";
-import { DECOY_VERIFIER, makeVerifier, matchesVerifier } from "./scram.ts";
+import { AccountsDatabase } from "./database.ts";
+import type { Identity } from "./identity.ts";
+import { decoyVerifier, makeVerifier, matchesVerifier } from "./scram.ts";
 import { fingerprint, randomSecret } from "./secrets.ts";
-
-export const ADMIN = "admin";
+import { Tokens } from "./tokens.ts";
+import { ADMIN, Users } from "./users.ts";
+import { Watchers } from "./watchers.ts";
 
 export interface AccountsOptions {
   dataDirectory: string;
   /** Becomes the password of `admin`, replacing a different one. Default: the stored one, or else a random one. */
   adminPassword?: string;
+  clock?: Clock;
 }
 
 export interface Session {
@@ -21,106 +22,138 @@ export interface Session {
   readonly expiresAt: number;
 }
 
-type UserRow = { name: string; verifier: string; roles: string };
-
-/** Users and their sessions. Every check reads the file, so a change made by another process holds at once. */
+/** Users, sessions and tokens. Every check reads the file, so a change made by another process holds at once. */
 export class Accounts {
   /** Set only on the start that made it up. */
   generatedPassword?: string;
   /** This start replaced the password of `admin`. */
   passwordWasReset = false;
 
-  readonly #database: DatabaseSync;
-  readonly #userByName: StatementSync;
-  readonly #userBySession: StatementSync;
-  readonly #cacheKey = randomBytes(32);
-  /** Checks that succeeded or are under way. */
-  readonly #checks = new LRUCache<string, Promise<boolean>>({ max: 1000 });
+  readonly users: Users;
+  readonly tokens: Tokens;
+  readonly #database: AccountsDatabase;
+  readonly #watchers: Watchers;
+  readonly #clock: Clock;
 
-  private constructor(database: DatabaseSync) {
-    this.#database = database;
-    this.#userByName = database.prepare("SELECT * FROM users WHERE name = ?");
-    this.#userBySession = database.prepare(
-      "SELECT users.* FROM sessions JOIN users ON name = user WHERE token_hash = ? AND expires_at > ?",
-    );
+  constructor(dataDirectory: string, clock: Clock = systemClock) {
+    this.#database = new AccountsDatabase(dataDirectory, () => this.#watchers.review());
+    this.#watchers = new Watchers(clock, () => this.#database.version(), (identity) => this.#whyEnded(identity));
+    this.#clock = clock;
+    this.users = new Users(this.#database);
+    this.tokens = new Tokens(this.#database, this.users, clock);
   }
 
-  static async open({ dataDirectory, adminPassword }: AccountsOptions): Promise<Accounts> {
-    if (adminPassword === "") {
+  /** The first call creates `admin`. Later ones leave it removed, if it was. */
+  async ensureAdmin(given: string | undefined): Promise<void> {
+    if (given === "") {
       throw new SamovarError("invalid_request", "SAMOVAR_ADMIN_PASSWORD is empty; give it a password or unset it");
     }
-    const accounts = new Accounts(openAccountsDatabase(dataDirectory));
-    try {
-      await accounts.#ensureAdmin(adminPassword);
-    } catch (error) {
-      accounts.close();
-      throw error;
-    }
-    return accounts;
-  }
-
-  async #ensureAdmin(given: string | undefined): Promise<void> {
-    if (!this.#user(ADMIN)) {
-      const password = given ?? randomSecret(12);
+    const database = this.#database;
+    if (!database.get("SELECT 1 FROM facts WHERE name = 'served'")) {
+      const password = given ?? randomSecret(12), verifier = await makeVerifier(password);
       // Another process may get there first, and then its password stands.
-      const { changes } = this.#database.prepare("INSERT OR IGNORE INTO users VALUES (?, ?, ?)")
-        .run(ADMIN, await makeVerifier(password), JSON.stringify([ADMIN]));
-      if (changes && given === undefined) this.generatedPassword = password;
+      database.change(() => {
+        const isCreated = database.run("INSERT OR IGNORE INTO facts VALUES ('served', '')") &&
+          database.run("INSERT OR IGNORE INTO users VALUES (?, ?, ?)", ADMIN, verifier, JSON.stringify([ADMIN]));
+        if (isCreated && given === undefined) this.generatedPassword = password;
+      });
     }
-    if (given === undefined || await this.checkPassword(ADMIN, given)) return;
-    const verifier = await makeVerifier(given);
-    inTransaction(this.#database, () => {
-      this.#database.prepare("UPDATE users SET verifier = ? WHERE name = ?").run(verifier, ADMIN);
-      this.#database.prepare("DELETE FROM sessions WHERE user = ?").run(ADMIN);
-    });
+    const admin = this.users.find(ADMIN);
+    if (given === undefined || !admin || await matchesVerifier(given, admin.verifier)) return;
+    this.users.setVerifier(ADMIN, await makeVerifier(given));
     this.passwordWasReset = true;
   }
 
-  /** The user, if the password is theirs. An unknown name takes as long as a wrong password. */
-  async checkPassword(name: string, password: string): Promise<Caller | undefined> {
-    const user = this.#user(name);
-    const verifier = user?.verifier ?? DECOY_VERIFIER;
-    const key = createHmac("sha256", this.#cacheKey).update(JSON.stringify([name, verifier, password])).digest("hex");
-    const check = this.#checks.get(key) ?? matchesVerifier(password, verifier);
-    this.#checks.set(key, check);
-    if (await check) return callerOf(user);
-    this.#checks.delete(key);
+  /** For an unknown name, one that looks as real and matches no password. */
+  verifierOf(name: string): string {
+    const { value } = this.#database.get<{ value: string }>("SELECT value FROM facts WHERE name = 'decoy key'")!;
+    const decoy = decoyVerifier(name, Buffer.from(value, "hex"));
+    return this.users.find(name)?.verifier ?? decoy;
   }
 
-  startSession(name: string, now: number): Session {
+  /** Checks no credentials: `SignIns` does. */
+  identityOf(name: string): Identity | undefined {
+    const user = this.users.find(name);
+    return user && { caller: { name, roles: user.roles }, verifier: user.verifier };
+  }
+
+  firstAdmin(): Identity {
+    const names = this.users.holdersOf(ADMIN);
+    return this.identityOf(names.includes(ADMIN) ? ADMIN : names[0])!;
+  }
+
+  startSession(identity: Identity): Session {
+    const database = this.#database, now = this.#clock.now(), { name } = identity.caller;
     const session = { token: randomSecret(), expiresAt: now + LIMITS.sessionMs };
-    inTransaction(this.#database, () => {
-      this.#database.prepare("INSERT INTO sessions VALUES (?, ?, ?)")
-        .run(fingerprint(session.token), name, session.expiresAt);
-      this.#database.prepare(
+    database.change(() => {
+      this.requireCurrent(identity);
+      database.run("INSERT INTO sessions VALUES (?, ?, ?)", fingerprint(session.token), name, session.expiresAt);
+      database.run(
         `DELETE FROM sessions WHERE expires_at <= ?
          OR rowid IN (SELECT rowid FROM sessions WHERE user = ? ORDER BY rowid DESC LIMIT -1 OFFSET ?)`,
-      ).run(now, name, LIMITS.sessionsPerUser);
+        now,
+        name,
+        LIMITS.sessionsPerUser,
+      );
     });
     return session;
   }
 
-  checkSession(token: string, now: number): Caller | undefined {
-    return callerOf(this.#userBySession.get(fingerprint(token), now) as UserRow | undefined);
+  /** Whose session or API token this is, while it lasts. */
+  checkToken(token: string): Identity | undefined {
+    const session = this.#database.get<{ user: string; expires_at: number }>(
+      "SELECT * FROM sessions WHERE token_hash = ? AND expires_at > ?",
+      fingerprint(token),
+      this.#clock.now(),
+    );
+    if (!session) return this.tokens.check(token);
+    const caller = this.identityOf(session.user)?.caller;
+    return caller && { caller, token, expiresAt: session.expires_at };
   }
 
   endSession(token: string): void {
-    this.#database.prepare("DELETE FROM sessions WHERE token_hash = ?").run(fingerprint(token));
+    this.#database.change(() => this.#database.run("DELETE FROM sessions WHERE token_hash = ?", fingerprint(token)));
+  }
+
+  /**
+   * Calls back, once and never before returning, when the user, one of their roles, or the password or token that they
+   * showed is gone: at once for a change made here, and within a moment for one made by another process.
+   * The returned function ends the watch.
+   */
+  watch(identity: Identity, onEnd: (reason: SamovarError) => void): () => void {
+    return this.#watchers.add(identity, onEnd);
+  }
+
+  /** Throws what `watch` would call back with. */
+  requireCurrent(identity: Identity): void {
+    const reason = this.#whyEnded(identity);
+    if (reason) throw reason;
   }
 
   close(): void {
+    this.#watchers.clear();
     this.#database.close();
   }
 
-  #user(name: string): UserRow | undefined {
-    return this.#userByName.get(name) as UserRow | undefined;
+  #whyEnded({ caller, token, verifier }: Identity): SamovarError | undefined {
+    const current = token === undefined ? this.identityOf(caller.name) : this.checkToken(token);
+    if (!current || current.verifier !== verifier) {
+      return new SamovarError("unauthenticated", "These credentials are no longer valid; sign in again");
+    }
+    const [had, has] = [caller, current.caller].map((each) => (each.scope?.owner ?? each).roles);
+    if (had.every((role) => has.includes(role))) return undefined;
+    return new SamovarError("unauthenticated", "A role was taken from this user; connect again");
   }
 }
 
-export function openAccounts(options: AccountsOptions): Promise<Accounts> {
-  return Accounts.open(options);
-}
-
-function callerOf(user: UserRow | undefined): Caller | undefined {
-  return user && { name: user.name, roles: JSON.parse(user.roles) };
+/** For a server, which needs an administrator. */
+export async function openAccounts({ dataDirectory, adminPassword, clock }: AccountsOptions): Promise<Accounts> {
+  const accounts = new Accounts(dataDirectory, clock);
+  try {
+    await accounts.ensureAdmin(adminPassword);
+  } catch (error) {
+    accounts.close();
+    throw error;
+  }
+  return accounts;
 }

@@ -7,13 +7,23 @@ const ITERATIONS = 32_768;
 const SALT_BYTES = 16;
 const KEY_BYTES = 32;
 
-/** Costs as much to check as a real verifier, and matches no password. */
-export const DECOY_VERIFIER: string = format(
-  ITERATIONS,
-  randomBytes(SALT_BYTES),
-  randomBytes(KEY_BYTES),
-  randomBytes(KEY_BYTES),
-);
+export interface ScramChallenge {
+  /** In base64. */
+  readonly salt: string;
+  readonly iterations: number;
+}
+
+export interface ScramProof {
+  /** Client-first-bare, server-first and client-final-without-proof, joined by commas. */
+  readonly authMessage: string | Uint8Array;
+  readonly clientProof: Uint8Array;
+}
+
+/** Costs as much to check as a real verifier, keeps its salt as one does, and matches no password. */
+export function decoyVerifier(name: string, key: Buffer): string {
+  const salt = createHmac("sha256", key).update(name).digest().subarray(0, SALT_BYTES);
+  return format(ITERATIONS, salt, randomBytes(KEY_BYTES), randomBytes(KEY_BYTES));
+}
 
 /** A SCRAM-SHA-256 verifier (RFC 5802), written as in PostgreSQL's `pg_authid.rolpassword`. */
 export async function makeVerifier(
@@ -27,9 +37,23 @@ export async function makeVerifier(
 }
 
 export async function matchesVerifier(password: string, verifier: string): Promise<boolean> {
-  const [, iterations, salt] = verifier.split(/[$:]/);
-  const candidate = await makeVerifier(password, Buffer.from(salt, "base64"), Number(iterations));
+  const { salt, iterations } = challengeOf(verifier);
+  const candidate = await makeVerifier(password, Buffer.from(salt, "base64"), iterations);
   return timingSafeEqual(Buffer.from(candidate), Buffer.from(verifier));
+}
+
+export function challengeOf(verifier: string): ScramChallenge {
+  const [, iterations, salt] = verifier.split(/[$:]/);
+  return { salt, iterations: Number(iterations) };
+}
+
+/** The server's signature, if the client's proof is right. */
+export function signatureFor({ authMessage, clientProof }: ScramProof, verifier: string): Buffer | undefined {
+  const [storedKey, serverKey] = verifier.split(/[$:]/).slice(3).map((key) => Buffer.from(key, "base64"));
+  const sign = (key: Buffer): Buffer => createHmac("sha256", key).update(authMessage).digest();
+  const clientKey = sign(storedKey).map((byte, index) => byte ^ clientProof[index]);
+  const isRight = timingSafeEqual(createHash("sha256").update(clientKey).digest(), storedKey);
+  return isRight && clientProof.length === KEY_BYTES ? sign(serverKey) : undefined;
 }
 
 function format(iterations: number, salt: Buffer, storedKey: Buffer, serverKey: Buffer): string {

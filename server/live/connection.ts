@@ -4,9 +4,11 @@ import type { WebSocket } from "ws";
 import { formatDuration } from "../../engine/duration.ts";
 import { SamovarError } from "../../engine/errors.ts";
 import type { ClientFrame, ServerFrame, SubscriptionId } from "../../wire/live.ts";
+import { requireAccess } from "../access.ts";
+import type { Identity } from "../accounts/identity.ts";
 import { randomSecret } from "../accounts/secrets.ts";
 import { identifyByToken } from "../authentication.ts";
-import type { Identity, ServerContext } from "../context.ts";
+import type { ServerContext } from "../context.ts";
 import { failureOf } from "../errors.ts";
 import { LIMITS } from "../limits.ts";
 import { clientFrame, identified, parseJson, validate } from "../requests.ts";
@@ -24,6 +26,7 @@ export class Connection implements Outlet {
   #lastReplySent: Promise<unknown> = Promise.resolve();
   #unansweredPing?: string;
   #cancelTimer: () => void;
+  #stopWatching?: () => void;
 
   constructor(
     private readonly socket: WebSocket,
@@ -34,6 +37,7 @@ export class Connection implements Outlet {
       const wait = formatDuration(LIMITS.authenticateMs);
       this.#refuse(new SamovarError("unauthenticated", `No auth frame came within ${wait}`));
     });
+    if (identity) this.#admit(identity);
     socket.on("message", (data: Buffer) => {
       if (this.#inbox.push(data) === 1) void this.#emptyInbox();
       // Frames are arriving faster than they are handled, so the client must wait.
@@ -116,6 +120,7 @@ export class Connection implements Outlet {
   /** A browser may have sent its cookie unasked, so the same user may authenticate again. */
   #authenticate(token: string): void {
     const identity = identifyByToken(token, this.context);
+    requireAccess("reader", identity.caller);
     if (this.identity && this.identity.caller.name !== identity.caller.name) {
       throw new SamovarError("invalid_request", "This socket already belongs to another user");
     }
@@ -123,18 +128,22 @@ export class Connection implements Outlet {
       this.#cancelTimer();
       this.#cancelTimer = this.#schedulePing();
     }
+    if (this.#subscriptions.isEmpty) this.#admit(identity);
+    else if (token !== this.identity?.token) {
+      throw new SamovarError("invalid_request", "A socket cannot change its credentials while it has subscriptions");
+    }
+  }
+
+  #admit(identity: Identity): void {
     this.identity = identity;
+    this.#stopWatching?.();
+    this.#stopWatching = this.context.accounts.watch(identity, (reason) => this.#refuse(reason));
   }
 
   /** A ping queues behind unsent windows and its text cannot be guessed, so only a client that reads can answer. */
   #schedulePing(): () => void {
     return this.context.clock.after(LIMITS.pingMs, () => {
       if (this.#unansweredPing) return this.socket.terminate();
-      try {
-        if (this.identity?.token) identifyByToken(this.identity.token, this.context);
-      } catch (error) {
-        return this.#refuse(error);
-      }
       this.#unansweredPing = randomSecret(8);
       this.socket.ping(this.#unansweredPing);
       this.#cancelTimer = this.#schedulePing();
@@ -154,6 +163,7 @@ export class Connection implements Outlet {
 
   #release(): void {
     this.#cancelTimer();
+    this.#stopWatching?.();
     this.#subscriptions.clear();
   }
 }

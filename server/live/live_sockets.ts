@@ -4,6 +4,7 @@ import type { Duplex } from "node:stream";
 // @ts-types="@types/ws"
 import { WebSocketServer } from "ws";
 import { SamovarError } from "../../engine/errors.ts";
+import { requireAccess } from "../access.ts";
 import { identify } from "../authentication.ts";
 import type { ServerContext } from "../context.ts";
 import { type Failure, failureOf, shuttingDown } from "../errors.ts";
@@ -22,6 +23,7 @@ export class LiveSockets {
     socket.on("error", () => socket.destroy());
     try {
       const identity = await identify(request, this.context);
+      if (identity) requireAccess("reader", identity.caller);
       this.#requireRoom(!identity);
       this.#server.handleUpgrade(request, socket, head, (webSocket) => {
         const connection = new Connection(webSocket, identity, this.context);

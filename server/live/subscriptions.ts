@@ -25,6 +25,10 @@ export class Subscriptions {
 
   constructor(private readonly outlet: Outlet) {}
 
+  get isEmpty(): boolean {
+    return this.#feedOf.size === 0;
+  }
+
   /** Throws if a subscription with this id cannot be added. */
   requireRoom(id: SubscriptionId): void {
     if (this.#feedOf.has(id)) {
