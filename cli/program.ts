@@ -50,12 +50,12 @@ export async function main(args: readonly string[]): Promise<number> {
 
 function declareServe(program: Command): Command {
   return program.command("serve")
-    .summary("serve a project over HTTP and WebSocket")
+    .summary("serve a project over HTTP, WebSocket and PostgreSQL's protocol")
     .description("Serve a project: run its streams, answer queries, and reload its files as they change.")
     .argument("[dir]", "the project folder (default: the bundled examples)")
     .option("--host <address>", "the address to listen on", "127.0.0.1")
     .option("--port <port>", "the HTTP port; 0 picks a free one", port, 8080)
-    .option("--pg-port <port>", "reserved for the PostgreSQL protocol; nothing listens on it", port, 15432)
+    .option("--pg-port <port>", "the port for PostgreSQL clients; 0 picks a free one", port, 15432)
     .addOption(dataOption())
     .addOption(variableOption())
     .addHelpText(

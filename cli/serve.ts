@@ -17,6 +17,7 @@ import { ignoreClosedOutput, printLines } from "./terminal.ts";
 export interface ServeOptions {
   host: string;
   port: number;
+  pgPort: number;
   data?: string;
   var?: Assignments;
 }
@@ -52,13 +53,21 @@ export async function serve(folder: string | undefined, options: ServeOptions, l
   await host.serve();
   if (stopped.aborted) return 0;
 
-  const server = await startServer({ services: host, accounts, host: options.host, port: options.port, log });
+  const server = await startServer({
+    services: host,
+    accounts,
+    host: options.host,
+    port: options.port,
+    pgPort: options.pgPort,
+    log,
+  });
   parts.defer(() => server.close());
   await note(server.url);
   if (!isLoopback(options.host)) {
     log("warn", `Listening on ${options.host} without TLS: passwords and data cross the network unencrypted`);
   }
   await announce(`Serving ${directory} at ${server.url}`);
+  await announce(`PostgreSQL clients connect to port ${server.pgPort}`);
   // The link signs its holder in, so it stays out of files and journals.
   if (Deno.stdout.isTerminal()) await announce(`Sign in with this single-use link: ${server.signInLink()}`);
 

@@ -1,27 +1,30 @@
-import { once } from "node:events";
 import { createServer, type ServerResponse } from "node:http";
-import { type AddressInfo, isIPv6 } from "node:net";
+import { isIPv6 } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import { type Clock, systemClock } from "../engine/clock.ts";
-import { messageOf, SamovarError } from "../engine/errors.ts";
 import { SignIns } from "./accounts/sign_ins.ts";
 import { ADMIN } from "./accounts/users.ts";
 import { createApp } from "./app.ts";
 import type { ServerContext } from "./context.ts";
 import { failureOf, shuttingDown } from "./errors.ts";
 import { LIMITS } from "./limits.ts";
+import { listen } from "./listen.ts";
 import { isLiveUpgrade, LiveSockets } from "./live/live_sockets.ts";
+import { PostgresListener } from "./postgres/listener.ts";
 import { allRoutes } from "./routes.ts";
 
 export interface ServerOptions extends Omit<ServerContext, "clock" | "signIns"> {
   host: string;
   /** 0 takes any free port. */
   port: number;
+  /** For PostgreSQL's protocol, which is off without it. */
+  pgPort?: number;
   clock?: Clock;
 }
 
 export interface RunningServer {
   readonly url: string;
+  readonly pgPort?: number;
   /** For the other ports, which share its accounts and its count of failed sign-ins. */
   readonly context: ServerContext;
   /** A fresh link that signs `admin` in to the console, once. */
@@ -49,6 +52,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
   const { accounts, host, port, log, clock = systemClock } = options;
   const context: ServerContext = { ...options, clock, signIns: new SignIns(accounts, clock, log) };
   const sockets = new LiveSockets(context);
+  const postgres = new PostgresListener(context);
   const route = getRequestListener(createApp(context, allRoutes()).fetch, { overrideGlobalObjects: false });
   const running = new Set<Promise<unknown>>();
   let closing: Promise<void> | undefined;
@@ -73,28 +77,27 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
   async function drain(): Promise<void> {
     const stopped = new Promise((resolve) => server.close(resolve));
     const cancel = clock.after(LIMITS.drainMs, () => server.closeAllConnections());
-    await Promise.all([sockets.close(), ...running]);
+    await Promise.all([sockets.close(), postgres.close(), ...running]);
     cancel();
     server.closeAllConnections();
     await stopped;
   }
 
-  try {
-    await once(server.listen(port, host), "listening");
-  } catch (cause) {
-    const isTaken = (cause as NodeJS.ErrnoException).code === "EADDRINUSE";
-    const reason = isTaken ? "the port is in use; choose another with --port" : messageOf(cause);
-    throw new SamovarError("unavailable", `Cannot listen on ${host}:${port}: ${reason}`, { cause });
-  }
-  server.on("error", (error) => log("error", `Cannot accept a connection: ${error.message}`));
+  // The HTTP port opens last, so that whoever waits for it finds both.
+  const pgPort = options.pgPort === undefined ? undefined : await postgres.listen(host, options.pgPort);
+  const httpPort = await listen(server, { host, port, flag: "--port", log }).catch(async (error) => {
+    await postgres.close();
+    throw error;
+  });
   if (accounts.passwordWasReset) {
     log("warn", `The password of ${ADMIN} was changed to SAMOVAR_ADMIN_PASSWORD, and its sessions were ended`);
   }
 
   const address = LOOPBACK_FOR.get(host) ?? host;
-  const url = `http://${isIPv6(address) ? `[${address}]` : address}:${(server.address() as AddressInfo).port}`;
+  const url = `http://${isIPv6(address) ? `[${address}]` : address}:${httpPort}`;
   return {
     url,
+    pgPort,
     context,
     // A fragment reaches no log, and a prefetcher that follows the link does not use it up.
     signInLink: () => `${url}/#link=${context.signIns.issueLink()}`,

@@ -204,18 +204,19 @@ Deno.test("serve shows a generated password once, even if its port is taken, and
   using project = tempProject({ "ticks.yaml": ticks });
   const env = { SAMOVAR_ADMIN_PASSWORD: "" };
   using taken = Deno.listen({ hostname: "127.0.0.1", port: 0 });
-  const first = await samovar(["serve", project.directory, "--port", `${taken.addr.port}`], env);
+  const first = await samovar(["serve", project.directory, "--port", `${taken.addr.port}`, "--pg-port", "0"], env);
   assert.equal(first.code, 1);
   assert.match(first.stderr, /port is in use/);
   const password = /once: (\S+)/.exec(first.stdout)![1];
 
   const port = freePort(), url = `http://127.0.0.1:${port}`;
-  await using second = startSamovar(["serve", project.directory, "--port", `${port}`], env);
+  await using second = startSamovar(["serve", project.directory, "--port", `${port}`, "--pg-port", "0"], env);
   await until("the URL", () => second.output.stdout);
   const signedIn = await samovar(["sql", "SELECT 1", "--url", url], { SAMOVAR_PASSWORD: password });
   assert.equal(signedIn.code, 0, signedIn.stderr);
   assert.equal(await second.kill("SIGINT"), 0);
-  assert.equal(second.output.stdout, `Serving ${project.directory} at ${url}\n`);
+  const announced = `Serving ${project.directory} at ${url}\nPostgreSQL clients connect to port N\n`;
+  assert.equal(second.output.stdout.replace(/\d+\n$/, "N\n"), announced);
   assert.ok(![password, PASSWORD].some((secret) => second.output.stderr.includes(secret)));
   assert.deepEqual(recorded(project).at(-1), ["numbers", "stop", null]);
 });

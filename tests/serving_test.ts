@@ -24,7 +24,7 @@ Deno.test("a second server on one data folder is refused", async () => {
   const channel = httpChannel();
   using project = projectFor(channel);
   await using server = await project.serve();
-  const second = await samovar(["serve", project.directory, "--port", "0"]);
+  const second = await samovar(["serve", project.directory, "--port", "0", "--pg-port", "0"]);
   assert.equal(second.code, 1);
   assert.match(second.stderr, /Another server is already using the data folder/);
   await channel.publish(numbered(0, 2));

@@ -4,6 +4,8 @@ import { fileURLToPath } from "node:url";
 import { stringify } from "yaml";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));
+/** Tests start Samovar as this task does, so that a permission that it lacks fails them. */
+export const SERVE_TASK: string[] = JSON.parse(Deno.readTextFileSync(join(ROOT, "deno.json"))).tasks.serve.split(" ");
 export const PASSWORD = "test-password-1";
 
 export const range = (from: number, to: number) => Array.from({ length: to - from }, (_, i) => from + i);
@@ -67,7 +69,10 @@ export function startProcess(command: string, args: string[], env: Record<string
 }
 
 export function startSamovar(args: string[], env: Record<string, string> = {}) {
-  return startProcess(Deno.execPath(), ["run", "-A", "main.ts", ...args], { SAMOVAR_ADMIN_PASSWORD: PASSWORD, ...env });
+  return startProcess(Deno.execPath(), [...SERVE_TASK.slice(1, -1), ...args], {
+    SAMOVAR_ADMIN_PASSWORD: PASSWORD,
+    ...env,
+  });
 }
 
 /** Runs the command line to its end. */
@@ -79,10 +84,11 @@ export async function samovar(args: string[], env: Record<string, string> = {}) 
 /** A real server, once it lists its services and, unless `settle` is false, they are all up. */
 export async function serve(
   directory: string,
-  { args = [] as string[], env = {} as Record<string, string>, settle = true, port = freePort() } = {},
+  { args = [] as string[], env = {} as Record<string, string>, settle = true, port = freePort(), pgPort = freePort() } =
+    {},
 ) {
   const url = `http://127.0.0.1:${port}`;
-  const child = startSamovar(["serve", directory, "--port", `${port}`, ...args], env);
+  const child = startSamovar(["serve", directory, "--port", `${port}`, "--pg-port", `${pgPort}`, ...args], env);
   const sockets: WebSocket[] = [];
   const send = (method: string, path: string, body?: unknown, authorization = basic()) =>
     fetch(url + path, {
@@ -120,6 +126,7 @@ export async function serve(
     ...child,
     url,
     port,
+    pgPort,
     send,
     query,
     rows,

@@ -1,0 +1,87 @@
+import type { Buffer } from "node:buffer";
+import type { Int64, Type, Value } from "../../engine/types.ts";
+import { SECONDS_PER_DAY } from "../../engine/values/calendar.ts";
+import { converter } from "../../engine/values/convert.ts";
+import { int64 } from "../../engine/values/int64.ts";
+import { Interval } from "../../engine/values/interval.ts";
+import { checkTimestamp } from "../../engine/values/time.ts";
+import type { BoundValue } from "../../services/api.ts";
+import { PostgresError } from "./errors.ts";
+import { textOf } from "./message_reader.ts";
+import { readNumeric } from "./numeric.ts";
+import { EPOCH_DAYS, EPOCH_MICROS } from "./time_text.ts";
+import { OID } from "./types.ts";
+
+interface Decoder {
+  /** Without one, the value is text that takes its type from where it is used. */
+  readonly type?: Type;
+  /** Of the binary form, where it is fixed. */
+  readonly size?: number;
+  read(bytes: Buffer): Value;
+}
+
+const TEXT: Decoder = { read: textOf };
+
+const DECODERS = new Map<number, Decoder>([
+  [OID.bool, { type: "boolean", size: 1, read: (bytes) => bytes[0] !== 0 }],
+  [OID.int2, { type: "integer", size: 2, read: (bytes) => bytes.readInt16BE() }],
+  [OID.int4, { type: "integer", size: 4, read: (bytes) => bytes.readInt32BE() }],
+  [OID.oid, { type: "integer", size: 4, read: (bytes) => bytes.readUInt32BE() }],
+  [OID.int8, { type: "integer", size: 8, read: (bytes) => int64(bytes.readBigInt64BE()) }],
+  [OID.float4, { type: "number", size: 4, read: (bytes) => bytes.readFloatBE() }],
+  [OID.float8, { type: "number", size: 8, read: (bytes) => bytes.readDoubleBE() }],
+  [OID.numeric, { type: "decimal", read: readNumeric }],
+  [OID.date, { type: "date", size: 4, read: readDate }],
+  [OID.timestamp, { type: "local timestamp", size: 8, read: readTimestamp }],
+  [OID.timestamptz, { type: "timestamp", size: 8, read: readTimestamp }],
+  [OID.interval, { type: "interval", size: 16, read: readInterval }],
+  [OID.bytea, { type: "binary", read: (bytes) => new Uint8Array(bytes) }],
+  [OID.uuid, { size: 16, read: (bytes) => bytes.toString("hex").replace(/(.{8})(.{4})(.{4})(.{4})/, "$1-$2-$3-$4-") }],
+  // The first byte is a version.
+  [OID.jsonb, { read: (bytes) => textOf(bytes.subarray(1)) }],
+  ...[OID.text, OID.varchar, OID.bpchar, OID.name, OID.char, OID.json].map((oid) => [oid, TEXT] as const),
+]);
+
+/** Whether the client left the type for the server to work out. */
+export function isUnspecified(oid: number): boolean {
+  return oid === 0 || oid === OID.unknown;
+}
+
+export function nullOf(oid: number): BoundValue {
+  const type = DECODERS.get(oid)?.type;
+  return type ? { type, value: null } : null;
+}
+
+export function textValue(bytes: Buffer, oid: number, timeZone: string): BoundValue {
+  const type = DECODERS.get(oid)?.type, text = textOf(bytes);
+  if (!type) return text;
+  const value = converter("string", type)(text, timeZone);
+  return { type, value: oid === OID.float4 ? Math.fround(value as number) : value };
+}
+
+export function binaryValue(bytes: Buffer, oid: number): BoundValue {
+  const decoder = DECODERS.get(oid);
+  if (!decoder) {
+    throw new PostgresError("feature_not_supported", `Binary values of the type ${oid} are not supported; send text`);
+  }
+  const { type, size = bytes.length, read } = decoder;
+  if (bytes.length !== size) {
+    const message = `A binary value of the type ${oid} has ${size} bytes, not ${bytes.length}`;
+    throw new PostgresError("invalid_binary_representation", message);
+  }
+  return type ? { type, value: read(bytes) } : read(bytes) as string;
+}
+
+function readDate(bytes: Buffer): number {
+  const days = bytes.readInt32BE() + EPOCH_DAYS;
+  checkTimestamp(BigInt(days * SECONDS_PER_DAY) * 1_000_000n);
+  return days;
+}
+
+function readTimestamp(bytes: Buffer): Int64 {
+  return int64(checkTimestamp(bytes.readBigInt64BE() + BigInt(EPOCH_MICROS)) as bigint);
+}
+
+function readInterval(bytes: Buffer): Interval {
+  return new Interval(bytes.readInt32BE(12), bytes.readInt32BE(8), int64(bytes.readBigInt64BE()));
+}
