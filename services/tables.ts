@@ -33,6 +33,8 @@ export interface OpenTable {
   readonly fields: readonly Field[];
   /** An estimate, for planning. */
   readonly rows?: number;
+  /** A catalog table that never has a row. */
+  readonly rowless?: boolean;
   /** Its rows change from moment to moment, so what is made from them is not cached by default. */
   readonly live?: boolean;
   /** False once its definition or a file that it reads has changed, or its cache has been cleared. */

@@ -21,3 +21,6 @@ export const MAX_JOINED_COLUMNS = 10_000;
 export const MAX_PLAN_DEPTH = 500;
 /** Plan nodes in all. */
 export const MAX_PLAN_NODES = 20_000;
+/** The rows of a function such as `generate_series`, if its operands are constant and if they are not. */
+export const MAX_SET_ROWS = 100_000;
+export const MAX_VARYING_SET_ROWS = 1000;

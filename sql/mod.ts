@@ -1,3 +1,4 @@
+export type { CatalogFunction } from "./binder/catalog_function.ts";
 export { describeNode, explainPlan } from "./explain.ts";
 export { parseQuery } from "./parser/query.ts";
 export { type PlannedQuery, type PlanOptions, planQuery } from "./plan_query.ts";

@@ -38,6 +38,10 @@ export type ExpressionSyntax =
   | Node<"in-list", { operand: ExpressionSyntax; list: readonly ExpressionSyntax[] }>
   /** `operand operator ANY (query)`, which IN and ALL are also read as. */
   | Node<"any", { operator: Comparison; operand: ExpressionSyntax; query: QueryNode }>
+  /** `operand operator ANY (array)`, which ALL is also read as. */
+  | Node<"any-element", { operator: Comparison; operand: ExpressionSyntax; array: ExpressionSyntax }>
+  | Node<"array", { items: readonly ExpressionSyntax[] }>
+  | Node<"array-query", { query: QueryNode }>
   | Node<"row", { items: readonly ExpressionSyntax[] }>
   | Node<"exists", { query: QueryNode }>
   | Node<"subquery", { query: QueryNode }>
@@ -61,7 +65,7 @@ export interface Branch {
 }
 
 export interface TypeSyntax extends Span {
-  /** In lower case, with one space between words. */
+  /** In lower case, with one space between words. That of an array ends in `[]`. */
   readonly name: string;
   readonly modifiers: readonly number[];
 }

@@ -1,9 +1,11 @@
 import { ARITHMETIC } from "./arithmetic.ts";
+import { ARRAYS } from "./arrays.ts";
 import { COMPARISON } from "./comparison.ts";
 import { byEveryName, type FunctionDeclaration, type FunctionFamily, type Overload } from "./declaration.ts";
 import { FORMATTING } from "./formatting.ts";
 import { JSON_FUNCTIONS } from "./json.ts";
 import { MATH } from "./math.ts";
+import { NAMES } from "./names.ts";
 import { PATTERNS } from "./patterns.ts";
 import { TEXT } from "./text.ts";
 import { TEXT_BUILDING } from "./text_building.ts";
@@ -17,11 +19,12 @@ export const FUNCTION_FAMILIES: Readonly<Record<string, FunctionFamily>> = {
   "Arithmetic": ARITHMETIC,
   "Comparison": COMPARISON,
   "Mathematics": { ...MATH, ...TRANSCENDENTAL },
-  "Text": { ...TEXT, ...TEXT_BUILDING },
+  "Text": { ...TEXT, ...TEXT_BUILDING, ...NAMES },
   "Patterns": PATTERNS,
   "Dates and times": TIME,
   "Formatting": FORMATTING,
   "JSON": JSON_FUNCTIONS,
+  "Arrays": ARRAYS,
 };
 
 const FUNCTIONS: ReadonlyMap<string, FunctionDeclaration> = byEveryName(Object.values(FUNCTION_FAMILIES));

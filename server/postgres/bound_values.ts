@@ -10,7 +10,7 @@ import { PostgresError } from "./errors.ts";
 import { textOf } from "./message_reader.ts";
 import { readNumeric } from "./numeric.ts";
 import { EPOCH_DAYS, EPOCH_MICROS } from "./time_text.ts";
-import { OID } from "./types.ts";
+import { OID } from "../../services/catalog/type_ids.ts";
 
 interface Decoder {
   /** Without one, the value is text that takes its type from where it is used. */

@@ -23,7 +23,7 @@ import { type Formats, isBinaryAt, rowWriter, writeDescription } from "./rows.ts
 import { queryOf, Session } from "./session.ts";
 import { type Portal, type PreparedStatement, SessionState } from "./session_state.ts";
 import type { Settings } from "./settings.ts";
-import { postgresTypeOf } from "./types.ts";
+import { postgresTypeOf } from "../../services/catalog/type_ids.ts";
 
 /** A Bind message counts its values in 16 bits. */
 const MAX_VALUES = 65_535;

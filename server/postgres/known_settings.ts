@@ -1,4 +1,5 @@
 import { parseBoolean } from "../../engine/values/scalar_text.ts";
+import { SERVER_VERSION } from "../../services/catalog/directory.ts";
 import { ISOLATION_LEVELS } from "./setting_syntax.ts";
 import { zoneSetting } from "./time_zones.ts";
 
@@ -82,7 +83,7 @@ const REPORTED: KnownSetting[] = [
   { name: "IntervalStyle", initial: "postgres", values: oneOf("postgres") },
   { name: "is_superuser", initial: "off" },
   { name: "server_encoding", initial: "UTF8" },
-  { name: "server_version", initial: "15.0" },
+  { name: "server_version", initial: SERVER_VERSION },
   { name: "session_authorization", initial: "" },
   {
     name: "standard_conforming_strings",
@@ -95,6 +96,7 @@ const REPORTED: KnownSetting[] = [
 const OTHERS: KnownSetting[] = [
   { name: "bytea_output", initial: "hex", values: oneOf("hex") },
   { name: "client_min_messages", initial: "notice", values: oneOf(...MESSAGE_LEVELS) },
+  { name: "default_table_access_method", initial: "heap" },
   { name: "default_transaction_deferrable", initial: "off", values: SWITCH },
   { name: "default_transaction_isolation", initial: "read committed", values: oneOf(...ISOLATION_LEVELS) },
   // Each of these asks for the shortest text that is exact.

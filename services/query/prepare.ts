@@ -3,6 +3,9 @@ import type { Type } from "../../engine/types.ts";
 import type { Variables } from "../../engine/variables.ts";
 import { parseQuery, type PlannedQuery, planQuery } from "../../sql/mod.ts";
 import type { QueryRequest } from "../api.ts";
+import { Directory, OWNER } from "../catalog/directory.ts";
+import { catalogFunction } from "../catalog/functions.ts";
+import { catalogTable } from "../catalog/tables.ts";
 import type { OpenTable, Parameters, Table, Tables } from "../tables.ts";
 
 export interface Statement extends Pick<QueryRequest, "sql" | "parameters" | "session" | "values"> {
@@ -30,31 +33,31 @@ export interface Prepared extends Omit<PlannedQuery, "parameters"> {
 export const NEEDS_ONE_STREAM =
   "A window needs a query that reads one streaming service, and beside it only regular services";
 
-const DEFAULT_SCHEMAS = ["public", "kettle"];
-
-function tableId(schema: string, name: string): string {
-  return (DEFAULT_SCHEMAS.includes(schema.toLowerCase()) ? name : `${schema}.${name}`).toLowerCase();
-}
-
-/** Plans a query over these tables. To the query, no other table exists. */
-export async function prepareQuery(statement: Statement, tables: Tables, projectZone: string): Promise<Prepared> {
+/** Plans a query over these tables and the catalog that lists them. To the query, no other table exists. */
+export async function prepareQuery(
+  statement: Statement,
+  tables: Tables,
+  projectZone: string,
+  user = OWNER.name,
+): Promise<Prepared> {
   const { sql, variable, session, values, valueTypes, parameters: given = {} } = statement;
   const timeZone = session?.timeZone ?? projectZone;
   const syntax = parseQuery(sql, variable);
-  const sources = new Map<string, Source>();
+  const sources = new Map<string, Source>(), directory = new Directory(tables, user, session);
   const plan = (parameters: Parameters): Promise<PlannedQuery> =>
     planQuery(syntax, {
       timeZone,
       values: Array.isArray(given) ? given : values,
       valueTypes,
       plainLike: session !== undefined,
+      shortNames: session !== undefined,
+      functionNamed: (name) => catalogFunction(name, directory),
       catalog: {
         names: () => [...tables.keys()],
         async resolve({ schema, name }) {
-          const schemas = schema === undefined ? session?.searchPath ?? ["public"] : [schema];
-          const id = schemas.map((each) => tableId(each, name)).find((each) => tables.has(each));
+          const id = directory.idOf(name, schema);
           if (id === undefined) return undefined;
-          const table = tables.get(id)!;
+          const table = tables.get(id) ?? catalogTable(id, directory);
           const own = Object.fromEntries((table.parameterNames ?? []).flatMap((name) => {
             const value = Object.hasOwn(parameters, name)
               ? parameters[name]
@@ -63,7 +66,7 @@ export async function prepareQuery(statement: Statement, tables: Tables, project
           }));
           const open = await table.open(own);
           sources.set(id, { table, parameters: own, open });
-          return { id, fields: open.fields, rows: open.rows };
+          return { id, fields: open.fields, rows: open.rows, rowless: open.rowless };
         },
       },
     });

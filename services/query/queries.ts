@@ -126,7 +126,7 @@ export class Queries {
   async #prepare(request: Statement, caller: Caller): Promise<Prepared> {
     const { governor, tablesFor, timeZone } = this.#options;
     using _place = governor.admit();
-    return await prepareQuery(request, tablesFor(caller), timeZone());
+    return await prepareQuery(request, tablesFor(caller), timeZone(), caller.name);
   }
 
   #windowed(prepared: Prepared, window: unknown, caller: Caller): Windowed {

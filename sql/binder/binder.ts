@@ -1,11 +1,13 @@
-import { quoted } from "../../engine/errors.ts";
+import { type ErrorCode, quoted, SamovarError } from "../../engine/errors.ts";
 import type { Expression } from "../../engine/expression.ts";
 import type { Type } from "../../engine/types.ts";
 import { coalesce, condition, isNull, literal } from "../build.ts";
 import { COMPARISONS } from "../conditions.ts";
 import type { ExpressionSyntax, SyntaxOf } from "../syntax.ts";
+import { anyElement, arrayAggregate, arrayOfQuery, bindArray, givesArray } from "./array.ts";
 import { bindCall, bindParameterSetting } from "./call.ts";
-import { bindCast, bindInterval } from "./cast.ts";
+import { bindCast, bindInterval, isTextType } from "./cast.ts";
+import { bindBareFunction, bindIdentifierCast, spelledOut } from "./catalog_function.ts";
 import {
   coerce,
   fits,
@@ -40,9 +42,14 @@ export interface Clause {
   readonly windows?: NamedWindows;
   /** Present where subqueries are allowed. */
   readonly planSubquery?: PlanSubquery;
+  /** No row can ever reach it, because it reads a catalog table that is always empty. */
+  readonly rowless?: boolean;
   /** Parts that are bound already. */
   readonly bound?: ReadonlyMap<ExpressionSyntax, Operand>;
 }
+
+/** What tools' queries meet when they use PostgreSQL's own functions and types. */
+const UNSUPPORTED: readonly ErrorCode[] = ["not_supported", "undefined_function", "type_mismatch"];
 
 /** Gives expressions their columns, types and conversions. */
 export class Binder {
@@ -62,13 +69,27 @@ export class Binder {
   /** Part of an expression. */
   bind(node: ExpressionSyntax): Operand {
     this.statement.checkDepth(++this.depth, node);
-    const bound = this.clause.bound?.get(node) ?? keepingNullUntyped(this.#bind(node), node);
+    const bound = this.clause.bound?.get(node) ??
+      keepingNullUntyped(this.clause.rowless ? this.#bindOrFold(node) : this.#bind(node), node);
     this.depth--;
     return bound;
   }
 
   bindAll(nodes: readonly ExpressionSyntax[]): Operand[] {
     return nodes.map((node) => this.bind(node));
+  }
+
+  /** What is never evaluated need not be supported. An aggregate over no rows does have a value. */
+  #bindOrFold(node: ExpressionSyntax): Operand {
+    const { depth, clause: { allowsAggregates, grouping } } = this;
+    try {
+      return this.#bind(node);
+    } catch (error) {
+      const hasValue = allowsAggregates && grouping?.isEmpty === false;
+      if (hasValue || !(error instanceof SamovarError && UNSUPPORTED.includes(error.code))) throw error;
+      this.depth = depth;
+      return { kind: "untyped", type: "unknown", text: null, at: node };
+    }
   }
 
   #bind(node: ExpressionSyntax): Operand {
@@ -89,6 +110,7 @@ export class Binder {
         if (node.left.kind === "row" && COMPARISONS.has(node.operator)) {
           return compareRows(this, node.left, node.operator, [node.right]);
         }
+        if (givesArray(node)) return applyFunction(statement, "array_cat", this.bindAll([node.left, node.right]), node);
         return bindParameterSetting(statement, withValueWritten(statement, node)) ??
           applyOperator(statement, node.operator, [this.bind(node.left), this.bind(node.right)], node);
       case "and":
@@ -122,8 +144,16 @@ export class Binder {
         return givesNull ? { kind: "untyped", type: "unknown", text: null, at: node } : choice;
       }
       case "cast":
-        return bindCast(statement, this.bind(node.operand), node.type);
+        return bindIdentifierCast(this, node) ??
+          bindCast(statement, this.bind(isTextType(node.type) ? spelledOut(node.operand) : node.operand), node.type);
+      case "array":
+        return bindArray(this, node);
+      case "array-query":
+        return this.bind(arrayOfQuery(node));
+      case "any-element":
+        return this.bind(anyElement(this, node));
       case "call":
+        if (node.name === "array_agg") return this.bind(arrayAggregate(node));
         return isWindowCall(node) ? bindWindowCall(this, node) : bindOuterAggregate(this, node) ?? bindCall(this, node);
       case "star":
         throw source.error("syntax_error", "* stands only by itself in the select list, or in COUNT(*)", node);
@@ -162,7 +192,10 @@ export class Binder {
 
   #column(node: SyntaxOf<"column">): Expression {
     const { scope, outputs } = this.clause;
-    return this.#findColumn(node) ?? this.output(outputs?.named(node) ?? scope.refuse(node, outputs?.all), node);
+    const found = this.#findColumn(node);
+    if (found) return found;
+    const output = outputs?.named(node);
+    return output ? this.output(output, node) : bindBareFunction(this, node) ?? scope.refuse(node, outputs?.all);
   }
 
   /** The nearest column of this name, in this query or in one around it. */

@@ -6,6 +6,7 @@ import type { SyntaxOf } from "../syntax.ts";
 import { bindAggregate } from "./aggregate.ts";
 import type { Binder } from "./binder.ts";
 import { withoutZone } from "./cast.ts";
+import { bindCatalogFunction } from "./catalog_function.ts";
 import { unify } from "./coercion.ts";
 import { applyFunction } from "./functions.ts";
 import { bindJsonObject } from "./json.ts";
@@ -57,7 +58,7 @@ function bindScalarCall(binder: Binder, node: SyntaxOf<"call">): Expression {
     case "timezone":
       return applyFunction(statement, name, binder.bindAll(operands.map(withoutZone)), node, "AT TIME ZONE");
     default:
-      return applyFunction(statement, name, binder.bindAll(operands), node);
+      return bindCatalogFunction(binder, node) ?? applyFunction(statement, name, binder.bindAll(operands), node);
   }
 }
 

@@ -6,7 +6,7 @@ import { canConvert } from "../../engine/values/convert.ts";
 import { parseInterval, timeUnitNamed } from "../../engine/values/interval_text.ts";
 import { literal } from "../build.ts";
 import type { ExpressionSyntax, SyntaxOf, TypeSyntax } from "../syntax.ts";
-import { coerce, type Operand } from "./coercion.ts";
+import { coerce, fits, type Operand } from "./coercion.ts";
 import { applyFunction } from "./functions.ts";
 import type { Statement } from "./statement.ts";
 
@@ -15,7 +15,7 @@ const ZONELESS = ["timestamp", "timestamp without time zone", "datetime"];
 const SPELLINGS: Record<Exclude<Type, "collection">, readonly string[]> = {
   string: ["text", "varchar", "character varying", "char varying", "nvarchar", "name", "json", "jsonb"],
   boolean: ["bool"],
-  integer: ["int", "bigint", "smallint", "int2", "int4", "int8", "signed", "signed integer"],
+  integer: ["int", "bigint", "smallint", "int2", "int4", "int8", "oid", "signed", "signed integer"],
   number: ["double precision", "double", "float", "float4", "float8", "real"],
   decimal: ["numeric", "dec"],
   date: [],
@@ -29,8 +29,14 @@ const TYPES = new Map(
   Object.entries(SPELLINGS).flatMap(([type, others]) => [type, ...others].map((name) => [name, type as Type])),
 );
 
+export function isTextType({ name }: TypeSyntax): boolean {
+  return TYPES.get(name) === "string";
+}
+
 export function bindCast(statement: Statement, operand: Operand, target: TypeSyntax): Expression {
   const { source } = statement, { name, modifiers } = target;
+  const isArray = name.endsWith("[]") && TYPES.has(name.slice(0, -2));
+  if (isArray && fits(operand.type, "string")) return coerce(statement, operand, "string");
   const named = TYPES.get(name);
   if (!named) {
     const message = `The type ${quoted(name)} is not supported${didYouMean(name, TYPES.keys())}`;

@@ -1,11 +1,12 @@
 import { evaluateConstant } from "../../engine/compiler/mod.ts";
 import type { Expression } from "../../engine/expression.ts";
 import type { Value } from "../../engine/types.ts";
-import { isConstant } from "../optimizer/fold_constants.ts";
+import { foldExpression, isConstant } from "../optimizer/fold_constants.ts";
 import type { Span } from "../source.ts";
 import type { ExpressionSyntax } from "../syntax.ts";
 import { Binder } from "./binder.ts";
 import { Scope } from "./scope.ts";
+import type { Operand } from "./coercion.ts";
 import type { Statement } from "./statement.ts";
 
 /** A binder for a clause that can name no column. */
@@ -25,4 +26,11 @@ export function rowCount(statement: Statement, node: ExpressionSyntax | undefine
   if (value === null) return undefined;
   if (Number(value) < 0) throw statement.source.error("invalid_query", `${name} cannot be negative`, node);
   return Math.min(Number(value), Number.MAX_SAFE_INTEGER);
+}
+
+/** The operand's value, if that is the same for every row and every run. An untyped literal gives its text. */
+export function knownValue({ dialect }: Statement, operand: Operand): Value | undefined {
+  if (operand.kind === "untyped") return operand.text;
+  const folded = foldExpression(operand, dialect.timeZone);
+  return folded.kind === "literal" ? folded.value : undefined;
 }

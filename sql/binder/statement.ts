@@ -3,6 +3,7 @@ import type { Type, Value } from "../../engine/types.ts";
 import type { JsonCell } from "../../wire/values.ts";
 import { MAX_COLUMNS, MAX_COMPUTED_TERMS, MAX_DEPTH, MAX_TERMS } from "../limits.ts";
 import type { Source, Span } from "../source.ts";
+import type { CatalogFunction } from "./catalog_function.ts";
 import { Shapes } from "./shapes.ts";
 import { StandIns } from "./stand_ins.ts";
 
@@ -11,6 +12,9 @@ export interface Dialect {
   readonly timeZone: string;
   /** Makes `?` an ordinary character in LIKE, as it is in PostgreSQL. */
   readonly plainLike?: boolean;
+  /** Names a result column after its function, as PostgreSQL does, rather than as it was written. */
+  readonly shortNames?: boolean;
+  functionNamed?(name: string): CatalogFunction | undefined;
   /** What `$1` and `?` stand for. A string is an untyped literal. */
   readonly values?: readonly (JsonCell | { readonly type: Type; readonly value: Value })[];
   /** Set when NULLs stand in for values not given yet. It collects, by position, the type that each is first used as. */

@@ -13,7 +13,16 @@ const WORDED = new Map<string, (cursor: Cursor) => Invocation>([
   ["trim", parseTrim],
 ]);
 
-export function parseCall(cursor: Cursor): ExpressionSyntax {
+function seesSchema(cursor: Cursor): boolean {
+  return cursor.sees("pg_catalog", ".") || cursor.sees("information_schema", ".");
+}
+
+export function seesCall(cursor: Cursor): boolean {
+  return cursor.seesName() && cursor.peek(seesSchema(cursor) ? 3 : 1).key === "(";
+}
+
+export function parseCall(cursor: Cursor): SyntaxOf<"call"> {
+  if (seesSchema(cursor)) cursor.expect(cursor.peek().key, ".");
   const first = cursor.next();
   const name = first.text.toLowerCase();
   const call = cursor.parenthesized(WORDED.get(name) ?? (() => parseOperands(cursor, name)));

@@ -1,15 +1,11 @@
 import { quoted } from "../../engine/errors.ts";
+import { RESERVED } from "../../engine/functions/names.ts";
 import type { Variables } from "../../engine/variables.ts";
 import { MAX_NESTING } from "../limits.ts";
 import type { Source, Span } from "../source.ts";
 import type { SyntaxOf } from "../syntax.ts";
 import { type Token, tokenize } from "./lexer.ts";
 
-/** Words that need double quotes to name a column or table. */
-const RESERVED = new Set(
-  ("all and as between case cast distinct else except false from group having in intersect is join like not null " +
-    "on or order select then true union using when where with").split(" "),
-);
 /** Words that may be names, but that continue the statement where an alias without AS could stand. */
 const CONTINUING = new Set("cross fetch for full inner into left limit natural offset outer right window".split(" "));
 

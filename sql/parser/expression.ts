@@ -1,3 +1,4 @@
+import { RESERVED } from "../../engine/functions/names.ts";
 import type { Comparison } from "../../engine/subplans.ts";
 import type { Span } from "../source.ts";
 import type { ExpressionSyntax } from "../syntax.ts";
@@ -33,7 +34,7 @@ const INFIX = new Map<string, number>(([
   ["+ -", POWER.sum],
   ["* / %", POWER.product],
   ["^", POWER.exponent],
-  ["::", POWER.cast],
+  [":: [", POWER.cast],
 ] as const).flatMap(([keys, power]) => keys.split(" ").map((key) => [key, power] as const)));
 
 /** An expression whose operators all bind more tightly than `above`. */
@@ -59,6 +60,8 @@ function nextPower(cursor: Cursor): number {
   const { key } = cursor.peek();
   if (key === "not") return INFIX.get(cursor.peek(1).key) === POWER.membership ? POWER.membership : 0;
   if (key === "at") return cursor.sees("at", "time", "zone") ? POWER.zone : 0;
+  if (key === "operator") return cursor.sees("operator", "(") ? POWER.other : 0;
+  if (key === "collate") return seesCollation(cursor) ? POWER.zone : 0;
   return INFIX.get(key) ?? 0;
 }
 
@@ -110,6 +113,21 @@ function parseInfix(cursor: Cursor, left: ExpressionSyntax, first: Span, power: 
     }
     case "::":
       return { kind: "cast", operand: left, type: parseType(cursor), ...cursor.since(first) };
+    case "[": {
+      const operands = [left, parseExpression(cursor)];
+      cursor.expect("]");
+      return { kind: "call", name: "array_element", operands, ...cursor.since(first) };
+    }
+    case "collate":
+      skipCollation(cursor);
+      return left;
+    case "operator": {
+      const named = cursor.parenthesized(() => {
+        cursor.accept("pg_catalog", ".");
+        return cursor.peek().kind === "symbol" ? cursor.next().key : cursor.fail("an operator");
+      });
+      return { kind: "binary", operator: named, left, right: parseExpression(cursor, power), ...cursor.since(first) };
+    }
     case "at":
       cursor.expect("time", "zone");
       return {
@@ -132,10 +150,25 @@ function parseInfix(cursor: Cursor, left: ExpressionSyntax, first: Span, power: 
   }
 }
 
+/** Tells COLLATE from an alias of that name. */
+function seesCollation(cursor: Cursor): boolean {
+  const { kind, key } = cursor.peek(1);
+  return kind === "quoted-name" || (kind === "word" && !RESERVED.has(key));
+}
+
+/** All of these mean code-point order, which is the only one. */
+const COLLATIONS = ["default", "c", "posix", "ucs_basic"];
+
+function skipCollation(cursor: Cursor): void {
+  cursor.accept("pg_catalog", ".");
+  const at = cursor.peek();
+  if (!COLLATIONS.includes(cursor.label().toLowerCase())) throw cursor.source.unsupported("This collation", at);
+}
+
 const OPPOSITES = { "=": "<>", "<>": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<" } as const;
 
 function seesQuantifier(cursor: Cursor): boolean {
-  return ["any", "some", "all"].some((word) => cursor.sees(word, "(")) && seesQuery(cursor, 2);
+  return ["any", "some", "all"].some((word) => cursor.sees(word, "("));
 }
 
 /** A comparison holds for ALL rows when its opposite does not hold for ANY. */
@@ -145,8 +178,13 @@ function parseQuantified(
   operand: ExpressionSyntax,
   first: Span,
 ): ExpressionSyntax {
-  const all = cursor.next().key === "all", query = cursor.parenthesized(parseQueryNode);
-  const any = { kind: "any", operator, operand, query, ...cursor.since(first) } as const;
+  const all = cursor.next().key === "all";
+  const members = cursor.parenthesized(() =>
+    seesQuery(cursor)
+      ? { kind: "any", query: parseQueryNode(cursor) } as const
+      : { kind: "any-element", array: parseExpression(cursor) } as const
+  );
+  const any = { ...members, operator, operand, ...cursor.since(first) };
   return all ? negated({ ...any, operator: OPPOSITES[operator] }) : any;
 }
 

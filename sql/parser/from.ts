@@ -1,7 +1,9 @@
 import type { Alias, FromSyntax, SyntaxOf } from "../syntax.ts";
+import { parseCall, seesCall } from "./call.ts";
 import type { Cursor } from "./cursor.ts";
 import { parseExpression } from "./expression.ts";
 import { parseQueryNode, seesQuery } from "./query.ts";
+import { selecting } from "./selecting.ts";
 
 export function parseFrom(cursor: Cursor): FromSyntax {
   let left = parseJoins(cursor);
@@ -44,10 +46,23 @@ function parseRelation(cursor: Cursor): FromSyntax {
     return { kind: "derived-table", query, ...cursor.since(first), alias: parseAlias(cursor) };
   }
   if (cursor.sees("lateral", "(")) throw cursor.source.unsupported("LATERAL", first);
+  if (seesCall(cursor)) return parseFunction(cursor);
   const name = first.kind === "string" ? cursor.next().text : cursor.name("a table");
   const names = cursor.accept(".") ? { schema: name, name: cursor.label() } : { name };
   const table = { kind: "table", ...names, ...cursor.since(first), alias: parseAlias(cursor) } as const;
   if ("schema" in names || !cursor.commonTables.includes(name.toLowerCase())) cursor.tables.push(table);
+  return table;
+}
+
+/** A function in FROM is the query that selects it, but for the one with several columns, which the catalog holds. */
+function parseFunction(cursor: Cursor): FromSyntax {
+  const call = parseCall(cursor), { name, start, end } = call;
+  const alias = parseAlias(cursor) ?? { name, columns: [], start, end };
+  if (name !== "pg_get_keywords") {
+    return { kind: "derived-table", query: selecting(call, { alias: alias.name }), alias, start, end };
+  }
+  const table = { kind: "table", schema: "pg_catalog", name, alias, start, end } as const;
+  cursor.tables.push(table);
   return table;
 }
 

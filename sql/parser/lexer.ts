@@ -16,7 +16,10 @@ const SPACE = /\s+|--[^\r\n]*/y;
 const COMMENT_EDGE = /\/\*|\*\//g;
 const WORD = /[\p{L}_][\p{L}\p{M}\p{N}_$]*/uy;
 const NUMBER = /(?:\d+(?:\.\d*)?|\.\d+)(?:e[+-]?\d+)?/iy;
-const SYMBOL = /::|->>?|<<|>>|<>|!=|<=|>=|=<|=>|\|\||!?~\*?|[-+*/%^=<>(),.;&|#]/y;
+const SYMBOL = /::|->>?|<<|>>|<>|!=|<=|>=|=<|=>|\|\||!?~\*?|[-+*/%^=<>(),.;&|#[\]]/y;
+const ESCAPING_START = /e'/iy;
+const ESCAPING_PIECE = /[^'\\]+|''|(?:\\(?:[0-7]{1,3}|x[\da-fA-F]{1,2}))+|\\u[\da-fA-F]{4}|\\[^uU]/y;
+const ESCAPES = new Map([["b", "\b"], ["f", "\f"], ["n", "\n"], ["r", "\r"], ["t", "\t"]]);
 const PLACEHOLDER = /\?|\$\d+/y;
 const MOMENT = /\[\s*\d{4}[/-]\d\d?[/-]\d\d?(?:[ T][\d:.]+)?\s*\]/y;
 const VARIABLE = /\$\{[^}]*\}/y;
@@ -51,9 +54,10 @@ class Lexer {
       const name = this.#quotedText('"');
       return name ? this.#token("quoted-name", name) : this.#fail("A quoted name cannot be empty");
     }
+    if (this.#match(ESCAPING_START)) return this.#token("string", this.#substitute(this.#escapedText()));
     if (this.#match(WORD)) {
       const word = this.#read();
-      if (/^[ebx]$/i.test(word) && this.source.text[this.#at] === "'") {
+      if (/^[bx]$/i.test(word) && this.source.text[this.#at] === "'") {
         throw this.source.unsupported(`A literal of the form ${word}'…'`, this.#span());
       }
       return this.#token("word", word, word.toLowerCase());
@@ -62,11 +66,10 @@ class Lexer {
       if (this.#match(WORD)) this.#fail(`${quoted(this.#read())} is not a number; a name like it needs double quotes`);
       return this.#token("number", this.#read());
     }
+    if (this.#match(MOMENT)) return this.#token("moment", this.#read().slice(1, -1).trim());
     if (this.#match(SYMBOL)) return this.#token("symbol", this.#read(), SPELLINGS.get(this.#read()) ?? this.#read());
     if (this.#match(PLACEHOLDER)) return this.#token("placeholder", this.#read());
-    if (this.#match(MOMENT)) return this.#token("moment", this.#read().slice(1, -1).trim());
     if (this.variables && this.#match(VARIABLE)) return this.#valueToken(this.variables);
-    if (first === "[") this.#fail("Expected a date such as [2026/03/29] or [2026/03/29 14:00:00]");
     return this.#fail(`Unexpected character ${quoted(String.fromCodePoint(this.source.text.codePointAt(this.#at)!))}`);
   }
 
@@ -96,6 +99,17 @@ class Lexer {
       this.#at = close + 1;
     } while (text[this.#at] === quote);
     return this.#read().slice(1, -1).replaceAll(quote + quote, quote);
+  }
+
+  /** The rest of `E'…'`, in which a backslash escapes. */
+  #escapedText(): string {
+    let text = "";
+    for (let from = this.#at; this.#match(ESCAPING_PIECE); from = this.#at) {
+      text += unescaped(this.source.text.slice(from, this.#at));
+    }
+    const end = this.source.text[this.#at++];
+    if (end !== "'") this.#fail(end ? "Expected an escape such as \\n or \\u00e9" : "This ' is never closed");
+    return text;
   }
 
   #substitute(text: string): string {
@@ -132,4 +146,14 @@ class Lexer {
   #fail(message: string): never {
     throw this.source.error("syntax_error", message, this.#span());
   }
+}
+
+function unescaped(piece: string): string {
+  if (!piece.startsWith("\\")) return piece === "''" ? "'" : piece;
+  if (piece[1] === "u") return String.fromCharCode(parseInt(piece.slice(2), 16));
+  if (!/^\\(?:[0-7]|x.)/.test(piece)) return ESCAPES.get(piece[1]) ?? piece[1];
+  const bytes = piece.split("\\").slice(1).map((code) =>
+    code[0] === "x" ? parseInt(code.slice(1), 16) : parseInt(code, 8)
+  );
+  return Buffer.from(bytes).toString();
 }

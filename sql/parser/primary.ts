@@ -1,5 +1,5 @@
 import type { Branch, ExpressionSyntax } from "../syntax.ts";
-import { parseCall } from "./call.ts";
+import { parseCall, seesCall } from "./call.ts";
 import type { Cursor } from "./cursor.ts";
 import { parseExpression, parseExpressions } from "./expression.ts";
 import type { Token } from "./lexer.ts";
@@ -40,9 +40,25 @@ export function parsePrimary(cursor: Cursor): ExpressionSyntax {
     cursor.next();
     return { kind: "exists", query: cursor.parenthesized(parseQueryNode), ...cursor.since(first) };
   }
+  if (cursor.accept("array", "[")) {
+    const items = cursor.sees("]") ? [] : parseExpressions(cursor);
+    cursor.expect("]");
+    return { kind: "array", items, ...cursor.since(first) };
+  }
+  if (cursor.sees("array", "(")) {
+    cursor.next();
+    return { kind: "array-query", query: cursor.parenthesized(parseQueryNode), ...cursor.since(first) };
+  }
+  if (cursor.sees("[")) {
+    throw cursor.source.error("syntax_error", "Expected a date such as [2026/03/29] or [2026/03/29 14:00:00]", first);
+  }
   if (cursor.sees("(")) {
     if (!seesQuery(cursor, 1)) {
       const items = cursor.parenthesized(parseExpressions);
+      if (cursor.accept(".")) {
+        const right = { kind: "string", text: cursor.label(), ...cursor.since(first) } as const;
+        return { kind: "binary", operator: ".", left: items[0], right, ...cursor.since(first) };
+      }
       return items.length === 1 ? items[0] : { kind: "row", items, ...cursor.since(first) };
     }
     return { kind: "subquery", query: cursor.parenthesized(parseQueryNode), ...cursor.since(first) };
@@ -57,8 +73,7 @@ function parseNamed(cursor: Cursor): ExpressionSyntax {
   if (cursor.accept("current_timestamp")) return now;
   if (cursor.accept("current_date")) return castTo("date", now);
   if (seesTypedLiteral(cursor)) return parseTypedLiteral(cursor);
-  if (cursor.sees("pg_catalog", ".") && cursor.peek(3).key === "(") cursor.expect("pg_catalog", ".");
-  if (cursor.peek(1).key === "(") return parseCall(cursor);
+  if (seesCall(cursor)) return parseCall(cursor);
 
   let name = cursor.next().text, table: string | undefined;
   for (let dots = 0; dots < 2 && cursor.accept("."); dots++) {

@@ -10,10 +10,13 @@ export function parseType(cursor: Cursor): TypeSyntax {
   const first = cursor.peek();
   cursor.accept("pg_catalog", ".");
   let name = cursor.name("a type").toLowerCase();
+  // In quotes it is the type of the catalog's one-letter codes.
+  if (name === "char" && cursor.source.slice(cursor.since(first)).endsWith('"')) name = "text";
   const second = SECOND_WORDS.get(name);
   if (second && cursor.accept(second)) name += ` ${second}`;
   const modifiers = cursor.sees("(") ? cursor.parenthesized(() => cursor.list(parseModifier)) : [];
   for (const word of ["with", "without"]) if (cursor.accept(word, "time", "zone")) name += ` ${word} time zone`;
+  if (cursor.accept("[", "]")) name += "[]";
   return { name, modifiers, ...cursor.since(first) };
 }
 

@@ -6,11 +6,11 @@ import type { Source } from "../source.ts";
 import type { Alias, FromSyntax, SyntaxOf } from "../syntax.ts";
 import { planJoin } from "./join.ts";
 import { picked, scanOf } from "./nodes.ts";
-import type { Planning } from "./planning.ts";
+import type { Branch, Planning } from "./planning.ts";
 import { planQueryNode } from "./query.ts";
 
 /** The rows of a FROM clause. The plan's fields are the relations' fields, side by side. */
-export interface Input {
+export interface Input extends Pick<Branch, "rowless"> {
   readonly plan: Plan;
   readonly relations: readonly Relation[];
   /** The positions of the columns that `*` stands for. */
@@ -29,11 +29,15 @@ export function planFrom(planning: Planning, node: FromSyntax | undefined): Inpu
   // A chain of joins leans left, and may be longer than the stack is deep.
   const joins: SyntaxOf<"join">[] = [];
   for (; node.kind === "join"; node = node.left) joins.push(node);
-  const first = node.kind === "table"
-    ? inputOf(source, planTable(planning, node), node.alias, node.name)
-    : inputOf(source, planQueryNode(planning, node.query).plan, node.alias);
+  const { plan, rowless } = node.kind === "table"
+    ? { plan: planTable(planning, node), rowless: planning.tables.get(node)?.rowless }
+    : planQueryNode(planning, node.query);
+  const first: Input = { ...inputOf(source, plan, node.alias, node.kind === "table" ? node.name : undefined), rowless };
   return joins.reduceRight((left, join) => {
-    const both = planJoin(planning, join, left, planFrom(planning, join.right));
+    const right = planFrom(planning, join.right);
+    const rowless = left.rowless && join.type !== "right" && join.type !== "full" ||
+      right.rowless && join.type !== "left" && join.type !== "full";
+    const both = { ...planJoin(planning, join, left, right), rowless };
     if (!join.alias) return both;
     const fields = both.relations.flatMap((relation) => relation.fields);
     return inputOf(source, picked(both.plan, both.visible), join.alias, undefined, both.visible.map((i) => fields[i]));

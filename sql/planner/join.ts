@@ -34,7 +34,8 @@ export function planJoin(planning: Planning, node: SyntaxOf<"join">, left: Input
     relations: [...left.relations, ...right.relations],
     visible: [...left.visible, ...right.visible.map((index) => index + width)],
   };
-  const on = node.on && binderFor(planning, "ON", scopeOf(planning, names)).expression(node.on, "boolean");
+  const binder = binderFor(planning, "ON", scopeOf(planning, names)).within({ rowless: left.rowless || right.rowless });
+  const on = node.on && binder.expression(node.on, "boolean");
   const plan = on && statement.shapes.of(on).holdsSubquery
     ? joinOnSubquery(planning, type, left.plan, right.plan, on, node)
     : joined(type, left.plan, right.plan, on ? [on] : []);

@@ -15,6 +15,8 @@ export interface Table {
   readonly fields: readonly Field[];
   /** An estimate of its size, which guides the order of joins. */
   readonly rows?: number;
+  /** A catalog table that never has a row. */
+  readonly rowless?: boolean;
 }
 
 export interface Catalog {
@@ -41,6 +43,8 @@ export interface Planning {
 export interface Branch {
   readonly plan: Plan;
   readonly untyped?: readonly (Untyped | undefined)[];
+  /** It never has a row, because it needs one from a table that never has. */
+  readonly rowless?: boolean;
 }
 
 /** Asks the catalog once for each distinct name, so that planning itself need not wait. */

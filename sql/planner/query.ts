@@ -14,12 +14,12 @@ import { planWith } from "./with.ts";
 /** The plain plan of a query, before any optimization. */
 export function planQueryNode(around: Planning, node: QueryNode): Branch {
   return planWith(around, node.with, (planning) => {
-    const { statement } = planning, { plan: input, untyped } = planBody(planning, node.body, node.orderBy);
+    const { statement } = planning, { plan: input, ...traits } = planBody(planning, node.body, node.orderBy);
     const count = rowCount(statement, node.limit, "LIMIT") ?? Infinity;
     const offset = rowCount(statement, node.offset, "OFFSET") ?? 0;
     const limits = count !== Infinity || offset !== 0;
     const plan: Plan = limits ? { kind: "limit", fields: input.fields, input, offset, count } : input;
-    return { plan: admitPlan(statement, plan, node), untyped };
+    return { plan: admitPlan(statement, plan, node), ...traits };
   });
 }
 

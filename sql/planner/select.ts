@@ -1,6 +1,7 @@
 import type { Expression } from "../../engine/expression.ts";
 import type { Plan, SortKey } from "../../engine/plan.ts";
 import type { Binder } from "../binder/binder.ts";
+import { spelledOut } from "../binder/catalog_function.ts";
 import { settle } from "../binder/coercion.ts";
 import { Grouping } from "../binder/grouping.ts";
 import { type Output, Outputs } from "../binder/outputs.ts";
@@ -13,6 +14,7 @@ import { planFrom, scopeOf } from "./from.ts";
 import { filtered, numbered, picked, projected } from "./nodes.ts";
 import type { Branch, Planning } from "./planning.ts";
 import { binderFor } from "./query.ts";
+import { planSetFunction, setFunctionIn } from "./set_function.ts";
 
 /** How a query's rows are thinned and sorted. Columns index the select list followed by `hidden`. */
 interface Arrangement {
@@ -27,8 +29,11 @@ interface Arrangement {
 export function planSelect(planning: Planning, select: SyntaxOf<"select">, orderBy: readonly OrderItem[]): Branch {
   const { statement } = planning, from = planFrom(planning, select.from);
   const grouping = new Grouping("GROUP BY"), windows = new NamedWindows(statement.source, select.windows);
-  const itemBinder = binderFor(planning, "SELECT", scopeOf(planning, from))
-    .within({ grouping, windows, allowsAggregates: true });
+  const rowBinder = binderFor(planning, "SELECT", scopeOf(planning, from)).within({ rowless: from.rowless });
+  const setCall = from.rowless ? undefined : setFunctionIn(select);
+  const set = setCall && planSetFunction(planning, rowBinder, setCall, from.plan);
+  const bound = set && new Map([[setCall, set.value]]);
+  const itemBinder = rowBinder.within({ grouping, bound, windows: set ? undefined : windows, allowsAggregates: true });
   const outputs = new Outputs(statement, bindSelectList(itemBinder, select.items));
   const binder = (name: string, allowsAggregates: boolean): Binder =>
     itemBinder.within({ name, allowsAggregates, outputs, windows: undefined });
@@ -37,15 +42,19 @@ export function planSelect(planning: Planning, select: SyntaxOf<"select">, order
   const having = select.having && binder("HAVING", true).expression(select.having, "boolean");
   const arrangement = bindArrangement(itemBinder.within({ name: "ORDER BY" }), outputs, orderBy, select);
 
-  let plan = filterWithSubqueries(planning, from.plan, where, select);
+  const isGrouped = having !== undefined || !grouping.isEmpty;
+  if (setCall && isGrouped) throw statement.source.unsupported(`${setCall.name} in a query with groups`, setCall);
+
+  let plan = filterWithSubqueries(planning, set?.plan ?? from.plan, where, select);
   let computed = [...outputs.all, ...arrangement.hidden];
-  if (having || !grouping.isEmpty) {
+  if (isGrouped) {
     computed = computed.map(({ name, expression }) => ({ name, expression: grouping.lift(expression) }));
     const groups = expanded(planning, grouping.plan(plan), select);
     plan = filterWithSubqueries(planning, groups, having && grouping.lift(having), select);
   }
   const untyped = outputs.all.map((output) => output.untyped);
-  return { plan: arrange(planning, plan, computed, arrangement, select), untyped };
+  const rowless = from.rowless && (!isGrouped || select.groupBy.length > 0);
+  return { plan: arrange(planning, plan, computed, arrangement, select), untyped, rowless };
 }
 
 /** Sorts the result of something other than a SELECT. */
@@ -94,10 +103,16 @@ function bindItem(binder: Binder, item: SelectItem): Output[] {
       return { name, expression };
     });
   }
-  const operand = binder.bind(node), expression = statement.admit(settle(operand), node);
+  const operand = binder.bind(spelledOut(node)), expression = statement.admit(settle(operand), node);
   const declared = node.kind === "column" ? scope.find(node)?.name ?? node.name : undefined;
   const untyped = operand.kind === "untyped" ? operand : undefined;
-  return [{ name: item.alias ?? declared ?? statement.source.slice(item), expression, untyped }];
+  const short = statement.dialect.shortNames ? shortName(node) : undefined;
+  return [{ name: item.alias ?? declared ?? short ?? statement.source.slice(item), expression, untyped }];
+}
+
+function shortName(node: ExpressionSyntax): string | undefined {
+  if (node.kind === "cast") return shortName(node.operand);
+  return node.kind === "call" || node.kind === "column" ? node.name : undefined;
 }
 
 /** A position in the select list, or an expression. Here an alias wins over a column of an outer query. */

@@ -1,0 +1,132 @@
+import { type ErrorCode, quoted, SamovarError } from "../../engine/errors.ts";
+import { nameParts, quoteName } from "../../engine/functions/names.ts";
+import { arrayText } from "../../engine/values/array_text.ts";
+import type { CatalogFunction } from "../../sql/mod.ts";
+import { DATA_TYPES } from "./data_types.ts";
+import { type Directory, type Named, PG_CATALOG, type Relation, SERVER_VERSION } from "./directory.ts";
+import { UTF8 } from "./rows.ts";
+
+type Define = (directory: Directory) => CatalogFunction;
+type Result = ReturnType<CatalogFunction["apply"]>;
+
+function constant(returns: CatalogFunction["returns"], of: (directory: Directory) => Result): Define {
+  return (directory) => ({ returns, apply: () => of(directory) });
+}
+
+/** A function of an identifier, which is NULL for any but those of the items. */
+function byOid<Item extends Named>(
+  returns: CatalogFunction["returns"],
+  itemsOf: (directory: Directory) => readonly Item[],
+  of: (item: Item, directory: Directory) => Result,
+): Define {
+  return (directory) => {
+    const results = new Map(itemsOf(directory).map((item) => [String(item.oid), of(item, directory)]));
+    return { returns, domain: () => results.keys(), apply: (oid) => results.get(oid!) ?? null };
+  };
+}
+
+/** The cast to a type such as `regclass`, the `to_` function that gives NULL where that fails, and the way back. */
+function namedType<Item extends Named>(
+  type: string,
+  [what, code]: [string, ErrorCode],
+  itemsOf: (directory: Directory) => readonly Item[],
+  /** The ways to write its name, the usual one first. */
+  spellingsOf: (item: Item, directory: Directory) => string[] = ({ name }) => [quoteName(name), name],
+): [string, Define][] {
+  const normal = (text: string): string => (nameParts(text)?.join(".") ?? text).toLowerCase();
+  const finder = (otherwise: (text: string) => Result): Define => (directory) => {
+    const spelt = itemsOf(directory).flatMap((item) => spellingsOf(item, directory).map((text) => ({ text, item })));
+    const oids = new Map(spelt.map(({ text, item }) => [normal(text), item.oid]));
+    const apply = (text = ""): Result => oids.get(normal(text)) ?? otherwise(text);
+    return { returns: "integer", domain: () => spelt.map(({ text }) => text), apply };
+  };
+  const numberOrRefusal = (text: string): number => {
+    if (/^\d{1,10}$/.test(text)) return Number(text);
+    throw new SamovarError(code, `Unknown ${what} ${quoted(text)}`);
+  };
+  return [
+    [type, finder(numberOrRefusal)],
+    [`to_${type}`, finder(() => null)],
+    [`${type}_name`, byOid("string", itemsOf, (item, directory) => spellingsOf(item, directory)[0])],
+  ];
+}
+
+function isVisible({ id, name }: Relation, directory: Directory): boolean {
+  return directory.idOf(name) === id;
+}
+
+function tableSpellings(relation: Relation, directory: Directory): string[] {
+  const names = [quoteName(relation.name), relation.name];
+  return [...isVisible(relation, directory) ? names : [], ...names.map((name) => `${relation.schema.name}.${name}`)];
+}
+
+function currentSchemas({ searchPath, schemas }: Directory): string[] {
+  return searchPath.map((name) => name.toLowerCase()).filter((name) => schemas.some((schema) => schema.name === name));
+}
+
+const currentSetting: Define = ({ settings }) => ({
+  returns: "string",
+  domain: () => settings.keys(),
+  apply(name = "", mayBeMissing) {
+    const value = settings.get(name.toLowerCase());
+    if (value !== undefined || mayBeMissing === "true") return value ?? null;
+    throw new SamovarError("not_found", `There is no setting ${quoted(name)}`);
+  },
+});
+
+/** The last operand is the privilege. Whatever the catalog lists may be read, and nothing may be changed. */
+const hasPrivilege: Define = () => ({
+  returns: "boolean",
+  apply: (...operands) => /(?:^|,)\s*(?:select|usage|connect)\s*(?:,|$)/i.test(operands.at(-1) ?? ""),
+});
+
+function each(names: string, define: Define): [string, Define][] {
+  return names.trim().split(/\s+/).map((name) => [name, define]);
+}
+
+const FUNCTIONS = new Map<string, Define>([
+  ["version", constant("string", () => `PostgreSQL ${SERVER_VERSION} (Samovar)`)],
+  ["current_user", constant("string", ({ user }) => user)],
+  ["current_database", constant("string", ({ database }) => database)],
+  ["current_schema", constant("string", (directory) => currentSchemas(directory)[0] ?? null)],
+  ["current_schemas", (directory) => ({
+    returns: "string",
+    apply: (implicit) =>
+      arrayText([...new Set([...implicit === "true" ? [PG_CATALOG.name] : [], ...currentSchemas(directory)])]),
+  })],
+  ["current_setting", currentSetting],
+  ["format_type", byOid("string", () => DATA_TYPES, ({ spelling }) => spelling)],
+  ["pg_encoding_to_char", byOid("string", () => [{ oid: UTF8, name: "UTF8" }], ({ name }) => name)],
+  ["pg_get_userbyid", byOid("string", ({ roles }) => roles, ({ name }) => name)],
+  ["pg_table_is_visible", byOid("boolean", ({ relations }) => relations, isVisible)],
+  ["pg_type_is_visible", byOid("boolean", () => DATA_TYPES, () => true)],
+  ...namedType("regclass", ["table", "undefined_table"], ({ relations }) => relations, tableSpellings),
+  ...namedType("regnamespace", ["schema", "not_found"], ({ schemas }) => schemas),
+  ...namedType("regrole", ["role", "not_found"], ({ roles }) => roles),
+  ...namedType("regtype", ["type", "not_found"], () => DATA_TYPES, ({ spelling, name }) => [
+    spelling,
+    name,
+    `${PG_CATALOG.name}.${name}`,
+  ]),
+  // `pg_type` names its functions as text.
+  ["regproc", () => ({ returns: "string", apply: (name) => name?.replace(/^pg_catalog\./, "") ?? null })],
+  ...each(
+    "has_any_column_privilege has_column_privilege has_database_privilege has_schema_privilege has_table_privilege",
+    hasPrivilege,
+  ),
+  ...each("pg_is_in_recovery pg_is_other_temp_schema pg_relation_is_publishable", constant("boolean", () => false)),
+  // There are no comments, defaults, constraints, indexes, partitions, sequences or views, and nothing is stored.
+  ...each(
+    `col_description obj_description shobj_description pg_get_constraintdef pg_get_expr pg_get_indexdef
+    pg_get_partkeydef pg_get_serial_sequence pg_get_viewdef pg_size_pretty`,
+    constant("string", () => null),
+  ),
+  ...each(
+    "pg_database_size pg_indexes_size pg_relation_size pg_table_size pg_total_relation_size",
+    constant("integer", () => null),
+  ),
+]);
+
+export function catalogFunction(name: string, directory: Directory): CatalogFunction | undefined {
+  return FUNCTIONS.get(name)?.(directory);
+}
