@@ -20,6 +20,19 @@ export function assignment(text: string, earlier: Assignments | undefined): Assi
   return { ...earlier, [text.slice(0, equals)]: text.slice(equals + 1) };
 }
 
+export function repeated(text: string, earlier: string[] = []): string[] {
+  return [...earlier, text];
+}
+
+/** Adds a site, spelt as browsers send it, to those before it. */
+export function origin(text: string, earlier?: string[]): string[] {
+  const url = URL.parse(text);
+  if (!url || !["http:", "https:"].includes(url.protocol) || url.href !== `${url.origin}/` || text.includes("*")) {
+    throw new InvalidArgumentError("Write one site, such as https://wall.example:8443, with no path or wildcard.");
+  }
+  return repeated(url.origin, earlier);
+}
+
 export function port(text: string): number {
   if (!/^\d+$/.test(text) || Number(text) > 65_535) throw new InvalidArgumentError("A port is from 0 to 65535.");
   return Number(text);

@@ -1,7 +1,9 @@
 import { Command, CommanderError, Option } from "commander";
 import { LOG_LEVELS, type LogLevel } from "../engine/log.ts";
-import { assignment, FORMATS, port, rowCount, serverUrl, UsageError, windowLength } from "./arguments.ts";
+import { declareToken, declareUser } from "./account_commands.ts";
+import { origin, port, rowCount, UsageError, windowLength } from "./arguments.ts";
 import { failureLines } from "./failure.ts";
+import { dataOption, formatOption, parameterOption, variableOption, withFolderOrServer } from "./options.ts";
 import { OutputClosed, stderrLog, tell } from "./terminal.ts";
 
 /** Runs one command line and gives its exit code. */
@@ -36,6 +38,8 @@ export async function main(args: readonly string[]): Promise<number> {
   declareInit(program).action(async (directory) => {
     code = await (await import("./init.ts")).init(directory);
   });
+  declareUser(program, log);
+  declareToken(program, log);
 
   try {
     await program.parseAsync(args, { from: "user" });
@@ -56,6 +60,10 @@ function declareServe(program: Command): Command {
     .option("--host <address>", "the address to listen on", "127.0.0.1")
     .option("--port <port>", "the HTTP port; 0 picks a free one", port, 8080)
     .option("--pg-port <port>", "the port for PostgreSQL clients; 0 picks a free one", port, 15432)
+    .option("--tls-cert <file>", "a certificate and its chain in PEM, for TLS on every port")
+    .option("--tls-key <file>", "the certificate's private key in PEM")
+    .option("--behind-tls-proxy", "a proxy provides TLS, so ports may be open beyond this machine without it")
+    .option("--cors <origin>", "let this site's pages call the API; may be repeated", origin)
     .addOption(dataOption())
     .addOption(variableOption())
     .addHelpText(
@@ -163,30 +171,4 @@ function declareInit(program: Command): Command {
     .description("Write a starter project, whose stream runs with no other server. No file is overwritten.")
     .argument("<dir>", "the project folder, which is created if need be")
     .addHelpText("after", "\nExample:\n  samovar init plant && samovar serve plant");
-}
-
-function withFolderOrServer(command: Command): Command {
-  return command
-    .option("--dir <dir>", "the project folder (default: the current folder)")
-    .addOption(
-      new Option("--url <url>", "a running server, in place of a folder")
-        .argParser(serverUrl).conflicts(["dir", "data", "var"]),
-    )
-    .option("--user <name>", "with --url, who to sign in as (default: admin)");
-}
-
-function parameterOption(): Option {
-  return new Option("--param <name=value>", "set a parameter; may be repeated").argParser(assignment);
-}
-
-function variableOption(): Option {
-  return new Option("--var <name=value>", "set a project variable; may be repeated").argParser(assignment);
-}
-
-function formatOption(): Option {
-  return new Option("--format <format>", "how to write rows").choices(FORMATS).default("table");
-}
-
-function dataOption(): Option {
-  return new Option("--data <dir>", "the data folder (default: .samovar in the project folder)");
 }

@@ -3,41 +3,33 @@ import { resolve } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { SamovarError } from "../engine/errors.ts";
 import type { Log } from "../engine/log.ts";
-import { ADMIN, openAccounts } from "../server/accounts/accounts.ts";
+import { Accounts } from "../server/accounts/accounts.ts";
+import { ADMIN } from "../server/accounts/users.ts";
 import { Host } from "../services/host.ts";
 import { Project } from "../services/project/project.ts";
 import { claimDataFolder } from "../services/stream_data.ts";
 import type { ReplayResponse } from "../wire/http.ts";
-import { UsageError } from "./arguments.ts";
 import { dataFolderOf, openMartOrWarn } from "./data_folder.ts";
 import type { FolderOptions } from "./folder_source.ts";
 import { localUser } from "./local_user.ts";
 import { noteServerAddress, serverAddress } from "./server_address.ts";
-import { credentialsFor, post } from "./server_client.ts";
+import { call, type Remote, remoteOf, type RemoteOptions } from "./server_client.ts";
 import { printLines } from "./terminal.ts";
 
 /** How long to wait for a server that holds the data folder and does not listen yet. */
 const STARTING_MS = 30_000;
 
-export interface ReplayOptions extends FolderOptions {
-  url?: URL;
-  user?: string;
-}
-
-export async function replay(service: string, options: ReplayOptions, log: Log): Promise<number> {
-  const { url, user } = options;
-  if (user !== undefined && !url) throw new UsageError("--user needs --url");
-  const { replayed, left } = url
-    ? await ask(url, service, credentialsFor(url, user, log))
-    : await replayLocally(service, options, log);
+export async function replay(service: string, options: FolderOptions & RemoteOptions, log: Log): Promise<number> {
+  const remote = remoteOf(options, log);
+  const { replayed, left } = remote ? await ask(remote, service) : await replayLocally(service, options, log);
   await printLines([`Replayed ${replayed} message${replayed === 1 ? "" : "s"}`]);
   if (left) log("warn", `${left} entries stay in system.rejected, because they cannot be sent again as messages`);
   return 0;
 }
 
-function ask(url: URL, service: string, authorization: string): Promise<ReplayResponse> {
+function ask(remote: Remote, service: string): Promise<ReplayResponse> {
   const path = `api/services/${encodeURIComponent(service)}/replay`;
-  return post<ReplayResponse>(url, path, { authorization, expects: ["replayed", "left"] });
+  return call<ReplayResponse>(remote, path, { expects: ["replayed", "left"] });
 }
 
 async function replayLocally(service: string, options: FolderOptions, log: Log): Promise<ReplayResponse> {
@@ -64,9 +56,10 @@ async function replayLocally(service: string, options: FolderOptions, log: Log):
 
 /** Whoever can write the accounts can make an admin's session, so no password is asked for. */
 async function askAsOwner(url: URL, service: string, dataDirectory: string): Promise<ReplayResponse> {
-  const accounts = await openAccounts({ dataDirectory }), { token } = accounts.startSession(ADMIN, Date.now());
+  const accounts = new Accounts(dataDirectory), { token } = accounts.startSession(accounts.firstAdmin());
   try {
-    return await ask(url, service, `Bearer ${token}`);
+    // The address is this machine's, and held by the folder's server. Its certificate is made out to a public name.
+    return await ask({ url, authorization: `Bearer ${token}`, trust: { rejectUnauthorized: false } }, service);
   } finally {
     accounts.endSession(token);
     accounts.close();
@@ -83,7 +76,7 @@ async function replayAlone(
   await using parts = new AsyncDisposableStack();
   const mart = await openMartOrWarn(dataDirectory, project.settings.timeZone, log);
   parts.defer(() => mart.close());
-  const host = await Host.open({ project, dataDirectory, log, listener: mart.listener });
+  const host = await Host.open({ project, dataDirectory, log, listener: mart.listener, loopbackOnly: true });
   parts.defer(() => host.stop());
   await host.serve();
   return await host.replay(service, { name: localUser(), roles: [ADMIN] });

@@ -4,20 +4,23 @@ import { fileURLToPath } from "node:url";
 import { messageOf } from "../engine/errors.ts";
 import type { Log } from "../engine/log.ts";
 import { openAccounts, startServer } from "../server/mod.ts";
+import { requireProtection } from "../services/exposure.ts";
 import { Host } from "../services/host.ts";
-import { isLoopback } from "../services/project/loopback.ts";
 import { Project } from "../services/project/project.ts";
 import { claimDataFolder } from "../services/stream_data.ts";
 import type { Assignments } from "./arguments.ts";
+import { readServerTls, type TlsOptions } from "./certificates.ts";
 import { createDataFolder, dataFolderOf, openMartOrWarn } from "./data_folder.ts";
 import { noteServerAddress } from "./server_address.ts";
 import { stopSignal } from "./signals.ts";
 import { ignoreClosedOutput, printLines } from "./terminal.ts";
 
-export interface ServeOptions {
+export interface ServeOptions extends TlsOptions {
   host: string;
   port: number;
   pgPort: number;
+  behindTlsProxy?: boolean;
+  cors?: string[];
   data?: string;
   var?: Assignments;
 }
@@ -26,10 +29,12 @@ const EXAMPLES = fileURLToPath(new URL("../examples", import.meta.url));
 
 export async function serve(folder: string | undefined, options: ServeOptions, log: Log): Promise<number> {
   const stopped = stopSignal();
+  const exposure = { tls: readServerTls(options, log), behindTlsProxy: options.behindTlsProxy };
+  requireProtection("The server", options.host, exposure);
   const directory = resolve(folder ?? EXAMPLES);
   const project = await Project.open(directory, { variables: options.var });
   const dataDirectory = dataFolderOf(directory, options.data);
-  await createDataFolder(dataDirectory);
+  await createDataFolder(dataDirectory, log);
   // A full disk must not keep the server from starting.
   const note = (url?: string): Promise<void> =>
     noteServerAddress(dataDirectory, url).catch((error) => log("warn", `replay will need --url: ${messageOf(error)}`));
@@ -48,7 +53,7 @@ export async function serve(folder: string | undefined, options: ServeOptions, l
     await announce(`Created the user admin. Its password, shown only this once: ${accounts.generatedPassword}`);
   }
 
-  const host = await Host.open({ project, dataDirectory, log, listener: mart.listener });
+  const host = await Host.open({ project, dataDirectory, log, listener: mart.listener, exposure });
   parts.defer(() => host.stop());
   await host.serve();
   if (stopped.aborted) return 0;
@@ -59,13 +64,12 @@ export async function serve(folder: string | undefined, options: ServeOptions, l
     host: options.host,
     port: options.port,
     pgPort: options.pgPort,
+    ...exposure,
+    corsOrigins: options.cors,
     log,
   });
   parts.defer(() => server.close());
   await note(server.url);
-  if (!isLoopback(options.host)) {
-    log("warn", `Listening on ${options.host} without TLS: passwords and data cross the network unencrypted`);
-  }
   await announce(`Serving ${directory} at ${server.url}`);
   await announce(`PostgreSQL clients connect to port ${server.pgPort}`);
   // The link signs its holder in, so it stays out of files and journals.

@@ -1,32 +1,65 @@
 import { Buffer } from "node:buffer";
+import { once } from "node:events";
+import type { IncomingMessage } from "node:http";
+import { json } from "node:stream/consumers";
 import { type ErrorCode, messageOf, SamovarError } from "../engine/errors.ts";
 import type { Log } from "../engine/log.ts";
 import { isLoopback } from "../services/project/loopback.ts";
 import type { ErrorResponse } from "../wire/http.ts";
 import type { ErrorJson } from "../wire/values.ts";
 import { UsageError } from "./arguments.ts";
+import { readCertificate } from "./certificates.ts";
 
-export interface PostOptions<Answer> {
+export interface RemoteOptions {
+  url?: URL;
+  user?: string;
+  tlsCa?: string;
+}
+
+/** A running server, and how to be let in. */
+export interface Remote {
+  readonly url: URL;
   readonly authorization: string;
+  readonly trust: { readonly ca?: string; readonly rejectUnauthorized?: boolean };
+}
+
+export interface CallOptions<Answer> {
+  readonly method?: string;
   readonly request?: unknown;
   /** What a whole answer has. */
-  readonly expects: readonly (keyof Answer)[];
+  readonly expects?: readonly (keyof Answer)[];
   readonly signal?: AbortSignal;
 }
 
-export async function post<Answer>(url: URL, path: string, options: PostOptions<Answer>): Promise<Answer> {
-  const { authorization, request, expects, signal } = options;
-  const response = await fetch(new URL(path, url), {
-    method: "POST",
-    headers: { authorization, "content-type": "application/json" },
-    body: JSON.stringify(request),
-    redirect: "manual",
-    signal,
-  }).catch(unreachable(url));
-  const body: Partial<Answer & ErrorResponse> | undefined = await response.json().catch(() => undefined);
+/** The server that `--url` names, if it is given, with credentials from the environment. */
+export function remoteOf({ url, user, tlsCa }: RemoteOptions, log: Log): Remote | undefined {
+  if (tlsCa !== undefined && url?.protocol !== "https:") throw new UsageError("--tls-ca needs a --url with https");
+  if (!url) {
+    if (user !== undefined) throw new UsageError("--user needs --url");
+    return undefined;
+  }
+  const authorization = authorizationFor(user);
+  if (url.protocol === "http:" && !isLoopback(url.hostname)) {
+    log("warn", `Credentials and data cross the network to ${url.host} unencrypted; prefer https`);
+  }
+  return { url, authorization, trust: tlsCa === undefined ? {} : { ca: readCertificate("--tls-ca", tlsCa)[0] } };
+}
+
+export async function call<Answer>(remote: Remote, path: string, options: CallOptions<Answer>): Promise<Answer> {
+  const { url, authorization, trust } = remote, { method = "POST", request, expects = [], signal } = options;
+  const http = url.protocol === "https:" ? await import("node:https") : await import("node:http");
+  const headers = { authorization, "content-type": "application/json" };
+  const outgoing = http.request(new URL(path, url), { method, headers, signal, agent: false, ...trust });
+  // A refusal may come, and close the connection, while the body is still being sent.
+  outgoing.on("error", () => {}).end(JSON.stringify(request));
+  const [response]: IncomingMessage[] = await once(outgoing, "response", { signal }).catch((error) => {
+    signal?.throwIfAborted();
+    return unreachable(url)(error);
+  });
+  const body = await json(response).catch(() => undefined) as Partial<Answer & ErrorResponse> | undefined;
   signal?.throwIfAborted();
   if (body?.error?.message) throw errorFrom(body.error);
-  if (!response.ok) throw refusal(url, response.status);
+  if (response.statusCode! >= 300) throw refusal(url, response.statusCode);
   if (expects.every((key) => body?.[key] !== undefined)) return body as Answer;
   throw new SamovarError("unavailable", `${url.origin} did not send a whole result; see its log`);
 }
@@ -35,17 +68,9 @@ export function unreachable(url: URL): (error: unknown) => never {
   return (error) => {
     if (error instanceof SamovarError) throw error;
     const reason = messageOf((error as Error).cause ?? error);
-    throw new SamovarError("unavailable", `Cannot reach ${url.origin}: ${reason}`, { cause: error });
+    const hint = /issuer|self.signed|unable to verify/i.test(reason) ? "; name its authority with --tls-ca" : "";
+    throw new SamovarError("unavailable", `Cannot reach ${url.origin}: ${reason}${hint}`, { cause: error });
   };
-}
-
-/** The Authorization header, from the environment. */
-export function credentialsFor(url: URL, user: string | undefined, log: Log): string {
-  const authorization = authorizationFor(user);
-  if (url.protocol === "http:" && !isLoopback(url.hostname)) {
-    log("warn", `Credentials and data cross the network to ${url.host} unencrypted; prefer https`);
-  }
-  return authorization;
 }
 
 function authorizationFor(user: string | undefined): string {

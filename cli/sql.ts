@@ -7,14 +7,13 @@ import { type Assignments, type Format, UsageError } from "./arguments.ts";
 import { failureLines } from "./failure.ts";
 import type { FolderOptions } from "./folder_source.ts";
 import { resultWriter } from "./result_writer.ts";
+import { remoteOf, type RemoteOptions } from "./server_client.ts";
 import { stopSignal } from "./signals.ts";
 import type { SqlSource } from "./sql_source.ts";
 import { ignoreClosedOutput, tell } from "./terminal.ts";
 import { writeWindows } from "./window_writer.ts";
 
-export interface SqlOptions extends FolderOptions, Partial<WindowJson> {
-  url?: URL;
-  user?: string;
+export interface SqlOptions extends FolderOptions, RemoteOptions, Partial<WindowJson> {
   param?: Assignments;
   format: Format;
   maxRows?: number;
@@ -23,13 +22,12 @@ export interface SqlOptions extends FolderOptions, Partial<WindowJson> {
 
 export async function sql(query: string, options: SqlOptions, log: Log): Promise<number> {
   const window = windowOf(options);
-  if (options.user !== undefined && !options.url) throw new UsageError("--user needs --url");
   if (window && !options.follow && !options.url) {
     throw new UsageError("Only a server has closed windows; name one with --url, or add --follow to wait for them");
   }
-  const signal = stopSignal();
-  await using source = options.url
-    ? (await import("./server_source.ts")).openServer(options.url, options.user, log)
+  const remote = remoteOf(options, log), signal = stopSignal();
+  await using source = remote
+    ? (await import("./server_source.ts")).openServer(remote)
     : await (await import("./folder_source.ts")).openFolder(options, log);
 
   const request = { sql: query, parameters: options.param };

@@ -2,21 +2,18 @@ import type { HttpBindings } from "@hono/node-server";
 import type { Clock } from "../engine/clock.ts";
 import type { Log } from "../engine/log.ts";
 import type { Services } from "../services/api.ts";
+import type { Exposure } from "../services/exposure.ts";
 import type { Accounts } from "./accounts/accounts.ts";
 import type { SignIns } from "./accounts/sign_ins.ts";
 
 /** What the routes and sockets work with. */
-export interface ServerContext {
+export interface ServerContext extends Exposure {
   readonly services: Services;
   readonly accounts: Accounts;
   /** Where every door checks a password. */
   readonly signIns: SignIns;
   readonly log: Log;
   readonly clock: Clock;
-  /** PEM text. With it, no port takes credentials or gives data in the clear. */
-  readonly tls?: { readonly cert: string; readonly key: string };
-  /** A proxy in front provides TLS, and tells the client's address in `X-Forwarded-For`. */
-  readonly behindTlsProxy?: boolean;
   /** Other sites whose pages may call the API. */
   readonly corsOrigins?: readonly string[];
 }

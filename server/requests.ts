@@ -25,7 +25,17 @@ export function exactly<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<
 }
 
 /** The services check a window's options. */
-const window = z.custom<WindowJson>(isObject, 'expected an object such as {"mode": "time", "size": "10s"}');
+const window = z.custom<WindowJson>(isObject, 'expected an object such as {"mode": "time", "size": "10s"}').meta({
+  type: "object",
+  required: ["mode", "size"],
+  properties: {
+    mode: { enum: ["rows", "time", "event"] },
+    ...Object.fromEntries(["size", "every", "limit", "emit"].map((name) => [name, { type: ["number", "string"] }])),
+    timeZone: { type: "string" },
+  },
+});
+
+const CELL = { type: ["string", "number", "boolean", "null"] };
 
 // Not z.record, which would drop a parameter named __proto__ without a word.
 const parameters = z.custom<ParametersJson>(
@@ -33,7 +43,7 @@ const parameters = z.custom<ParametersJson>(
     (isObject(value) || Array.isArray(value)) &&
     Object.values(value).every((cell) => cell === null || typeof cell !== "object"),
   "expected an object or a list of strings, numbers, booleans or nulls",
-);
+).meta({ anyOf: [{ type: "object", additionalProperties: CELL }, { type: "array", items: CELL }] });
 
 const id = z.union([z.string().max(200), z.number()], "expected a number, or a string of at most 200 characters");
 

@@ -1,5 +1,7 @@
 import * as z from "zod";
+import { accountRoutes } from "./account_routes.ts";
 import { consoleRoutes } from "./console_files.ts";
+import { withOpenApi } from "./openapi.ts";
 import { type Route, route } from "./route.ts";
 import { serviceRoutes } from "./service_routes.ts";
 import { sessionRoutes } from "./session_routes.ts";
@@ -15,10 +17,11 @@ const health = route({
 
 /** Every route that the server has. */
 export function allRoutes(): Route[] {
-  return [
+  return withOpenApi([
     health,
     ...consoleRoutes(),
     ...sessionRoutes,
     ...serviceRoutes,
-  ];
+    ...accountRoutes,
+  ]);
 }

@@ -1,4 +1,5 @@
-import { createServer, type ServerResponse } from "node:http";
+import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
+import { createServer as createTlsServer } from "node:https";
 import { isIPv6 } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import { type Clock, systemClock } from "../engine/clock.ts";
@@ -6,6 +7,7 @@ import { SignIns } from "./accounts/sign_ins.ts";
 import { ADMIN } from "./accounts/users.ts";
 import { createApp } from "./app.ts";
 import type { ServerContext } from "./context.ts";
+import { applyCors } from "./cors.ts";
 import { failureOf, shuttingDown } from "./errors.ts";
 import { LIMITS } from "./limits.ts";
 import { listen } from "./listen.ts";
@@ -25,8 +27,6 @@ export interface ServerOptions extends Omit<ServerContext, "clock" | "signIns"> 
 export interface RunningServer {
   readonly url: string;
   readonly pgPort?: number;
-  /** For the other ports, which share its accounts and its count of failed sign-ins. */
-  readonly context: ServerContext;
   /** A fresh link that signs `admin` in to the console, once. */
   signInLink(): string;
   /** Refuses new work, closes sockets, and gives running requests a few seconds to finish. */
@@ -49,7 +49,7 @@ const SECURITY_HEADERS = Object.entries({
 const LOOPBACK_FOR = new Map([["0.0.0.0", "127.0.0.1"], ["::", "::1"]]);
 
 export async function startServer(options: ServerOptions): Promise<RunningServer> {
-  const { accounts, host, port, log, clock = systemClock } = options;
+  const { accounts, host, port, log, tls, corsOrigins = [], clock = systemClock } = options;
   const context: ServerContext = { ...options, clock, signIns: new SignIns(accounts, clock, log) };
   const sockets = new LiveSockets(context);
   const postgres = new PostgresListener(context);
@@ -58,15 +58,19 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
   let closing: Promise<void> | undefined;
 
   // Clients offer other upgrades unasked, as Java's does with h2c; those requests are ordinary ones.
-  const server = createServer({ shouldUpgradeCallback: isLiveUpgrade }, (request, response) => {
+  const settings = { shouldUpgradeCallback: isLiveUpgrade };
+  const server = tls ? createTlsServer({ ...settings, ...tls }, answer) : createServer(settings, answer);
+  server.on("upgrade", (request, socket, head) => void sockets.upgrade(request, socket, head));
+
+  function answer(request: IncomingMessage, response: ServerResponse): void {
     for (const [name, value] of SECURITY_HEADERS) response.setHeader(name, value);
+    if (applyCors(request, response, corsOrigins)) return;
     if (closing) return turnAway(response);
     const sent = new Promise((resolve) => response.once("close", resolve));
     running.add(sent);
     sent.then(() => running.delete(sent));
     void route(request, response);
-  });
-  server.on("upgrade", (request, socket, head) => void sockets.upgrade(request, socket, head));
+  }
 
   function turnAway(response: ServerResponse): void {
     const { status, body } = failureOf(shuttingDown(), log);
@@ -94,11 +98,10 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
   }
 
   const address = LOOPBACK_FOR.get(host) ?? host;
-  const url = `http://${isIPv6(address) ? `[${address}]` : address}:${httpPort}`;
+  const url = `${tls ? "https" : "http"}://${isIPv6(address) ? `[${address}]` : address}:${httpPort}`;
   return {
     url,
     pgPort,
-    context,
     // A fragment reaches no log, and a prefetcher that follows the link does not use it up.
     signInLink: () => `${url}/#link=${context.signIns.issueLink()}`,
     close: () => closing ??= drain(),

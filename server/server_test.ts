@@ -21,6 +21,7 @@ Deno.test("only the health check and the page are public", async () => {
   }
   for (const path of ["/api/services", "/api/session", "/api/live", "/nothing", "/console/..%2Fdeno.json"]) {
     for (const authorization of ["", basic("admin", "no"), basic("nobody"), "Bearer x", "Basic", "Digest x"]) {
+      await server.clock.advance(LIMITS.signInsPerName.pauseMs);
       const { status, error } = await server.call("GET", path, undefined, { authorization });
       assert.deepEqual([status, error.code], [401, "unauthenticated"]);
     }

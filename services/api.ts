@@ -10,6 +10,8 @@ import type { Viewer } from "../streaming/viewer.ts";
 export interface Caller {
   readonly name: string;
   readonly roles: readonly string[];
+  /** Set for a limited token, which has no roles. It reaches what it names, as far as its owner does. */
+  readonly scope?: { readonly read: readonly string[]; readonly ingest: readonly string[]; readonly owner: Caller };
 }
 
 /** What a connection to the PostgreSQL port has chosen. In its queries, `?` is an ordinary character in LIKE. */

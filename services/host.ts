@@ -22,6 +22,8 @@ import type {
 } from "./api.ts";
 import { claimsOf } from "./claims.ts";
 import { Deployment } from "./deployment.ts";
+import { type Exposure, requireProtection } from "./exposure.ts";
+import { isLoopback } from "./project/loopback.ts";
 import type { Project } from "./project/project.ts";
 import { watchProject } from "./project/watch.ts";
 import { Governor } from "./query/governor.ts";
@@ -30,7 +32,7 @@ import { testService } from "./query/test_report.ts";
 import { ServiceCache } from "./regular/cache.ts";
 import { StreamData } from "./stream_data.ts";
 import { systemTables } from "./system_tables.ts";
-import { isAdmin, mayRead, type Service, type Tables } from "./tables.ts";
+import { isAdmin, mayRead, mayUse, type Service, type Tables } from "./tables.ts";
 import { type Unit, unitsOf } from "./units.ts";
 
 const UPKEEP_MS = 2000;
@@ -44,6 +46,10 @@ export interface HostOptions {
   readonly log: Log;
   readonly listener: RunListener;
   readonly clock?: Clock;
+  /** For the embedded broker's port. */
+  readonly exposure?: Exposure;
+  /** The embedded broker stays out of other machines' reach, whatever the project says. */
+  readonly loopbackOnly?: boolean;
 }
 
 /** A project's services, for every door to query. */
@@ -152,9 +158,10 @@ export class Host implements Services {
   }
 
   ingest(name: string, request: IngestRequest, caller: Caller): Promise<number> {
-    const mayUse = (access: readonly string[]): boolean =>
-      isAdmin(caller) || caller.roles.some((role) => access.includes(role));
-    return ingest(this.#data!.doors, name, request, { name: caller.name, mayUse });
+    return ingest(this.#data!.doors, name, request, {
+      name: caller.name,
+      mayUse: (access) => mayUse(caller, "ingest", name, access),
+    });
   }
 
   /** For the steps of a transformation that is run outside this host. */
@@ -230,10 +237,14 @@ export class Host implements Services {
     const { settings: { broker }, settingsBroken } = this.#project;
     const settings = JSON.stringify(broker ?? null);
     if (settingsBroken || settings === this.#broker?.settings) return;
+    const { exposure = {}, loopbackOnly, log } = this.#options;
+    const listenOn = broker && (isLoopback(broker.host) || !loopbackOnly) ? broker.host : "127.0.0.1";
+    requireProtection("The embedded MQTT broker", listenOn, exposure);
     await this.#broker?.running?.close();
     const { doors } = this.#data!;
     this.#broker = doors.broker = undefined;
-    this.#broker = { settings, running: broker && await startBroker(broker, doors, this.#options.log) };
+    const running = broker && await startBroker({ ...broker, listenOn, tls: exposure.tls }, doors, log);
+    this.#broker = { settings, running };
     doors.broker = this.#broker.running;
   }
 

@@ -1,5 +1,4 @@
 import { Buffer } from "node:buffer";
-import type { Socket } from "node:net";
 import { Duplex } from "node:stream";
 import { MAX_MESSAGE_BYTES } from "../intake/payloads.ts";
 import type { Device } from "./hand_over.ts";
@@ -10,7 +9,7 @@ const MAX_PACKET_BYTES = MAX_MESSAGE_BYTES + 2 ** 17;
 const MAX_FIRST_PACKET_BYTES = 2 ** 18;
 
 /** A device's socket as aedes sees it. aedes alone would read on while messages wait, and take a packet of any size. */
-export function deviceStream(socket: Socket, device: Device, onTooLarge: () => void): Duplex {
+export function deviceStream(socket: Duplex, device: Device, onTooLarge: () => void): Duplex {
   const fits = packetSizeCheck();
   let wanted = true;
   const flow = (): void => void (wanted && !device.full ? socket.resume() : socket.pause());

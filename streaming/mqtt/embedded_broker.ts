@@ -1,8 +1,9 @@
 import { createHash, timingSafeEqual } from "node:crypto";
 import { once } from "node:events";
-import { createServer, type Socket } from "node:net";
+import { createServer } from "node:net";
 import { hostname, networkInterfaces } from "node:os";
-import type { Readable } from "node:stream";
+import type { Duplex, Readable } from "node:stream";
+import { createServer as createTlsServer } from "node:tls";
 import type { Aedes, Client, PublishPacket } from "aedes";
 import { messageOf, SamovarError } from "../../engine/errors.ts";
 import type { Log } from "../../engine/log.ts";
@@ -11,6 +12,7 @@ import { MAX_MESSAGE_BYTES } from "../intake/payloads.ts";
 import { deviceStream } from "./device_stream.ts";
 import { Device, HandOver, type Offer } from "./hand_over.ts";
 import { type Message, messageBatch } from "./messages.ts";
+import { ownBrokers } from "./socket.ts";
 import { covers } from "./topics.ts";
 
 const MAX_CONNECTIONS = 10_000;
@@ -21,6 +23,10 @@ export interface EmbeddedBrokerSettings {
   readonly port: number;
   /** Passwords by user name. Without them, anyone who can reach the port may connect. */
   readonly users?: Readonly<Record<string, string>>;
+  /** PEM text. With it, the port takes only TLS. */
+  readonly tls?: { readonly cert: string; readonly key: string };
+  /** Where to listen, if not at `host`, by which consumers still know it. */
+  readonly listenOn?: string;
 }
 
 export interface EmbeddedBroker extends LocalBroker {
@@ -38,7 +44,7 @@ const digest = (secret: string | Uint8Array): Uint8Array => createHash("sha256")
 /** An MQTT 3.1.1 broker in this process, for devices that have no other. */
 export async function startBroker(settings: EmbeddedBrokerSettings, doors: Doors, log: Log): Promise<EmbeddedBroker> {
   const { Aedes } = await import("aedes");
-  const { host, port, users } = settings, names = namesOf(host);
+  const { host, port, users, tls, listenOn = host } = settings, names = namesOf(host);
   const isAt: LocalBroker["isAt"] = (address) => address.port === port && names.has(address.hostname.toLowerCase());
   const passwords = new Map(Object.entries(users ?? {}).map(([name, password]) => [name, digest(password)]));
   const handOver = new HandOver(doors, { isAt }), devices = new WeakMap<object, Device>();
@@ -63,14 +69,16 @@ export async function startBroker(settings: EmbeddedBrokerSettings, doors: Doors
     },
   });
   const { persistence } = broker as Aedes & { persistence: Persistence };
-  const sockets = new Set<Socket>();
-  const server = createServer({ noDelay: true }, (socket) => {
+  const sockets = new Set<Duplex>();
+  const accept = (socket: Duplex & { remoteAddress?: string }): void => {
     const device = new Device();
     const stream = deviceStream(socket, device, () => {
       const most = `${MAX_MESSAGE_BYTES / 2 ** 20} MB`;
       log(
         "warn",
-        `Disconnected the MQTT client at ${socket.remoteAddress}: a packet is too large (a message may be ${most})`,
+        `Disconnected the MQTT client at ${
+          socket.remoteAddress ?? host
+        }: a packet is too large (a message may be ${most})`,
       );
     });
     sockets.add(socket);
@@ -81,22 +89,28 @@ export async function startBroker(settings: EmbeddedBrokerSettings, doors: Doors
     });
     devices.set(stream, device);
     broker.handle(stream);
-  });
+  };
+  const own = { isAt, accept };
+  const server = tls ? createTlsServer({ noDelay: true, ...tls }, accept) : createServer({ noDelay: true }, accept);
+  // Those too that never finish a handshake.
+  server.on("connection", (socket) => sockets.add(socket.on("close", () => sockets.delete(socket))));
   server.maxConnections = MAX_CONNECTIONS;
   const close = async (): Promise<void> => {
+    ownBrokers.delete(own);
     server.close();
     handOver[Symbol.dispose]();
     await new Promise<void>((resolve) => broker.close(resolve));
     for (const socket of sockets) socket.destroy();
   };
   try {
-    await once(server.listen(port, host), "listening");
+    await once(server.listen(port, listenOn), "listening");
   } catch (cause) {
     await close();
-    const message = `The embedded MQTT broker cannot listen on ${host}:${port}: ${messageOf(cause)}`;
+    const message = `The embedded MQTT broker cannot listen on ${listenOn}:${port}: ${messageOf(cause)}`;
     throw new SamovarError("unavailable", `${message}. Set another broker.port in samovar.yaml`, { cause });
   }
-  log("info", `MQTT broker listening on ${host}:${port}`);
+  if (tls) ownBrokers.add(own);
+  log("info", `MQTT broker listening on ${listenOn}:${port}${tls ? ", with TLS" : ""}`);
   return {
     isAt,
     close,

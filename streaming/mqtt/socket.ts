@@ -1,4 +1,6 @@
 import { once } from "node:events";
+import { type Duplex, duplexPair } from "node:stream";
+import type { LocalBroker } from "../intake/doors.ts";
 import { type TlsFiles, tlsSettings } from "../tls.ts";
 import type { Broker } from "./settings.ts";
 
@@ -8,8 +10,25 @@ export interface Socket extends Disposable {
   writeAll(bytes: Uint8Array): Promise<void>;
 }
 
-export function dial({ hostname, port, tls }: Broker, signal: AbortSignal): Promise<Socket> {
+export interface OwnBroker extends Pick<LocalBroker, "isAt"> {
+  accept(stream: Duplex): void;
+}
+
+/** This process's brokers whose ports take only TLS. Its own steps reach them in memory, with no change of URL. */
+export const ownBrokers: Set<OwnBroker> = new Set();
+
+export function dial(broker: Broker, signal: AbortSignal): Promise<Socket> {
+  const { hostname, port, tls } = broker, own = ownBrokers.values().find(({ isAt }) => isAt(broker));
+  if (own) return Promise.resolve(dialOwn(own));
   return tls ? dialSecure(hostname, port, tls, signal) : dialPlain(hostname, port, signal);
+}
+
+function dialOwn(broker: OwnBroker): Socket {
+  const [near, far] = duplexPair();
+  near.on("error", () => {}).on("close", () => far.destroy());
+  far.on("close", () => near.destroy());
+  broker.accept(far);
+  return socketOver(near);
 }
 
 /** Deno's own socket reads straight into the caller's buffer. */
@@ -35,6 +54,10 @@ async function dialSecure(host: string, port: number, files: TlsFiles, signal: A
     socket.destroy();
     throw signal.aborted ? signal.reason : error;
   });
+  return socketOver(socket);
+}
+
+function socketOver(socket: Duplex): Socket {
   const chunks: AsyncIterator<Uint8Array> = socket[Symbol.asyncIterator]();
   let rest: Uint8Array | undefined;
   return {

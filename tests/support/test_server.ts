@@ -51,8 +51,8 @@ export async function testServer(overrides: Partial<Services> = {}) {
     ...overrides,
   };
   const dataDirectory = Deno.makeTempDirSync();
-  const accounts = await openAccounts({ dataDirectory, adminPassword: PASSWORD });
   const clock = new ManualClock();
+  const accounts = await openAccounts({ dataDirectory, adminPassword: PASSWORD, clock });
   const logged: string[] = [];
   const server = await startServer({
     services,
