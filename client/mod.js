@@ -140,7 +140,7 @@ class Server {
       "content-type": "application/json",
       // This keeps a browser from laying its own password dialog over the page.
       "x-requested-with": "client",
-      ...(username && { authorization: `Basic ${base64(new TextEncoder().encode(`${username}:${password}`))}` }),
+      ...(username && { authorization: `Basic ${base64(`${username}:${password}`)}` }),
     };
   }
 }
@@ -355,12 +355,17 @@ function parametersJson(parameters) {
 /** @param {Api.Value} value @returns {JsonCell} */
 function cellJson(value) {
   if (value instanceof Date) return value.toISOString();
-  if (value instanceof Uint8Array) return base64(value);
+  if (value instanceof Uint8Array) return `\\x${Array.from(value, hexDigits).join("")}`;
   if (typeof value === "bigint") return Number.isSafeInteger(Number(value)) ? Number(value) : String(value);
   return typeof value === "number" && !Number.isFinite(value) ? String(value) : value;
 }
 
-/** @param {Uint8Array} bytes */
-function base64(bytes) {
-  return btoa(Array.from(bytes, (byte) => String.fromCharCode(byte)).join(""));
+/** @param {number} byte */
+function hexDigits(byte) {
+  return byte.toString(16).padStart(2, "0");
+}
+
+/** @param {string} text */
+function base64(text) {
+  return btoa(String.fromCharCode(...new TextEncoder().encode(text)));
 }

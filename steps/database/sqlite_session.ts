@@ -24,6 +24,10 @@ const DECLARED_TYPES: readonly [RegExp, Type][] = [
 /** SQLITE_TOOBIG, SQLITE_CONSTRAINT and SQLITE_MISMATCH. */
 const REFUSED_VALUES = [18, 19, 20];
 const UNAVAILABLE = /^(unable to (open|read)|database (table )?is locked|disk I\/O|database or disk is full)/i;
+/** Deno turns attaching off unless it has every permission, and VACUUM attaches a file of its own. */
+const NO_ATTACHING = "too many attached databases - max 0";
+const NEEDS_ALL_PERMISSIONS = "SQLite's VACUUM and ATTACH need all of Deno's permissions; " +
+  "set SAMOVAR_PERMISSIONS=--allow-all, or in a checkout use `deno run -A main.ts`";
 
 export class SqliteSession implements Session {
   broken = false;
@@ -80,6 +84,7 @@ export class SqliteSession implements Session {
     if (this.broken) throw new SamovarError("unavailable", "the session has ended");
     this.#worker.postMessage({ action, operands });
     const { result, failure } = await new Promise<Reply>((resolve) => this.#pending.push(resolve));
+    if (failure?.message === NO_ATTACHING) throw new SamovarError("not_supported", NEEDS_ALL_PERMISSIONS);
     if (failure) throw new SamovarError(codeOf(failure), failure.message);
     return result as ReturnType<Actions[Action]>;
   }

@@ -1,5 +1,12 @@
 import assert from "node:assert/strict";
-import { commonColumns, databaseScenarios, input, output, using } from "../support/database_scenarios.ts";
+import {
+  commonColumns,
+  databaseScenarios,
+  input,
+  output,
+  printedByCommand,
+  using,
+} from "../support/database_scenarios.ts";
 import { MARIADB, startMariadb } from "../support/mariadb.ts";
 import { startPostgres } from "../support/postgres.ts";
 import { freePort, tempProject, until } from "../support/project.ts";
@@ -115,6 +122,9 @@ Deno.test("MariaDB", { ...POOLED, ignore: !MARIADB }, async (t) => {
     },
   });
 
+  await t.step("the command's permissions are enough", async () => {
+    assert.deepEqual(await printedByCommand(connection, input("SELECT 1 AS n")), [[1]]);
+  });
   await t.step("each kind of string may hold a parameter", async () => {
     const sql = `SELECT '\\'\${X}\\n' AS a, "\${X}""" AS b, # '\n DATE '2026-01-0\${X}' AS c`;
     assert.deepEqual(await db.rows(sql, { X: "2" }), [["'2\n", '2"', "2026-01-02"]]);

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { Binary, Decimal128, Double, Long, ObjectId } from "mongodb";
-import { using } from "../support/database_scenarios.ts";
+import { printedByCommand, using } from "../support/database_scenarios.ts";
 import { MONGOD, startMongodb } from "../support/mongodb.ts";
 import { checkPushdown, DECIMALS, INTEGERS, NUMBERS, TEXTS, TIMES } from "../support/pushdown.ts";
 import { seeded } from "../support/seeded.ts";
@@ -35,6 +35,11 @@ Deno.test("MongoDB", { sanitizeOps: false, sanitizeResources: false, ignore: !MO
     },
     { name: "abc", qty: 1 },
   ]);
+
+  await t.step("the command's permissions are enough", async () => {
+    const read = input("one", { fields: { qty: "integer" } });
+    assert.deepEqual(await printedByCommand({ type: "mongodb", url: server.url }, read), [[5], [1]]);
+  });
 
   await t.step("fields are found, with exact values", async () => {
     const compiled = await db.compile([input("one", { filter: { qty: 5 } })]);

@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { ENOUGH } from "../../engine/runner/run.ts";
 import { Resources } from "../../engine/runner/resources.ts";
+import { samovar, tempProject } from "./project.ts";
 import { checkPushdown, DATES, DECIMALS, INTEGERS, NUMBERS, TEXTS, TIMES } from "./pushdown.ts";
 import { seeded } from "./seeded.ts";
 import { grid, openProject, outputsOf } from "./transformation.ts";
@@ -25,6 +26,23 @@ export function using(connection: object, timeZone = "UTC") {
     rows: async (sql: string, parameters = {}, more = {}) =>
       (await outputsOf(await compile([input(sql, more)], parameters))).read as unknown[][],
   };
+}
+
+/** What the command prints of a step named `read`. Unlike a test, it has only the permissions that it asks for. */
+export async function printedByCommand(connection: object, ...steps: object[]) {
+  using project = tempProject({
+    "samovar.yaml": { connections: { db: connection } },
+    "main.yaml": { transformation: "t", steps },
+  });
+  const { code, stdout, stderr } = await samovar([
+    "run",
+    project.path("main.yaml"),
+    "--print",
+    "read",
+    "--format",
+    "json",
+  ]);
+  return code === 0 ? JSON.parse(stdout).rows : stderr;
 }
 
 export const input = (sql: string, more = {}) => ({
