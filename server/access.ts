@@ -1,6 +1,6 @@
 import { SamovarError } from "../engine/errors.ts";
 import type { Caller } from "../services/api.ts";
-import { isAdmin } from "../services/tables.ts";
+import { isAdmin, isOperator } from "../services/tables.ts";
 
 interface Rule {
   /** Completes "This needs …". */
@@ -14,10 +14,7 @@ export const RULES = {
   reader: { needs: "a user, or a token that may read", allows: ({ scope }) => !scope || scope.read.length > 0 },
   sender: { needs: "a user, or a token that may ingest", allows: ({ scope }) => !scope || scope.ingest.length > 0 },
   user: { needs: "a user, or a token that is not limited", allows: ({ scope }) => !scope },
-  operations: {
-    needs: "the role operations or admin",
-    allows: (caller) => isAdmin(caller) || caller.roles.includes("operations"),
-  },
+  operations: { needs: "the role operations or admin", allows: isOperator },
   admin: { needs: "the role admin", allows: isAdmin },
 } as const satisfies Record<string, Rule>;
 

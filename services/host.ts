@@ -22,6 +22,7 @@ import type {
 } from "./api.ts";
 import { claimsOf } from "./claims.ts";
 import { Deployment } from "./deployment.ts";
+import { answerFor, resultFor, serviceFor, subscriptionFor } from "./discretion.ts";
 import { type Exposure, requireProtection } from "./exposure.ts";
 import { isLoopback } from "./project/loopback.ts";
 import type { Project } from "./project/project.ts";
@@ -118,15 +119,15 @@ export class Host implements Services {
   }
 
   list(caller: Caller): ServiceJson[] {
-    return this.#readableBy(caller).map((service) => service.describe());
+    return this.#readableBy(caller).map((service) => serviceFor(caller, service.describe()));
   }
 
-  query(request: QueryRequest, caller: Caller, signal?: AbortSignal): Promise<QueryResult> {
-    return this.#queries.run(request, caller, { signal });
+  async query(request: QueryRequest, caller: Caller, signal?: AbortSignal): Promise<QueryResult> {
+    return resultFor(caller, await answerFor(caller, this.#queries.run(request, caller, { signal })));
   }
 
   describe(request: QueryRequest, caller: Caller): Promise<QueryDescription> {
-    return this.#queries.describe(request, caller);
+    return answerFor(caller, this.#queries.describe(request, caller));
   }
 
   sessionDefaults(caller: Caller): SessionDefaults {
@@ -135,7 +136,8 @@ export class Host implements Services {
   }
 
   async subscribe(request: SubscribeRequest, caller: Caller): Promise<Subscription> {
-    return await (await this.#queries.windowed(request, caller)).subscribe(request.after);
+    const subscribing = this.#queries.windowed(request, caller).then((windowed) => windowed.subscribe(request.after));
+    return subscriptionFor(caller, await answerFor(caller, subscribing));
   }
 
   clearCache(name: string, caller: Caller): void {
@@ -180,7 +182,8 @@ export class Host implements Services {
   }
 
   #tablesFor(caller: Caller): Tables {
-    const services = this.#readableBy(caller), tables = systemTables(services, () => this.#deployment.rejects(caller));
+    const services = this.#readableBy(caller),
+      tables = systemTables(caller, services, () => this.#deployment.rejects(caller));
     for (const service of services) tables.set(service.spec.name.toLowerCase(), service);
     return tables;
   }

@@ -4,7 +4,9 @@ import type { Field, Type, Value } from "../engine/types.ts";
 import { timestampFromMillis } from "../engine/values/time.ts";
 import type { Reject } from "../streaming/rejects/reject.ts";
 import type { ServiceJson } from "../wire/http.ts";
-import type { Reading, Service, ServiceFigures, Table } from "./tables.ts";
+import type { Caller } from "./api.ts";
+import { reasonFor, serviceFor, WITHHELD } from "./discretion.ts";
+import { isOperator, type Reading, type Service, type ServiceFigures, type Table } from "./tables.ts";
 
 type Columns<Item> = Record<string, [type: Type, of: (item: Item) => Value]>;
 
@@ -38,23 +40,38 @@ const SERVICE_COLUMNS: Columns<ServiceJson & Partial<ServiceFigures>> = {
 
 export type ListedReject = Reject & { readonly service: string };
 
-const REJECT_COLUMNS: Columns<ListedReject> = {
+type ShownReject = Omit<ListedReject, "message"> & { readonly message?: Uint8Array };
+
+/** Rows that no window took, which are in their service's table all the same. */
+const IN_THE_TABLE = /^(late|future|no event time): /;
+
+const REJECT_COLUMNS: Columns<ShownReject> = {
   service: ["string", (reject) => reject.service],
   step: ["string", (reject) => reject.step],
   reason: ["string", (reject) => reject.reason],
-  message: ["string", (reject) => Buffer.from(reject.message).toString()],
+  message: ["string", ({ message }) => message ? Buffer.from(message).toString() : null],
   at: ["timestamp", (reject) => timestampFromMillis(reject.at)],
-  payload: ["binary", (reject) => reject.message],
+  payload: ["binary", (reject) => reject.message ?? null],
   replayable: ["boolean", (reject) => reject.original !== undefined],
 };
 
 /** The tables of the `system` schema, which show a caller only the services that they may read. */
-export function systemTables(services: readonly Service[], rejects: () => ListedReject[]): Map<string, Table> {
+export function systemTables(
+  caller: Caller,
+  services: readonly Service[],
+  rejects: () => ListedReject[],
+): Map<string, Table> {
+  const stateOf = (service: Service): ServiceJson & Partial<ServiceFigures> => {
+    const figures = service.figures?.(), last = figures?.lastError;
+    const lastError = last && { ...last, reason: reasonFor(caller, last.reason)! };
+    return { ...serviceFor(caller, service.describe()), ...figures, lastError };
+  };
+  const shown = (reject: ListedReject): ShownReject =>
+    isOperator(caller) || IN_THE_TABLE.test(reject.reason)
+      ? reject
+      : { ...reject, reason: WITHHELD, message: undefined };
   return new Map([
-    [
-      "system.services",
-      tableOf(SERVICE_COLUMNS, () => services.map((service) => ({ ...service.describe(), ...service.figures?.() }))),
-    ],
-    ["system.rejected", tableOf(REJECT_COLUMNS, () => rejects().sort((a, b) => a.at - b.at))],
+    ["system.services", tableOf(SERVICE_COLUMNS, () => services.map(stateOf))],
+    ["system.rejected", tableOf(REJECT_COLUMNS, () => rejects().map(shown).sort((a, b) => a.at - b.at))],
   ]);
 }

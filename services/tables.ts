@@ -87,6 +87,10 @@ export function isAdmin(caller: Caller): boolean {
   return caller.roles.includes("admin");
 }
 
+export function isOperator(caller: Caller): boolean {
+  return isAdmin(caller) || caller.roles.includes("operations");
+}
+
 export function mayRead(caller: Caller, { spec }: Service): boolean {
   return mayUse(caller, "read", spec.name, spec.access);
 }
