@@ -24,3 +24,8 @@ export const MAX_PLAN_NODES = 20_000;
 /** The rows of a function such as `generate_series`, if its operands are constant and if they are not. */
 export const MAX_SET_ROWS = 100_000;
 export const MAX_VARYING_SET_ROWS = 1000;
+
+/** Without its sign; 0 for a number that is written without one. */
+export function exponentOf(numeral: string): number {
+  return Number(/\de[+-]?(\d+)/i.exec(numeral)?.[1] ?? 0);
+}

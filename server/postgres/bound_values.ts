@@ -6,11 +6,12 @@ import { int64 } from "../../engine/values/int64.ts";
 import { Interval } from "../../engine/values/interval.ts";
 import { checkTimestamp } from "../../engine/values/time.ts";
 import type { BoundValue } from "../../services/api.ts";
+import { OID } from "../../services/catalog/type_ids.ts";
+import { exponentOf } from "../../sql/limits.ts";
 import { PostgresError } from "./errors.ts";
 import { textOf } from "./message_reader.ts";
-import { readNumeric } from "./numeric.ts";
+import { checkExponent, readNumeric } from "./numeric.ts";
 import { EPOCH_DAYS, EPOCH_MICROS } from "./time_text.ts";
-import { OID } from "../../services/catalog/type_ids.ts";
 
 interface Decoder {
   /** Without one, the value is text that takes its type from where it is used. */
@@ -55,6 +56,7 @@ export function nullOf(oid: number): BoundValue {
 export function textValue(bytes: Buffer, oid: number, timeZone: string): BoundValue {
   const type = DECODERS.get(oid)?.type, text = textOf(bytes);
   if (!type) return text;
+  if (type === "decimal") checkExponent(exponentOf(text));
   const value = converter("string", type)(text, timeZone);
   return { type, value: oid === OID.float4 ? Math.fround(value as number) : value };
 }

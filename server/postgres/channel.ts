@@ -87,8 +87,10 @@ export class Channel {
     if (reason) this.out.report("FATAL", reason);
     this.#abort();
     this.closed.then(this.clock.after(LIMITS.drainMs, () => this.destroy()));
-    // What the client still sends is read and dropped, since closing on unread data would discard the reason too.
-    this.#socket.off("data", this.#receive).resume().end(this.out.take());
+    // A client at fault may still be sending, and closing on unread data would discard the reason too.
+    const lingers = reason?.condition === "protocol_violation";
+    if (this.out.length > 0) this.#socket.write(this.out.take());
+    this.#socket.off("data", this.#receive).resume().end(() => lingers || this.destroy());
   }
 
   destroy(): void {

@@ -2,6 +2,7 @@ import { randomBytes } from "node:crypto";
 import { pause } from "../../engine/pacer.ts";
 import type { Field } from "../../engine/types.ts";
 import type { BoundValue, Caller } from "../../services/api.ts";
+import { postgresTypeOf } from "../../services/catalog/type_ids.ts";
 import type { ServerContext } from "../context.ts";
 import { binaryValue, isUnspecified, nullOf, textValue } from "./bound_values.ts";
 import type { Channel } from "./channel.ts";
@@ -23,7 +24,6 @@ import { type Formats, isBinaryAt, rowWriter, writeDescription } from "./rows.ts
 import { queryOf, Session } from "./session.ts";
 import { type Portal, type PreparedStatement, SessionState } from "./session_state.ts";
 import type { Settings } from "./settings.ts";
-import { postgresTypeOf } from "../../services/catalog/type_ids.ts";
 
 /** A Bind message counts its values in 16 bits. */
 const MAX_VALUES = 65_535;

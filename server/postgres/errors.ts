@@ -8,8 +8,6 @@ const SQLSTATES = {
   protocol_violation: "08P01",
   feature_not_supported: "0A000",
   numeric_value_out_of_range: "22003",
-  invalid_datetime_format: "22007",
-  datetime_field_overflow: "22008",
   division_by_zero: "22012",
   character_not_in_repertoire: "22021",
   invalid_parameter_value: "22023",

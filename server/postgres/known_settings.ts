@@ -24,7 +24,7 @@ const UNIT_MS = new Map([["d", 86_400_000], ["h", 3_600_000], ["min", 60_000], [
 
 /** NaN for anything but a time such as `1500`, `30s` or `2 min`. */
 export function millisecondsOf(value: string): number {
-  const [, count, unit] = /^\s*(\d+(?:\.\d+)?)\s*([a-z]*)\s*$/.exec(value) ?? [];
+  const [, count, unit] = /^(\d+(?:\.\d+)?)\s*([a-z]*)$/.exec(value.trim()) ?? [];
   return Math.round(Number(count) * (UNIT_MS.get(unit || "ms") ?? NaN));
 }
 
@@ -66,7 +66,7 @@ const ENCODING: Values = {
 const DATE_STYLE: Values = {
   expected: "ISO",
   read(value) {
-    const order = /^\s*(?:iso\s*,?\s*)?(mdy|dmy|ymd)?\s*$/i.exec(value);
+    const order = /^(?:iso[\s,]*)?(mdy|dmy|ymd)?$/i.exec(value.trim());
     return order ? `ISO, ${order[1]?.toUpperCase() ?? "MDY"}` : undefined;
   },
 };

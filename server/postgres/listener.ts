@@ -26,6 +26,10 @@ export class PostgresListener {
     this.#tls = context.tls && createSecureContext(context.tls);
   }
 
+  get count(): number {
+    return this.#channels.size;
+  }
+
   /** Gives the port, which is any free one for 0. */
   listen(host: string, port: number): Promise<number> {
     return listen(this.#server, { host, port, flag: "--pg-port", log: this.context.log });

@@ -1,12 +1,12 @@
 import type { Buffer } from "node:buffer";
 import { Decimal } from "../../engine/values/decimal.ts";
+import { MAX_EXPONENT } from "../../sql/limits.ts";
 import { PostgresError } from "./errors.ts";
 import type { MessageWriter } from "./message_writer.ts";
 
 // In binary, a numeric is its count of base-10,000 digits, the weight of the first, a sign, a scale and the digits.
 const HEADER_BYTES = 8;
 const NEGATIVE = 0x4000;
-const MAX_SCALE = 0x3fff;
 
 export function writeNumeric(out: MessageWriter, { units, scale }: Decimal): void {
   const fractionDigits = Math.ceil(scale / 4);
@@ -28,7 +28,15 @@ export function readNumeric(bytes: Buffer): Decimal {
     throw new PostgresError("numeric_value_out_of_range", "A decimal cannot be NaN or infinite");
   }
   const digits = Array.from({ length: count }, (_, i) => bytes.readUInt16BE(HEADER_BYTES + 2 * i));
-  if (scale > MAX_SCALE || digits.some((digit) => digit > 9999)) throw malformed();
+  if (digits.some((digit) => digit > 9999)) throw malformed();
   const text = digits.map((digit) => String(digit).padStart(4, "0")).join("");
-  return Decimal.parse(`${sign ? "-" : ""}0${text}e${4 * (weight + 1 - count)}`).round(scale);
+  const exponent = 4 * (weight + 1 - count);
+  checkExponent(Math.max(Math.abs(exponent), scale));
+  return Decimal.parse(`${sign ? "-" : ""}0${text}e${exponent}`).round(scale);
+}
+
+/** As for a literal, since a few bytes could otherwise stand for a great many digits. */
+export function checkExponent(exponent: number): void {
+  if (exponent <= MAX_EXPONENT) return;
+  throw new PostgresError("program_limit_exceeded", `A value's exponent or scale may be at most ${MAX_EXPONENT}`);
 }

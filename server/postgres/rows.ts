@@ -3,11 +3,11 @@ import { type Column, valueAt } from "../../engine/column.ts";
 import { columnType, type Field, type Value, type ValueOf } from "../../engine/types.ts";
 import { subtractInt64 } from "../../engine/values/int64.ts";
 import { formatNumber } from "../../engine/values/scalar_text.ts";
+import { postgresTypeOf } from "../../services/catalog/type_ids.ts";
 import type { TypeName } from "../../wire/values.ts";
 import type { MessageWriter } from "./message_writer.ts";
 import { writeNumeric } from "./numeric.ts";
 import { dateText, EPOCH_DAYS, EPOCH_MICROS, timestampText } from "./time_text.ts";
-import { postgresTypeOf } from "../../services/catalog/type_ids.ts";
 
 /** For each column or value, whether it travels in binary. A single item is for them all, and none means text. */
 export type Formats = readonly boolean[];

@@ -68,8 +68,8 @@ export class SessionState {
     if (this.#statements.has(name)) {
       throw new PostgresError("duplicate_prepared_statement", `The prepared statement ${quoted(name)} already exists`);
     }
-    if (this.#statements.size >= statements) throw overLimit(statements, "prepared statements");
-    if (this.#statementCharacters + statement.characters > statementCharacters) {
+    if (isFull(this.#statements, name, statements)) throw overLimit(statements, "prepared statements");
+    if (name !== "" && this.#statementCharacters + statement.characters > statementCharacters) {
       throw overLimit(statementCharacters, "characters of prepared statements");
     }
     this.#statements.set(name, statement);
@@ -95,8 +95,7 @@ export class SessionState {
     if (this.#portals.has(name)) {
       throw new PostgresError("duplicate_cursor", `The portal or cursor ${quoted(name)} already exists`);
     }
-    // The unnamed one always has room, since closing the others may need it.
-    if (name !== "" && this.#portals.size - Number(this.#portals.has("")) >= POSTGRES_LIMITS.portals) {
+    if (isFull(this.#portals, name, POSTGRES_LIMITS.portals)) {
       throw overLimit(POSTGRES_LIMITS.portals, "portals and cursors");
     }
     this.#portals.set(name, { portal, number: this.#portalsOpened++ });
@@ -160,4 +159,9 @@ export class SessionState {
   #mark(name?: string): Mark {
     return { name, settings: this.settings, portalsOpened: this.#portalsOpened };
   }
+}
+
+/** The unnamed one always has room, since closing the others may need it. */
+function isFull(named: ReadonlyMap<string, unknown>, name: string, limit: number): boolean {
+  return name !== "" && named.size - Number(named.has("")) >= limit;
 }

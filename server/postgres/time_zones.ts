@@ -26,7 +26,8 @@ export function settingOfZone(zone: string): string {
 }
 
 function fixedSetting(seconds: number): string {
-  return `<${offsetText(seconds)}>${offsetText(-seconds)}`;
+  const offset = offsetText(seconds);
+  return `<${offset}>${seconds < 0 ? "+" : "-"}${offset.slice(1)}`;
 }
 
 function idOf(zone: string): string {

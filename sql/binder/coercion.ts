@@ -2,7 +2,7 @@ import type { Expression } from "../../engine/expression.ts";
 import type { Type } from "../../engine/types.ts";
 import { converter } from "../../engine/values/convert.ts";
 import { castTo, literal } from "../build.ts";
-import { MAX_EXPONENT } from "../limits.ts";
+import { exponentOf, MAX_EXPONENT } from "../limits.ts";
 import { foldExpression } from "../optimizer/fold_constants.ts";
 import type { Span } from "../source.ts";
 import type { SyntaxOf } from "../syntax.ts";
@@ -82,7 +82,7 @@ export function numberLiteral(statement: Statement, node: SyntaxOf<"number">): E
 }
 
 function readLiteral({ source, dialect }: Statement, text: string, type: Type, at: Span): Expression {
-  if (type === "decimal" && Number(/\de[+-]?(\d+)/i.exec(text)?.[1]) > MAX_EXPONENT) {
+  if (type === "decimal" && exponentOf(text) > MAX_EXPONENT) {
     throw source.error("limit_exceeded", `A literal's exponent may be at most ${MAX_EXPONENT}`, at);
   }
   return literal(type, source.placing(at, () => converter("string", type)(text, dialect.timeZone)));
