@@ -4,7 +4,7 @@ import { declareToken, declareUser } from "./account_commands.ts";
 import { origin, port, rowCount, UsageError, windowLength } from "./arguments.ts";
 import { failureLines } from "./failure.ts";
 import { dataOption, formatOption, parameterOption, variableOption, withFolderOrServer } from "./options.ts";
-import { OutputClosed, stderrLog, tell } from "./terminal.ts";
+import { LOG_FORMATS, OutputClosed, print, setLogFormat, stderrLog, tell, tellFailure } from "./terminal.ts";
 
 /** Runs one command line and gives its exit code. */
 export async function main(args: readonly string[]): Promise<number> {
@@ -12,8 +12,13 @@ export async function main(args: readonly string[]): Promise<number> {
   const program = new Command("samovar")
     .description("Live SQL over message streams, files and databases.")
     .addOption(new Option("--log-level <level>", "how much to log on stderr").choices(LOG_LEVELS).default("info"))
+    .addOption(new Option("--log-format <format>", "how to write stderr").choices(LOG_FORMATS).default("text"))
+    .on("option:log-format", setLogFormat)
     .configureHelp({ showGlobalOptions: true })
-    .configureOutput({ outputError: (text) => tell(...text.trimEnd().split("\n")) })
+    .configureOutput({
+      writeErr: (text) => tell(...text.trimEnd().split("\n")),
+      outputError: (text) => tellFailure(...text.trimEnd().split("\n")),
+    })
     .showHelpAfterError("Add --help for usage.")
     .exitOverride()
     .addHelpText("after", "\nResults go to stdout, logs to stderr. Exit status: 0 success, 1 failure, 2 bad usage.");
@@ -38,6 +43,10 @@ export async function main(args: readonly string[]): Promise<number> {
   declareInit(program).action(async (directory) => {
     code = await (await import("./init.ts")).init(directory);
   });
+  declareSchema(program).action(async () => {
+    const { projectSchema } = await import("../services/project/json_schema.ts");
+    await print(`${JSON.stringify(projectSchema(), null, 2)}\n`);
+  });
   declareUser(program, log);
   declareToken(program, log);
 
@@ -47,7 +56,7 @@ export async function main(args: readonly string[]): Promise<number> {
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
     if (error instanceof OutputClosed) return 0;
-    tell(...failureLines(error));
+    tellFailure(...failureLines(error));
     return error instanceof UsageError ? 2 : 1;
   }
 }
@@ -163,6 +172,13 @@ Examples:
   samovar check
   samovar check plant/readings.yaml --var SITE=north`,
     );
+}
+
+function declareSchema(program: Command): Command {
+  return program.command("schema")
+    .summary("print the JSON Schema of the YAML files")
+    .description("Print the JSON Schema with which an editor completes and checks a project's YAML files.")
+    .addHelpText("after", "\nExample:\n  samovar schema > samovar.schema.json");
 }
 
 function declareInit(program: Command): Command {

@@ -12,7 +12,7 @@ import { localUser } from "./local_user.ts";
 import { type ResultWriter, resultWriter } from "./result_writer.ts";
 import { stopSignal } from "./signals.ts";
 import { Table } from "./table.ts";
-import { ignoreClosedOutput, tell } from "./terminal.ts";
+import { ignoreClosedOutput, tell, tellFailure } from "./terminal.ts";
 
 export interface RunOptions {
   param?: Assignments;
@@ -75,7 +75,7 @@ export async function run(path: string, options: RunOptions, log: Log): Promise<
     const finished = status === "end" || compiled.steps.some((step) => step.streaming);
     await (finished ? writer?.end() : writer?.abandon())?.catch(ignoreClosedOutput);
     tellCounts(steps);
-    if (!finished) tell("error: The run was stopped before it finished");
+    if (!finished) tellFailure("error: The run was stopped before it finished");
     return finished ? 0 : 1;
   } catch (error) {
     await writer?.abandon().catch(ignoreClosedOutput);

@@ -10,7 +10,7 @@ import { resultWriter } from "./result_writer.ts";
 import { remoteOf, type RemoteOptions } from "./server_client.ts";
 import { stopSignal } from "./signals.ts";
 import type { SqlSource } from "./sql_source.ts";
-import { ignoreClosedOutput, tell } from "./terminal.ts";
+import { ignoreClosedOutput, tellFailure } from "./terminal.ts";
 import { writeWindows } from "./window_writer.ts";
 
 export interface SqlOptions extends FolderOptions, RemoteOptions, Partial<WindowJson> {
@@ -41,7 +41,7 @@ export async function sql(query: string, options: SqlOptions, log: Log): Promise
   } catch (error) {
     if (options.follow && signal.aborted) return 0;
     if (!(error instanceof SamovarError)) throw error;
-    tell(...failureLines(error, query));
+    tellFailure(...failureLines(error, query));
     return 1;
   }
 }

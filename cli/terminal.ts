@@ -40,8 +40,29 @@ export function ignoreClosedOutput(error: unknown): void {
   if (!(error instanceof OutputClosed)) throw error;
 }
 
-/** Writes lines to stderr. */
+export const LOG_FORMATS = ["text", "json"] as const;
+
+let logsJson = false;
+
+/** With `json`, everything on stderr is a JSON object on a line of its own. */
+export function setLogFormat(format: typeof LOG_FORMATS[number]): void {
+  logsJson = format === "json";
+}
+
+/** Writes lines to stderr, whatever the log level. */
 export function tell(...lines: string[]): void {
+  report("info", lines);
+}
+
+export function tellFailure(...lines: string[]): void {
+  report("error", lines);
+}
+
+function report(level: LogLevel, lines: readonly string[]): void {
+  writeStderr(logsJson ? [JSON.stringify({ time: new Date(), level, message: lines.join("\n") })] : lines);
+}
+
+function writeStderr(lines: readonly string[]): void {
   let bytes = encoder.encode(printableLines(lines));
   try {
     while (bytes.length > 0) bytes = bytes.subarray(Deno.stderr.writeSync(bytes));
@@ -53,7 +74,7 @@ export function tell(...lines: string[]): void {
 export function stderrLog(threshold: () => LogLevel): Log {
   return (level, message) => {
     if (LOG_LEVELS.indexOf(level) > LOG_LEVELS.indexOf(threshold())) return;
-    tell(`${new Date().toISOString()} ${level.padEnd(5)} ${message}`);
+    report(level, [logsJson ? message : `${new Date().toISOString()} ${level.padEnd(5)} ${message}`]);
   };
 }
 

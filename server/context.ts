@@ -14,6 +14,8 @@ export interface ServerContext extends Exposure {
   readonly signIns: SignIns;
   readonly log: Log;
   readonly clock: Clock;
+  /** How many there are, by protocol. */
+  openSockets(): Record<string, number>;
   /** Other sites whose pages may call the API. */
   readonly corsOrigins?: readonly string[];
 }

@@ -26,11 +26,13 @@ export const errorResponse: z.ZodType<ErrorResponse> = z.object({ error });
 
 export const sqlResponse: z.ZodType<SqlResponse> = z.object(result);
 
+export const serviceStatus = z.enum(["ready", "starting", "running", "degraded", "stopped", "failed"]);
+
 export const servicesResponse: z.ZodType<ServicesResponse> = z.object({
   services: z.array(z.object({
     name: z.string(),
     kind: z.enum(["regular", "streaming"]),
-    status: z.enum(["ready", "starting", "running", "degraded", "stopped", "failed"]),
+    status: serviceStatus,
     reason: z.string().optional(),
     columns,
   })),

@@ -1,6 +1,9 @@
 import * as z from "zod";
+import { projectSchema } from "../services/project/json_schema.ts";
 import { accountRoutes } from "./account_routes.ts";
 import { consoleRoutes } from "./console_files.ts";
+import { kettleRoutes } from "./kettle/routes.ts";
+import { metricsRoute } from "./metrics.ts";
 import { withOpenApi } from "./openapi.ts";
 import { type Route, route } from "./route.ts";
 import { serviceRoutes } from "./service_routes.ts";
@@ -15,6 +18,15 @@ const health = route({
   handle: () => ({ status: "ok" }),
 });
 
+const schema = route({
+  method: "GET",
+  path: "/api/schema.json",
+  summary: "Give the JSON Schema of a project's YAML files",
+  access: "signed-in",
+  response: z.looseObject({}),
+  handle: () => projectSchema(),
+});
+
 /** Every route that the server has. */
 export function allRoutes(): Route[] {
   return withOpenApi([
@@ -22,6 +34,9 @@ export function allRoutes(): Route[] {
     ...consoleRoutes(),
     ...sessionRoutes,
     ...serviceRoutes,
+    ...kettleRoutes(),
+    metricsRoute,
+    schema,
     ...accountRoutes,
   ]);
 }

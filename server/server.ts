@@ -1,6 +1,6 @@
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
 import { createServer as createTlsServer } from "node:https";
-import { isIPv6 } from "node:net";
+import { isIPv6, type Socket } from "node:net";
 import { getRequestListener } from "@hono/node-server";
 import { type Clock, systemClock } from "../engine/clock.ts";
 import { SignIns } from "./accounts/sign_ins.ts";
@@ -15,7 +15,7 @@ import { isLiveUpgrade, LiveSockets } from "./live/live_sockets.ts";
 import { PostgresListener } from "./postgres/listener.ts";
 import { allRoutes } from "./routes.ts";
 
-export interface ServerOptions extends Omit<ServerContext, "clock" | "signIns"> {
+export interface ServerOptions extends Omit<ServerContext, "clock" | "signIns" | "openSockets"> {
   host: string;
   /** 0 takes any free port. */
   port: number;
@@ -50,7 +50,8 @@ const LOOPBACK_FOR = new Map([["0.0.0.0", "127.0.0.1"], ["::", "::1"]]);
 
 export async function startServer(options: ServerOptions): Promise<RunningServer> {
   const { accounts, host, port, log, tls, corsOrigins = [], clock = systemClock } = options;
-  const context: ServerContext = { ...options, clock, signIns: new SignIns(accounts, clock, log) };
+  const openSockets = (): Record<string, number> => ({ websocket: sockets.count, postgresql: postgres.count });
+  const context: ServerContext = { ...options, clock, openSockets, signIns: new SignIns(accounts, clock, log) };
   const sockets = new LiveSockets(context);
   const postgres = new PostgresListener(context);
   const route = getRequestListener(createApp(context, allRoutes()).fetch, { overrideGlobalObjects: false });
@@ -60,6 +61,9 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
   // Clients offer other upgrades unasked, as Java's does with h2c; those requests are ordinary ones.
   const settings = { shouldUpgradeCallback: isLiveUpgrade };
   const server = tls ? createTlsServer({ ...settings, ...tls }, answer) : createServer(settings, answer);
+  // The server's own list lacks those that are still in their TLS handshake.
+  const connections = new Set<Socket>();
+  server.on("connection", (socket: Socket) => connections.add(socket.on("close", () => connections.delete(socket))));
   server.on("upgrade", (request, socket, head) => void sockets.upgrade(request, socket, head));
 
   function answer(request: IncomingMessage, response: ServerResponse): void {
@@ -83,7 +87,7 @@ export async function startServer(options: ServerOptions): Promise<RunningServer
     const cancel = clock.after(LIMITS.drainMs, () => server.closeAllConnections());
     await Promise.all([sockets.close(), postgres.close(), ...running]);
     cancel();
-    server.closeAllConnections();
+    for (const socket of connections) socket.destroy();
     await stopped;
   }
 

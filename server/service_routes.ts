@@ -3,8 +3,9 @@ import { SamovarError } from "../engine/errors.ts";
 import { LIMITS } from "./limits.ts";
 import { readBody, sqlRequest, testRequest } from "./requests.ts";
 import { replayResponse, servicesResponse, sqlResponse, testReport } from "./responses.ts";
+import { hangUpOf } from "./result_sender.ts";
 import { type Route, route } from "./route.ts";
-import { answerSql, hangUpOf } from "./sql_route.ts";
+import { answerSql } from "./sql_route.ts";
 
 export const serviceRoutes: Route[] = [
   route({

@@ -5,6 +5,8 @@ import type { SubscribeFrame } from "../wire/live.ts";
 import type { TestReport, TestRequest } from "../wire/test_report.ts";
 import type { IngestRequest } from "../streaming/http/ingest.ts";
 import type { Viewer } from "../streaming/viewer.ts";
+import type { WindowCaps } from "../streaming/windows/spec.ts";
+import type { ServiceFigures } from "./tables.ts";
 
 /** Who is asking. The role `admin` may read everything. */
 export interface Caller {
@@ -31,11 +33,15 @@ export type BoundValue = string | null | { readonly type: Type; readonly value: 
 
 export interface QueryRequest extends SqlRequest {
   readonly session?: SqlSession;
+  /** As a session's `parameters`, for a door that has no session. */
+  readonly connectionParameters?: ReadonlyMap<string, string>;
   /** For `$1` and on, in place of a list of `parameters`. */
   readonly values?: readonly BoundValue[];
 }
 
 export interface QueryDescription {
+  /** The services that it names. A streaming one comes with its caps on a window. */
+  readonly reads: readonly { readonly name: string; readonly streaming?: WindowCaps }[];
   readonly fields: readonly Field[];
   /** By position from 1, the type that each untyped value is used as, where anything asks for one. */
   readonly valueTypes: ReadonlyMap<number, Type>;
@@ -66,9 +72,27 @@ export interface Subscription {
   watch(viewer: Viewer): () => void;
 }
 
+/** Since the server started. All but `outcomes` count only the queries that succeeded. */
+export interface QueryTotals {
+  readonly outcomes: Readonly<Record<"ok" | "failed" | "cancelled", number>>;
+  readonly cache: Readonly<Record<QueryStats["cache"], number>>;
+  /** How many took at most so many seconds. */
+  readonly within: ReadonlyMap<number, number>;
+  readonly seconds: number;
+}
+
+export interface Figures {
+  /** Those that the caller may read. The rest is about the server as a whole. */
+  readonly services: readonly (ServiceJson & Partial<ServiceFigures>)[];
+  readonly queries: QueryTotals;
+  readonly runningQueries: number;
+  readonly cache: { readonly entries: number; readonly bytes: number; readonly capacity: number };
+}
+
 /** What every door calls. Access is checked here and nowhere else. Faults are thrown as `SamovarError`. */
 export interface Services {
   list(caller: Caller): ServiceJson[];
+  figures(caller: Caller): Figures;
   query(request: QueryRequest, caller: Caller, signal?: AbortSignal): Promise<QueryResult>;
   /** Plans a query without running it. Its `values` are NULLs, typed where the type is known. */
   describe(request: QueryRequest, caller: Caller): Promise<QueryDescription>;

@@ -12,6 +12,7 @@ import type { ReplayResponse, ServiceJson } from "../wire/http.ts";
 import type { TestReport, TestRequest } from "../wire/test_report.ts";
 import type {
   Caller,
+  Figures,
   QueryDescription,
   QueryRequest,
   QueryResult,
@@ -29,10 +30,11 @@ import type { Project } from "./project/project.ts";
 import { watchProject } from "./project/watch.ts";
 import { Governor } from "./query/governor.ts";
 import { Queries } from "./query/queries.ts";
+import { QueryTally } from "./query/tally.ts";
 import { testService } from "./query/test_report.ts";
 import { ServiceCache } from "./regular/cache.ts";
 import { StreamData } from "./stream_data.ts";
-import { systemTables } from "./system_tables.ts";
+import { stateOf, systemTables } from "./system_tables.ts";
 import { isAdmin, mayRead, mayUse, type Service, type Tables } from "./tables.ts";
 import { type Unit, unitsOf } from "./units.ts";
 
@@ -60,6 +62,7 @@ export class Host implements Services {
   readonly #governor: Governor;
   readonly #cache: ServiceCache;
   readonly #queries: Queries;
+  readonly #tally = new QueryTally();
   readonly #deployment: Deployment;
   readonly #stopped = new AbortController();
   #project: Project;
@@ -123,7 +126,13 @@ export class Host implements Services {
   }
 
   async query(request: QueryRequest, caller: Caller, signal?: AbortSignal): Promise<QueryResult> {
-    return resultFor(caller, await answerFor(caller, this.#queries.run(request, caller, { signal })));
+    const running = this.#tally.count(this.#queries.run(request, caller, { signal }), signal);
+    return resultFor(caller, await answerFor(caller, running));
+  }
+
+  figures(caller: Caller): Figures {
+    const services = this.#readableBy(caller).map((service) => stateOf(service, caller));
+    return { services, queries: this.#tally, runningQueries: this.#governor.running, cache: this.#cache.figures };
   }
 
   describe(request: QueryRequest, caller: Caller): Promise<QueryDescription> {

@@ -14,7 +14,7 @@ const enabled = z.boolean().default(true);
 
 export const DEFAULT_CACHE_MS = 3_600_000;
 
-const serviceOptions = z.strictObject({
+export const serviceOptions = z.strictObject({
   access: z.array(z.string().min(1)).default([]),
   streaming: streamingOptions.optional(),
   /** Milliseconds; 0 is off. */

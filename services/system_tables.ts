@@ -55,23 +55,24 @@ const REJECT_COLUMNS: Columns<ShownReject> = {
   replayable: ["boolean", (reject) => reject.original !== undefined],
 };
 
+export function stateOf(service: Service, caller: Caller): ServiceJson & Partial<ServiceFigures> {
+  const figures = service.figures?.(), last = figures?.lastError;
+  const lastError = last && { ...last, reason: reasonFor(caller, last.reason)! };
+  return { ...serviceFor(caller, service.describe()), ...figures, lastError };
+}
+
 /** The tables of the `system` schema, which show a caller only the services that they may read. */
 export function systemTables(
   caller: Caller,
   services: readonly Service[],
   rejects: () => ListedReject[],
 ): Map<string, Table> {
-  const stateOf = (service: Service): ServiceJson & Partial<ServiceFigures> => {
-    const figures = service.figures?.(), last = figures?.lastError;
-    const lastError = last && { ...last, reason: reasonFor(caller, last.reason)! };
-    return { ...serviceFor(caller, service.describe()), ...figures, lastError };
-  };
   const shown = (reject: ListedReject): ShownReject =>
     isOperator(caller) || IN_THE_TABLE.test(reject.reason)
       ? reject
       : { ...reject, reason: WITHHELD, message: undefined };
   return new Map([
-    ["system.services", tableOf(SERVICE_COLUMNS, () => services.map(stateOf))],
+    ["system.services", tableOf(SERVICE_COLUMNS, () => services.map((service) => stateOf(service, caller)))],
     ["system.rejected", tableOf(REJECT_COLUMNS, () => rejects().map(shown).sort((a, b) => a.at - b.at))],
   ]);
 }

@@ -24,6 +24,8 @@ export interface Surroundings {
 
 /** Something that SQL can name. */
 export interface Table {
+  /** A service has one. */
+  readonly spec?: ServiceSpec;
   readonly parameterNames?: readonly string[];
   /** The table as it is now, for values of its own parameters. */
   open(parameters: Parameters): Promise<OpenTable>;

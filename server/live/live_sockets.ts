@@ -19,6 +19,10 @@ export class LiveSockets {
 
   constructor(private readonly context: ServerContext) {}
 
+  get count(): number {
+    return this.#connections.size;
+  }
+
   async upgrade(request: IncomingMessage, socket: Duplex, head: Buffer): Promise<void> {
     socket.on("error", () => socket.destroy());
     try {

@@ -22,7 +22,7 @@ const parameter = z.union([
   z.strictObject({ default: optionalText, description: optionalText }),
 ]);
 
-const transformationFile = z.strictObject({
+export const transformationFile = z.strictObject({
   transformation: name,
   description: optionalText,
   parameters: namedValues(parameter).nullish(),
@@ -46,7 +46,7 @@ const jobEntry = z.looseObject({
   maxRuns: z.int().min(1).optional(),
 });
 
-const jobFile = z.strictObject({
+export const jobFile = z.strictObject({
   job: name,
   description: optionalText,
   schedule: optionalText,

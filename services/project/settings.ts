@@ -44,14 +44,14 @@ const broker = z.strictObject({
   error: 'a broker that other machines can reach needs "users", as a map of names to passwords',
 });
 
-const expandedSettings = z.object({
+export const expandedSettings = z.object({
   timeZone: z.string().refine(isTimeZone, "expected a time zone such as UTC or Europe/Berlin").default("UTC"),
   broker: broker.optional(),
   limits: limitsOptions,
   durability: durabilityOption.default("disk"),
 });
 
-const settingsFile = z.strictObject({
+export const settingsFile = z.strictObject({
   timeZone: z.unknown().optional(),
   variables: namedValues(z.string()).nullish(),
   connections: namedValues(z.looseObject({ type: z.string() })).nullish(),

@@ -28,6 +28,10 @@ export class Governor {
     this.#limits = limits;
   }
 
+  get running(): number {
+    return this.#running;
+  }
+
   /** Takes one of the places for callers' queries, until it is disposed of. */
   admit(): Disposable {
     const { concurrentQueries } = this.#limits;

@@ -4,11 +4,12 @@ import type { Variables } from "../../engine/variables.ts";
 import { parseQuery, type PlannedQuery, planQuery } from "../../sql/mod.ts";
 import type { QueryRequest } from "../api.ts";
 import { Directory, OWNER } from "../catalog/directory.ts";
-import { catalogFunction } from "../catalog/functions.ts";
+import { catalogFunctions } from "../catalog/functions.ts";
 import { catalogTable } from "../catalog/tables.ts";
 import type { OpenTable, Parameters, Table, Tables } from "../tables.ts";
 
-export interface Statement extends Pick<QueryRequest, "sql" | "parameters" | "session" | "values"> {
+export interface Statement
+  extends Pick<QueryRequest, "sql" | "parameters" | "session" | "connectionParameters" | "values"> {
   /** Collects the types of untyped values, when the statement is only being described. */
   readonly valueTypes?: Map<number, Type>;
   /** For a step's query, in which `${NAME}` is a value. */
@@ -51,7 +52,7 @@ export async function prepareQuery(
       valueTypes,
       plainLike: session !== undefined,
       shortNames: session !== undefined,
-      functionNamed: (name) => catalogFunction(name, directory),
+      functionNamed: catalogFunctions(directory),
       catalog: {
         names: () => [...tables.keys()],
         async resolve({ schema, name }) {
@@ -61,7 +62,7 @@ export async function prepareQuery(
           const own = Object.fromEntries((table.parameterNames ?? []).flatMap((name) => {
             const value = Object.hasOwn(parameters, name)
               ? parameters[name]
-              : session?.parameters.get(name.toLowerCase());
+              : (session?.parameters ?? statement.connectionParameters)?.get(name.toLowerCase());
             return value === undefined ? [] : [[name, value]];
           }));
           const open = await table.open(own);

@@ -72,7 +72,9 @@ export class Queries {
 
   async describe(request: QueryRequest, caller: Caller): Promise<QueryDescription> {
     const valueTypes = new Map<number, Type>();
-    return { fields: fieldsOf(await this.#prepare({ ...request, valueTypes }, caller)), valueTypes };
+    const prepared = await this.#prepare({ ...request, valueTypes }, caller);
+    const reads = [...prepared.sources.values()].flatMap(({ table }) => table.spec ?? []);
+    return { fields: fieldsOf(prepared), valueTypes, reads };
   }
 
   async windowed(request: Omit<SqlRequest, "maxRows">, caller: Caller): Promise<Windowed> {

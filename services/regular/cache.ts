@@ -2,6 +2,7 @@ import type { Batch, Batches } from "../../engine/batch.ts";
 import type { Clock } from "../../engine/clock.ts";
 import { exactText, type Expression } from "../../engine/expression.ts";
 import type { Field } from "../../engine/types.ts";
+import type { Figures } from "../api.ts";
 import type { Build } from "../builder.ts";
 import type { Reading } from "../tables.ts";
 import { bytesKept, compact } from "./compact.ts";
@@ -40,6 +41,10 @@ export class ServiceCache {
   constructor(clock: Clock, capacity: number) {
     this.#clock = clock;
     this.capacity = capacity;
+  }
+
+  get figures(): Figures["cache"] {
+    return { entries: this.#entries.size, bytes: this.#bytes, capacity: this.capacity };
   }
 
   /** Rows that include all those for which the conditions are true, if they are kept or on their way. */

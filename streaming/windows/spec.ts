@@ -31,7 +31,7 @@ const MAX_MS = 3660 * DAY_MS;
 const MIN_EMIT_MS = 10;
 
 const length = z.union([z.string(), z.number()], "must be a number or a duration");
-const windowJson = z.strictObject({
+export const windowJson = z.strictObject({
   mode: z.enum(["rows", "time", "event"], 'must be "rows", "time" or "event"'),
   size: length,
   every: length.nullish(),

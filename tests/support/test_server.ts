@@ -43,6 +43,7 @@ export async function testServer(overrides: Partial<Services> = {}) {
       };
     },
     describe: unused,
+    figures: unused,
     sessionDefaults: unused,
     replay: unused,
     ingest: unused,
