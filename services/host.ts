@@ -136,7 +136,7 @@ export class Host implements Services {
   }
 
   describe(request: QueryRequest, caller: Caller): Promise<QueryDescription> {
-    return answerFor(caller, this.#queries.describe(request, caller));
+    return answerFor(caller, this.#tally.countFailure(this.#queries.describe(request, caller)));
   }
 
   sessionDefaults(caller: Caller): SessionDefaults {

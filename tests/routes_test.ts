@@ -19,6 +19,8 @@ const RULES: Record<string, string[]> = {
   "GET /client.js": EVERYONE,
   "GET /client/mod.js": EVERYONE,
   "GET /api/openapi.json": SIGNED_IN,
+  "GET /api/schema.json": SIGNED_IN,
+  "GET /metrics": READERS,
   "POST /api/session": EVERYONE,
   "GET /api/session": SIGNED_IN,
   "DELETE /api/session": SIGNED_IN,
@@ -41,10 +43,33 @@ const RULES: Record<string, string[]> = {
   "GET /api/tokens": USERS,
   "POST /api/tokens": USERS,
   "DELETE /api/tokens/:id": USERS,
+  "GET /kettle/listServices": READERS,
+  "POST /kettle/listServices": READERS,
+  "GET /kettle/status": READERS,
+  "POST /kettle/status": READERS,
+  "GET /kettle/sql": READERS,
+  "POST /kettle/sql": READERS,
+  "GET /kettle/clearDataServiceCache": USERS,
+  "POST /kettle/clearDataServiceCache": USERS,
+  "GET /api/schema.json": SIGNED_IN,
+  "GET /metrics": READERS,
+  "GET /kettle/listServices": READERS,
+  "POST /kettle/listServices": READERS,
+  "GET /kettle/status": READERS,
+  "POST /kettle/status": READERS,
+  "GET /kettle/sql": READERS,
+  "POST /kettle/sql": READERS,
+  "GET /kettle/clearDataServiceCache": USERS,
+  "POST /kettle/clearDataServiceCache": USERS,
 };
 
 const ruleNameOf = ({ method, path }: { method: string; path: string }) =>
-  `${method} ${path.replace(/^\/console\/.*/, "/console/*").replace(/^\/pentaho\//, "/")}`;
+  `${method} ${
+    path.replace(/(?<=.)\/$/, "").replace(/^\/console\/.*/, "/console/*").replace(
+      /^(?:\/pentaho)?(\/kettle\/\w+)\/?/,
+      "$1",
+    )
+  }`;
 
 Deno.test("routes and doors", async (test) => {
   await using server = await guardedServer();

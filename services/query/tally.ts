@@ -12,9 +12,14 @@ export class QueryTally implements QueryTotals {
   seconds = 0;
 
   async count(starting: Promise<QueryResult>, signal?: AbortSignal): Promise<QueryResult> {
+    const result = await this.countFailure(starting, signal);
+    return { ...result, batches: this.#watch(result, signal) };
+  }
+
+  /** A query that cannot be planned never gets as far as running. */
+  async countFailure<T>(planning: Promise<T>, signal?: AbortSignal): Promise<T> {
     try {
-      const result = await starting;
-      return { ...result, batches: this.#watch(result, signal) };
+      return await planning;
     } catch (error) {
       this.outcomes[signal?.aborted ? "cancelled" : "failed"]++;
       throw error;
