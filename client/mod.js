@@ -11,7 +11,7 @@ const LONGEST_RETRY_MS = 5000;
 /** With this many events unread, a subscription hangs up, and resumes once they are read. */
 const BACKLOG_EVENTS = 256;
 /** The errors that a later attempt may not meet. */
-const PASSING_CODES = ["unavailable", "cancelled", "too_many_queries", "too_many_attempts"];
+const PASSING_CODES = ["unavailable", "cancelled", "too_many_queries"];
 
 /** @implements {Api.SamovarError} */
 export class SamovarError extends Error {
