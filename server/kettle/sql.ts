@@ -17,7 +17,7 @@ const PARAMETER_PREFIX = "PARAMETER_";
 const CONTROL = /^\[\s*(errors|stop)\s+([^\s\]]+)\s*\]$/i;
 const ANNOTATIONS = /^show\s+annotations\s+from\s+(\S.*)$/is;
 /** The driver's test of a connection, which must give a row. */
-const PROBE = /^select\s*\*(\s*from\s+dual)?$/i;
+const PROBE = /^select\s*\*(\s*from\s+dual)?\s*;?$/i;
 
 /** Answers a query, or one of the driver's own statements. */
 export async function answerStatement(call: Call, form: Form, results: Results): Promise<Response> {
