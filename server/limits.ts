@@ -24,10 +24,6 @@ export const LIMITS = {
   sessionMs: 7 * 86_400_000,
   sessionsPerUser: 1000,
   signInLinkMs: 15 * 60_000,
-  /** From one address: past the free failures, each one holds the next attempt up, and only so many may wait. */
-  signInsPerName: { freeFailures: 5, pauseMs: 1000, waiting: 20 },
-  signInsPerAddress: { freeFailures: 30, pauseMs: 250, waiting: 80 },
-  failuresKeptMs: 15 * 60_000,
   /** How soon open connections learn of a change to the accounts that another process made. */
   revocationMs: 250,
   nameCharacters: 63,

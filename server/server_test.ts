@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { once } from "node:events";
 import { get } from "node:http";
 import { SamovarError } from "../engine/errors.ts";
+import { PER_NAME } from "../streaming/sign_in_throttle.ts";
 import { until } from "../tests/support/project.ts";
 import { basic, FIELDS, PASSWORD, resultOf, testServer, textBatch } from "../tests/support/test_server.ts";
 import { LIMITS } from "./limits.ts";
@@ -21,7 +22,7 @@ Deno.test("only the health check and the page are public", async () => {
   }
   for (const path of ["/api/services", "/api/session", "/api/live", "/nothing", "/console/..%2Fdeno.json"]) {
     for (const authorization of ["", basic("admin", "no"), basic("nobody"), "Bearer x", "Basic", "Digest x"]) {
-      await server.clock.advance(LIMITS.signInsPerName.pauseMs);
+      await server.clock.advance(PER_NAME.pauseMs);
       const { status, error } = await server.call("GET", path, undefined, { authorization });
       assert.deepEqual([status, error.code], [401, "unauthenticated"]);
     }
@@ -189,4 +190,33 @@ Deno.test("closing lets a running request finish, cuts one that does not, and sa
   assert.deepEqual((await quick).rows, [["done"]]);
   await server.clock.advance(LIMITS.drainMs);
   await Promise.all([closing, stuck]);
+});
+
+Deno.test("a streaming result ends with its reader's token", async () => {
+  await using server = await testServer(answering(async function* () {
+    while (true) yield textBatch(LARGE);
+  }));
+  const { token, id } = await server.call("POST", "/api/tokens", { name: "t" });
+  const response = await server.send("POST", "/api/sql", SQL, { authorization: `Bearer ${token}` });
+  assert.equal((await server.call("DELETE", `/api/tokens/${id}`)).status, 204);
+  await assert.rejects(response.body!.pipeTo(new WritableStream()));
+});
+
+Deno.test("guesses are slowed whatever address they claim, while sessions go on", async () => {
+  await using server = await testServer();
+  const { token } = await server.call("POST", "/api/session", ADMIN, {});
+  const statuses: number[] = [], extra = 3;
+  const guesses = Array.from({ length: PER_NAME.freeFailures + PER_NAME.waiting + extra }, async (_, index) => {
+    const headers = { authorization: basic("admin", `${index}`), "x-forwarded-for": `10.0.0.${index}` };
+    statuses.push((await server.call("GET", "/api/session", undefined, headers)).status);
+  });
+  await until("a refusal", () => statuses.includes(429));
+  assert.ok(statuses.filter((status) => status === 401).length <= PER_NAME.freeFailures);
+  assert.equal((await server.call("GET", "/api/session", undefined, { authorization: `Bearer ${token}` })).status, 200);
+  await until(
+    "the rest",
+    async () => (await server.clock.advance(PER_NAME.pauseMs), statuses.length === guesses.length),
+  );
+  await server.clock.advance(PER_NAME.pauseMs);
+  assert.equal((await server.call("GET", "/api/session")).status, 200);
 });

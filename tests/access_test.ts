@@ -83,7 +83,19 @@ Deno.test("access", async (test) => {
     assert.deepEqual((await query(as.plain, "SELECT * FROM shares")).json.rows, [[10]]);
     const asked = await query(as.plain, "SELECT * FROM shares", { parameters: { BY: "${env:PATH}" } });
     assert.ok(asked.status >= 400 && !asked.text.includes(Deno.env.get("PATH")!));
-    for (const who of readers) assert.doesNotMatch((await send(who, "GET", "/api/services")).text, HIDDEN);
+    const failing = encodeURIComponent("SELECT * FROM shares WHERE PARAMETER('BY') = '0'");
+    for (
+      const path of [
+        "/api/services",
+        "/metrics",
+        "/kettle/listServices",
+        "/kettle/status",
+        `/kettle/sql?SQL=${failing}`,
+      ]
+    ) {
+      assert.match((await send(as.admin, "GET", path)).text, HIDDEN, path);
+      for (const who of readers) assert.doesNotMatch((await send(who, "GET", path)).text, HIDDEN, path);
+    }
   });
 
   await test.step("a feed that admin has open is no way in, and a shared one tells each viewer their own", async () => {

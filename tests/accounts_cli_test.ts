@@ -100,7 +100,7 @@ Deno.test("no port opens beyond loopback without TLS, unless a proxy is said to 
   const serve = (...args: string[]) => run(["serve", project.directory, ...args], { flags: OFFLINE }).stderr;
   assert.match(serve("--host", "0.0.0.0"), /The server will not listen .* --behind-tls-proxy/);
   assert.match(serve(), /MQTT broker will not listen .* --behind-tls-proxy/);
-  assert.match(serve("--host", "0.0.0.0", "--behind-tls-proxy"), /MQTT broker cannot listen on 0.0.0.0/);
+  assert.match(serve("--host", "0.0.0.0", "--behind-tls-proxy"), /Requires net access to "0.0.0.0:1883"/);
 });
 
 Deno.test("a data folder that was open to others is closed, unless it is one that all share", async () => {

@@ -4,19 +4,19 @@ import { LRUCache } from "lru-cache";
 import type { Clock } from "../../engine/clock.ts";
 import { SamovarError } from "../../engine/errors.ts";
 import type { Log } from "../../engine/log.ts";
+import { SignInThrottle } from "../../streaming/sign_in_throttle.ts";
 import { LIMITS } from "../limits.ts";
 import type { Accounts } from "./accounts.ts";
 import type { Identity } from "./identity.ts";
 import { challengeOf, matchesVerifier, type ScramChallenge, type ScramProof, signatureFor } from "./scram.ts";
 import { fingerprint, randomSecret } from "./secrets.ts";
-import { Throttle } from "./throttle.ts";
 
 /**
  * The only way from a password to an identity, for every door. A wrong password and an unknown name take equally long
  * and throw the same `unauthenticated`. A flood of guesses throws `too_many_queries`.
  */
 export class SignIns {
-  readonly #throttle: Throttle;
+  readonly #throttle: SignInThrottle;
   readonly #cacheKey = randomBytes(32);
   /** Checks that succeeded, since Basic credentials come with every request. */
   readonly #passed = new LRUCache<string, true>({ max: 1000 });
@@ -24,7 +24,7 @@ export class SignIns {
   readonly #links = new LRUCache<string, Identity & { expiresAt: number }>({ max: 100 });
 
   constructor(private readonly accounts: Accounts, private readonly clock: Clock, log: Log) {
-    this.#throttle = new Throttle(clock, log);
+    this.#throttle = new SignInThrottle(clock, log);
   }
 
   async byPassword(name: string, password: string, address: string): Promise<Identity> {

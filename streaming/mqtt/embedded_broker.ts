@@ -9,6 +9,7 @@ import { messageOf, SamovarError } from "../../engine/errors.ts";
 import type { Log } from "../../engine/log.ts";
 import type { Doors, LocalBroker } from "../intake/doors.ts";
 import { MAX_MESSAGE_BYTES } from "../intake/payloads.ts";
+import { SignInThrottle } from "../sign_in_throttle.ts";
 import { deviceStream } from "./device_stream.ts";
 import { Device, HandOver, type Offer } from "./hand_over.ts";
 import { type Message, messageBatch } from "./messages.ts";
@@ -16,6 +17,8 @@ import { ownBrokers } from "./socket.ts";
 import { covers } from "./topics.ts";
 
 const MAX_CONNECTIONS = 10_000;
+/** A CONNACK code, after which a device tries again. */
+const SERVER_UNAVAILABLE = 3;
 const WILDCARD_HOSTS = ["0.0.0.0", "::"];
 
 export interface EmbeddedBrokerSettings {
@@ -48,10 +51,17 @@ export async function startBroker(settings: EmbeddedBrokerSettings, doors: Doors
   const isAt: LocalBroker["isAt"] = (address) => address.port === port && names.has(address.hostname.toLowerCase());
   const passwords = new Map(Object.entries(users ?? {}).map(([name, password]) => [name, digest(password)]));
   const handOver = new HandOver(doors, { isAt }), devices = new WeakMap<object, Device>();
+  const throttle = new SignInThrottle(doors.clock, log), addresses = new WeakMap<object, string>();
   const broker = await Aedes.createBroker({
-    authenticate(_client, name, password, done) {
-      const expected = passwords.get(name ?? ""), given = digest(password ?? "");
-      done(null, passwords.size === 0 || (expected !== undefined && timingSafeEqual(given, expected)));
+    authenticate(client, name = "", password, done) {
+      if (passwords.size === 0) return done(null, true);
+      const expected = passwords.get(name), given = digest(password ?? "");
+      const check = (): Promise<true | undefined> =>
+        Promise.resolve((expected && timingSafeEqual(given, expected)) || undefined);
+      throttle.attempt(addresses.get(client.conn)!, name, check).then(
+        (isRight) => done(null, isRight ?? false),
+        (error) => done(Object.assign(error, { returnCode: SERVER_UNAVAILABLE }), false),
+      );
     },
     // aedes acknowledges a message, and passes it to other subscribers, only once this is done with it.
     authorizePublish(client, packet, done) {
@@ -88,6 +98,7 @@ export async function startBroker(settings: EmbeddedBrokerSettings, doors: Doors
       handOver.schedule();
     });
     devices.set(stream, device);
+    addresses.set(stream, socket.remoteAddress ?? "this process");
     broker.handle(stream);
   };
   const own = { isAt, accept };

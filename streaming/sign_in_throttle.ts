@@ -1,24 +1,27 @@
+import { hash } from "node:crypto";
 import { isIPv6 } from "node:net";
 import { LRUCache } from "lru-cache";
-import { type Clock, sleep } from "../../engine/clock.ts";
-import { quoted, SamovarError } from "../../engine/errors.ts";
-import type { Log } from "../../engine/log.ts";
-import { LIMITS } from "../limits.ts";
-import { fingerprint } from "./secrets.ts";
+import { type Clock, sleep } from "../engine/clock.ts";
+import { quoted, SamovarError } from "../engine/errors.ts";
+import type { Log } from "../engine/log.ts";
 
+/** Past the free failures, each one holds the next attempt up for a pause, and only so many may wait. */
 interface Pace {
   readonly freeFailures: number;
   readonly pauseMs: number;
   readonly waiting: number;
 }
 
+export const PER_NAME: Pace = { freeFailures: 5, pauseMs: 1000, waiting: 20 };
+export const PER_ADDRESS: Pace = { freeFailures: 30, pauseMs: 250, waiting: 80 };
+export const FAILURES_KEPT_MS = 15 * 60_000;
 const REMEMBERED = 10_000;
 
 /**
  * Slows guessing down and locks nobody out: after some failures, the next attempt waits, and a right password then
  * works. Failures count against the address that made them, never against the account.
  */
-export class Throttle {
+export class SignInThrottle {
   readonly #byName = new LRUCache<string, Lane>({ max: REMEMBERED });
   readonly #byAddress = new LRUCache<string, Lane>({ max: REMEMBERED });
   /** Who has signed in from where. Guesses at other names from there do not hold them up. */
@@ -28,10 +31,9 @@ export class Throttle {
 
   /** `check` gives nothing for a failure. */
   async attempt<T>(address: string, name: string, check: () => Promise<T | undefined>): Promise<T | undefined> {
-    const network = networkOf(address), key = fingerprint(JSON.stringify([network, name]));
-    const shared = (): Promise<T | undefined> =>
-      this.#lane(this.#byAddress, network, LIMITS.signInsPerAddress, address).run(check);
-    const own = this.#lane(this.#byName, key, LIMITS.signInsPerName, address);
+    const network = networkOf(address), key = hash("sha256", JSON.stringify([network, name]));
+    const shared = (): Promise<T | undefined> => this.#lane(this.#byAddress, network, PER_ADDRESS, address).run(check);
+    const own = this.#lane(this.#byName, key, PER_NAME, address);
     const result = await own.run(() => this.#regulars.get(key) ? check() : shared());
     if (result !== undefined) this.#regulars.set(key, true);
     return result;
@@ -74,7 +76,7 @@ class Lane {
   async #take<T>(check: () => Promise<T | undefined>): Promise<T | undefined> {
     this.#waiting--;
     if (this.#isCrowded) throw tooMany();
-    if (this.clock.elapsed() - this.#failedAt >= LIMITS.failuresKeptMs) this.#failures = 0;
+    if (this.clock.elapsed() - this.#failedAt >= FAILURES_KEPT_MS) this.#failures = 0;
     if (this.#pauseLeft > 0) await sleep(this.clock, this.#pauseLeft);
     const result = await check();
     if (result === undefined) {
