@@ -79,7 +79,7 @@ export function preparedBy<const Types extends readonly Type[], Returns extends 
   prepare: (text: string) => (...values: Arguments<Types>) => ValueOf[Returns] | null,
 ): Overload {
   const code: Template = (operands, use) =>
-    `${use(remembering(prepare))}(${operands[position]})(${operands.toSpliced(position, 1).join(", ")}, evaluation)`;
+    `${use(remembering(prepare))}(${operands[position]})(${[...operands.toSpliced(position, 1), "evaluation"]})`;
   return { parameters: others.toSpliced(position, 0, "string"), returns, code, prepared: { position, prepare } };
 }
 

@@ -1,15 +1,17 @@
 import type { Buffer } from "node:buffer";
 import type { Int64, Type, Value } from "../../engine/types.ts";
+import { arrayText } from "../../engine/values/array_text.ts";
 import { SECONDS_PER_DAY } from "../../engine/values/calendar.ts";
-import { converter } from "../../engine/values/convert.ts";
+import { converter, toText } from "../../engine/values/convert.ts";
 import { int64 } from "../../engine/values/int64.ts";
 import { Interval } from "../../engine/values/interval.ts";
 import { checkTimestamp } from "../../engine/values/time.ts";
 import type { BoundValue } from "../../services/api.ts";
 import { OID } from "../../services/catalog/type_ids.ts";
 import { exponentOf } from "../../sql/limits.ts";
+import { DATA_TYPES } from "../../services/catalog/data_types.ts";
 import { PostgresError } from "./errors.ts";
-import { textOf } from "./message_reader.ts";
+import { MessageReader, textOf } from "./message_reader.ts";
 import { checkExponent, readNumeric } from "./numeric.ts";
 import { EPOCH_DAYS, EPOCH_MICROS } from "./time_text.ts";
 
@@ -62,7 +64,8 @@ export function textValue(bytes: Buffer, oid: number, timeZone: string): BoundVa
 }
 
 export function binaryValue(bytes: Buffer, oid: number): BoundValue {
-  const decoder = DECODERS.get(oid);
+  const decoder = DECODERS.get(oid), element = DATA_TYPES.find(({ array }) => array === oid && array !== 0);
+  if (element) return readArray(bytes, element.oid);
   if (!decoder) {
     throw new PostgresError("feature_not_supported", `Binary values of the type ${oid} are not supported; send text`);
   }
@@ -72,6 +75,19 @@ export function binaryValue(bytes: Buffer, oid: number): BoundValue {
     throw new PostgresError("invalid_binary_representation", message);
   }
   return type ? { type, value: read(bytes) } : read(bytes) as string;
+}
+
+/** The number of dimensions, flags and the elements' type; each dimension's length and start; then the elements. */
+function readArray(bytes: Buffer, oid: number): string {
+  const reader = new MessageReader(bytes), dimensions = reader.int32();
+  if (dimensions > 1) throw new PostgresError("feature_not_supported", "An array may have only one dimension");
+  reader.bytes(8);
+  const length = dimensions === 1 ? reader.bytes(8).readInt32BE() : 0, elements: (string | null)[] = [];
+  while (elements.length < length) {
+    const element = reader.value(), value = element && binaryValue(element, oid);
+    elements.push(typeof value === "string" || value === null ? value : toText(value.value!, value.type));
+  }
+  return arrayText(elements);
 }
 
 function readDate(bytes: Buffer): number {

@@ -10,7 +10,12 @@ type Define = (directory: Directory) => CatalogFunction;
 type Result = ReturnType<CatalogFunction["apply"]>;
 
 function constant(returns: CatalogFunction["returns"], of: (directory: Directory) => Result): Define {
-  return (directory) => ({ returns, apply: () => of(directory) });
+  return (directory) => ({ returns, takes: [0, 0], apply: () => of(directory) });
+}
+
+/** A function of something that does not exist here, so that its operands do not matter. */
+function always(returns: CatalogFunction["returns"], result: Result): Define {
+  return () => ({ returns, takes: [1, 3], apply: () => result });
 }
 
 /** A function of an identifier, which is NULL for any but those of the items. */
@@ -21,7 +26,7 @@ function byOid<Item extends Named>(
 ): Define {
   return (directory) => {
     const results = new Map(itemsOf(directory).map((item) => [String(item.oid), of(item, directory)]));
-    return { returns, domain: () => results.keys(), apply: (oid) => results.get(oid!) ?? null };
+    return { returns, takes: [1, 1], domain: () => results.keys(), apply: (oid) => results.get(oid!) ?? null };
   };
 }
 
@@ -38,7 +43,7 @@ function namedType<Item extends Named>(
     const spelt = itemsOf(directory).flatMap((item) => spellingsOf(item, directory).map((text) => ({ text, item })));
     const oids = new Map(spelt.map(({ text, item }) => [normal(text), item.oid]));
     const apply = (text = ""): Result => oids.get(normal(text)) ?? otherwise(text);
-    return { returns: "integer", domain: () => spelt.map(({ text }) => text), apply };
+    return { returns: "integer", takes: [1, 1], domain: () => spelt.map(({ text }) => text), apply };
   };
   const numberOrRefusal = (text: string): number => {
     if (/^\d{1,10}$/.test(text)) return Number(text);
@@ -66,6 +71,7 @@ function currentSchemas({ searchPath, schemas }: Directory): string[] {
 
 const currentSetting: Define = ({ settings }) => ({
   returns: "string",
+  takes: [1, 2],
   domain: () => settings.keys(),
   apply(name = "", mayBeMissing) {
     const value = settings.get(name.toLowerCase());
@@ -74,11 +80,21 @@ const currentSetting: Define = ({ settings }) => ({
   },
 });
 
-/** The last operand is the privilege. Whatever the catalog lists may be read, and nothing may be changed. */
-const hasPrivilege: Define = () => ({
-  returns: "boolean",
-  apply: (...operands) => /(?:^|,)\s*(?:select|usage|connect)\s*(?:,|$)/i.test(operands.at(-1) ?? ""),
-});
+/** It takes `[user,] object, privilege`. Whatever the catalog lists may be read, and nothing may be changed. */
+function hasPrivilege(objectType?: string): Define {
+  return (directory) => {
+    const find = objectType ? FUNCTIONS.get(objectType)!(directory).apply : undefined;
+    const apply = (...operands: (string | undefined)[]): boolean => {
+      const [privilege, object, user] = operands.toReversed();
+      if (privilege === undefined || (operands.length === 3 && user !== directory.user)) {
+        throw new SamovarError("not_supported", "Only a constant privilege of the current user can be asked for");
+      }
+      if (object !== undefined) find?.(object);
+      return /(?:^|,)\s*(?:select|usage|connect)\s*(?:,|$)/i.test(privilege);
+    };
+    return { returns: "boolean", takes: [2, 3], apply };
+  };
+}
 
 function each(names: string, define: Define): [string, Define][] {
   return names.trim().split(/\s+/).map((name) => [name, define]);
@@ -91,11 +107,15 @@ const FUNCTIONS = new Map<string, Define>([
   ["current_schema", constant("string", (directory) => currentSchemas(directory)[0] ?? null)],
   ["current_schemas", (directory) => ({
     returns: "string",
+    takes: [1, 1],
     apply: (implicit) =>
       arrayText([...new Set([...implicit === "true" ? [PG_CATALOG.name] : [], ...currentSchemas(directory)])]),
   })],
   ["current_setting", currentSetting],
-  ["format_type", byOid("string", () => DATA_TYPES, ({ spelling }) => spelling)],
+  [
+    "format_type",
+    (directory) => ({ ...byOid("string", () => DATA_TYPES, ({ spelling }) => spelling)(directory), takes: [2, 2] }),
+  ],
   ["pg_encoding_to_char", byOid("string", () => [{ oid: UTF8, name: "UTF8" }], ({ name }) => name)],
   ["pg_get_userbyid", byOid("string", ({ roles }) => roles, ({ name }) => name)],
   ["pg_table_is_visible", byOid("boolean", ({ relations }) => relations, isVisible)],
@@ -109,24 +129,32 @@ const FUNCTIONS = new Map<string, Define>([
     `${PG_CATALOG.name}.${name}`,
   ]),
   // `pg_type` names its functions as text.
-  ["regproc", () => ({ returns: "string", apply: (name) => name?.replace(/^pg_catalog\./, "") ?? null })],
-  ...each(
-    "has_any_column_privilege has_column_privilege has_database_privilege has_schema_privilege has_table_privilege",
-    hasPrivilege,
-  ),
-  ...each("pg_is_in_recovery pg_is_other_temp_schema pg_relation_is_publishable", constant("boolean", () => false)),
+  [
+    "regproc",
+    () => ({ returns: "string", takes: [1, 1], apply: (name) => name?.replace(/^pg_catalog\./, "") ?? null }),
+  ],
+  ...each("has_any_column_privilege has_table_privilege", hasPrivilege("regclass")),
+  ["has_schema_privilege", hasPrivilege("regnamespace")],
+  ["has_database_privilege", hasPrivilege()],
+  ["pg_is_in_recovery", constant("boolean", () => false)],
+  ...each("pg_is_other_temp_schema pg_relation_is_publishable", always("boolean", false)),
   // There are no comments, defaults, constraints, indexes, partitions, sequences or views, and nothing is stored.
   ...each(
     `col_description obj_description shobj_description pg_get_constraintdef pg_get_expr pg_get_indexdef
     pg_get_partkeydef pg_get_serial_sequence pg_get_viewdef pg_size_pretty`,
-    constant("string", () => null),
+    always("string", null),
   ),
   ...each(
     "pg_database_size pg_indexes_size pg_relation_size pg_table_size pg_total_relation_size",
-    constant("integer", () => null),
+    always("integer", null),
   ),
 ]);
 
-export function catalogFunction(name: string, directory: Directory): CatalogFunction | undefined {
-  return FUNCTIONS.get(name)?.(directory);
+/** Finds the functions of one query by name. */
+export function catalogFunctions(directory: Directory): (name: string) => CatalogFunction | undefined {
+  const defined = new Map<string, CatalogFunction | undefined>();
+  return (name) => {
+    if (!defined.has(name)) defined.set(name, FUNCTIONS.get(name)?.(directory));
+    return defined.get(name);
+  };
 }

@@ -9,6 +9,8 @@ export type Row = Readonly<Record<string, Value>>;
 
 export const UTF8 = 6;
 const TABLESPACE = 1663;
+/** Beyond the SQL standard's. Editors colour them. */
+const OWN_KEYWORDS = ["analyze", "explain", "ilike", "isnull", "limit", "materialized", "notnull", "offset", "regex"];
 
 /** Each column of each table, with its position from 1. */
 async function perColumn(
@@ -112,7 +114,8 @@ export const CATALOG_ROWS: { readonly [Id in CatalogTableId]?: (directory: Direc
   "pg_catalog.pg_tables": ({ relations }) =>
     relations.map(({ name, schema }) => ({ schemaname: schema.name, tablename: name, tableowner: OWNER.name })),
 
-  "pg_catalog.pg_get_keywords": () => [...RESERVED].map((word) => ({ word, catcode: "R" })),
+  "pg_catalog.pg_get_keywords": () =>
+    [...RESERVED, ...OWN_KEYWORDS].map((word) => ({ word, catcode: RESERVED.has(word) ? "R" : "U" })),
 
   "information_schema.schemata": ({ schemas, database }) =>
     schemas.map(({ name }) => ({ catalog_name: database, schema_name: name, schema_owner: OWNER.name })),

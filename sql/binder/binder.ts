@@ -4,7 +4,15 @@ import type { Type } from "../../engine/types.ts";
 import { coalesce, condition, isNull, literal } from "../build.ts";
 import { COMPARISONS } from "../conditions.ts";
 import type { ExpressionSyntax, SyntaxOf } from "../syntax.ts";
-import { anyElement, arrayAggregate, arrayOfQuery, bindArray, givesArray } from "./array.ts";
+import {
+  arrayOfQuery,
+  bindAnyElement,
+  bindArray,
+  bindArrayAggregate,
+  bindArrayCast,
+  bindArrayConcatenation,
+  givesArray,
+} from "./array.ts";
 import { bindCall, bindParameterSetting } from "./call.ts";
 import { bindCast, bindInterval, isTextType } from "./cast.ts";
 import { bindBareFunction, bindIdentifierCast, spelledOut } from "./catalog_function.ts";
@@ -66,6 +74,11 @@ export class Binder {
     return new Binder(this.statement, { ...this.clause, ...changes }, this.depth);
   }
 
+  /** A binder that does not bind this part again. */
+  knowing(node: ExpressionSyntax, operand: Operand): Binder {
+    return this.within({ bound: new Map(this.clause.bound).set(node, operand) });
+  }
+
   /** Part of an expression. */
   bind(node: ExpressionSyntax): Operand {
     this.statement.checkDepth(++this.depth, node);
@@ -110,7 +123,7 @@ export class Binder {
         if (node.left.kind === "row" && COMPARISONS.has(node.operator)) {
           return compareRows(this, node.left, node.operator, [node.right]);
         }
-        if (givesArray(node)) return applyFunction(statement, "array_cat", this.bindAll([node.left, node.right]), node);
+        if (givesArray(node)) return bindArrayConcatenation(this, node);
         return bindParameterSetting(statement, withValueWritten(statement, node)) ??
           applyOperator(statement, node.operator, [this.bind(node.left), this.bind(node.right)], node);
       case "and":
@@ -144,6 +157,7 @@ export class Binder {
         return givesNull ? { kind: "untyped", type: "unknown", text: null, at: node } : choice;
       }
       case "cast":
+        if (givesArray(node)) return bindArrayCast(this, node);
         return bindIdentifierCast(this, node) ??
           bindCast(statement, this.bind(isTextType(node.type) ? spelledOut(node.operand) : node.operand), node.type);
       case "array":
@@ -151,9 +165,9 @@ export class Binder {
       case "array-query":
         return this.bind(arrayOfQuery(node));
       case "any-element":
-        return this.bind(anyElement(this, node));
+        return bindAnyElement(this, node);
       case "call":
-        if (node.name === "array_agg") return this.bind(arrayAggregate(node));
+        if (node.name === "array_agg") return bindArrayAggregate(this, node);
         return isWindowCall(node) ? bindWindowCall(this, node) : bindOuterAggregate(this, node) ?? bindCall(this, node);
       case "star":
         throw source.error("syntax_error", "* stands only by itself in the select list, or in COUNT(*)", node);

@@ -4,6 +4,7 @@ import { aggregateNamed } from "../../engine/operators/aggregates.ts";
 import { castTo, coalesce, condition, literal } from "../build.ts";
 import type { SyntaxOf } from "../syntax.ts";
 import { bindAggregate } from "./aggregate.ts";
+import { elementAt } from "./array.ts";
 import type { Binder } from "./binder.ts";
 import { withoutZone } from "./cast.ts";
 import { bindCatalogFunction } from "./catalog_function.ts";
@@ -53,6 +54,9 @@ function bindScalarCall(binder: Binder, node: SyntaxOf<"call">): Expression {
       const today = operands.length === 1 ? [castTo("date", applyFunction(statement, "now", [], node))] : [];
       return applyFunction(statement, name, [...today, ...binder.bindAll(operands)], node);
     }
+    case "array_element":
+      expectOperands(operands.length === 2, "an array and a position");
+      return elementAt(statement, binder.bind(operands[0]), binder.bind(operands[1]), node);
     case "json_build_object":
       return bindJsonObject(binder, node);
     case "timezone":

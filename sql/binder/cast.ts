@@ -6,7 +6,7 @@ import { canConvert } from "../../engine/values/convert.ts";
 import { parseInterval, timeUnitNamed } from "../../engine/values/interval_text.ts";
 import { literal } from "../build.ts";
 import type { ExpressionSyntax, SyntaxOf, TypeSyntax } from "../syntax.ts";
-import { coerce, fits, type Operand } from "./coercion.ts";
+import { coerce, type Operand } from "./coercion.ts";
 import { applyFunction } from "./functions.ts";
 import type { Statement } from "./statement.ts";
 
@@ -35,8 +35,6 @@ export function isTextType({ name }: TypeSyntax): boolean {
 
 export function bindCast(statement: Statement, operand: Operand, target: TypeSyntax): Expression {
   const { source } = statement, { name, modifiers } = target;
-  const isArray = name.endsWith("[]") && TYPES.has(name.slice(0, -2));
-  if (isArray && fits(operand.type, "string")) return coerce(statement, operand, "string");
   const named = TYPES.get(name);
   if (!named) {
     const message = `The type ${quoted(name)} is not supported${didYouMean(name, TYPES.keys())}`;

@@ -10,6 +10,8 @@ import { applyFunction } from "./functions.ts";
 /** A function of the session or the catalog, neither of which changes during a query. It is worked out while planning. */
 export interface CatalogFunction {
   readonly returns: Extract<Type, "string" | "integer" | "boolean">;
+  /** The fewest operands and the most. */
+  readonly takes: readonly [number, number];
   /** Operands come as text. One that differs from row to row is undefined. */
   apply(...operands: (string | undefined)[]): string | number | boolean | null;
   /** If the first operand matters: every value of it for which the result is not NULL. */
@@ -33,17 +35,21 @@ export function bindCatalogFunction(binder: Binder, node: SyntaxOf<"call">): Exp
 
 function applyCatalogFunction(
   { statement }: Binder,
-  { returns, apply, domain }: CatalogFunction,
+  { returns, takes: [fewest, most], apply, domain }: CatalogFunction,
   operands: readonly Operand[],
   at: ExpressionSyntax,
 ): Expression {
-  if (domain && operands.length === 0) throw statement.source.error("type_mismatch", "This function takes a value", at);
+  if (operands.length < fewest || operands.length > most) {
+    const count = fewest === most ? most : `${fewest} to ${most}`;
+    throw statement.source.error("type_mismatch", `This function takes ${count} operands, not ${operands.length}`, at);
+  }
   const values = operands.map((operand) => knownValue(statement, operand));
   const [first, ...others] = values.map((value) => value?.toString());
   const resultFor = (key?: string): Value => statement.source.placing(at, () => apply(key, ...others));
   if (domain && values[0] === null) return literal(returns, null);
   if (!domain || first !== undefined) return literal(returns, resultFor(first));
   const pairs = [...domain()].map(String).map((key) => [key, resultFor(key)?.toString() ?? null]);
+  statement.admitColumns(pairs.length, at);
   const table = literal("string", JSON.stringify(pairs));
   return castTo(returns, applyFunction(statement, "look_up", [coerce(statement, operands[0], "string"), table], at));
 }
@@ -59,7 +65,8 @@ export function bindIdentifierCast(binder: Binder, node: SyntaxOf<"cast">): Expr
   const declared = [...NAMED_TYPES, "regproc"].includes(name) && binder.statement.dialect.functionNamed?.(name);
   if (!declared) return undefined;
   const operand = binder.bind(node.operand);
-  return operand.type === "integer" ? operand : applyCatalogFunction(binder, declared, [operand], node);
+  const isOneAlready = operand.kind !== "untyped" && operand.type === declared.returns;
+  return isOneAlready ? operand : applyCatalogFunction(binder, declared, [operand], node);
 }
 
 /** Where such an identifier is shown or made text, it is the name. */

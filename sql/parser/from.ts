@@ -56,14 +56,23 @@ function parseRelation(cursor: Cursor): FromSyntax {
 
 /** A function in FROM is the query that selects it, but for the one with several columns, which the catalog holds. */
 function parseFunction(cursor: Cursor): FromSyntax {
-  const call = parseCall(cursor), { name, start, end } = call;
-  const alias = parseAlias(cursor) ?? { name, columns: [], start, end };
-  if (name !== "pg_get_keywords") {
-    return { kind: "derived-table", query: selecting(call, { alias: alias.name }), alias, start, end };
+  const call = parseCall(cursor), { name, start, end } = call, at = { start, end };
+  const isNumbered = cursor.accept("with", "ordinality"), given = parseAlias(cursor) ?? { name, columns: [], ...at };
+  if (name === "pg_get_keywords" && !isNumbered) {
+    const table = { kind: "table", schema: "pg_catalog", name, alias: given, ...at } as const;
+    cursor.tables.push(table);
+    return table;
   }
-  const table = { kind: "table", schema: "pg_catalog", name, alias, start, end } as const;
-  cursor.tables.push(table);
-  return table;
+  const defaults = isNumbered ? [given.name, "ordinality"] : [given.name];
+  const alias = { ...given, columns: [...given.columns, ...defaults.slice(given.columns.length)] };
+  const values = { kind: "derived-table", query: selecting([call]), ...at } as const;
+  if (!isNumbered) return { ...values, alias };
+  const over = { partitionBy: [], orderBy: [], ...at };
+  const query = selecting(
+    [{ kind: "star", ...at }, { kind: "call", name: "row_number", operands: [], over, ...at }],
+    values,
+  );
+  return { kind: "derived-table", query, alias, ...at };
 }
 
 function parseAlias(cursor: Cursor): Alias | undefined {

@@ -1,11 +1,10 @@
 import type { ExpressionSyntax, FromSyntax, QueryNode } from "../syntax.ts";
 
-/** `SELECT expression AS alias FROM from`, for syntax that means such a query. */
-export function selecting(
-  expression: ExpressionSyntax,
-  { alias, from }: { alias?: string; from?: FromSyntax } = {},
-): QueryNode {
-  const at = { start: expression.start, end: expression.end }, items = [{ expression, alias, ...at }];
+/** `SELECT expressions FROM from`, for syntax that means such a query. */
+export function selecting(expressions: readonly ExpressionSyntax[], from?: FromSyntax): QueryNode {
+  const [{ start, end }] = expressions,
+    at = { start, end },
+    items = expressions.map((expression) => ({ expression, ...at }));
   const body = {
     kind: "select",
     distinct: false,

@@ -32,8 +32,8 @@ export function planSelect(planning: Planning, select: SyntaxOf<"select">, order
   const rowBinder = binderFor(planning, "SELECT", scopeOf(planning, from)).within({ rowless: from.rowless });
   const setCall = from.rowless ? undefined : setFunctionIn(select);
   const set = setCall && planSetFunction(planning, rowBinder, setCall, from.plan);
-  const bound = set && new Map([[setCall, set.value]]);
-  const itemBinder = rowBinder.within({ grouping, bound, windows: set ? undefined : windows, allowsAggregates: true });
+  const itemBinder = (set ? rowBinder.knowing(setCall, set.value) : rowBinder.within({ windows }))
+    .within({ grouping, allowsAggregates: true });
   const outputs = new Outputs(statement, bindSelectList(itemBinder, select.items));
   const binder = (name: string, allowsAggregates: boolean): Binder =>
     itemBinder.within({ name, allowsAggregates, outputs, windows: undefined });

@@ -1,21 +1,30 @@
 import type { Expression } from "../../engine/expression.ts";
 import type { Plan } from "../../engine/plan.ts";
+import { elementAt } from "../binder/array.ts";
 import type { Binder } from "../binder/binder.ts";
 import { knownValue } from "../binder/constant.ts";
 import { applyFunction } from "../binder/functions.ts";
+import type { Statement } from "../binder/statement.ts";
 import { condition, literal } from "../build.ts";
 import { MAX_SET_ROWS, MAX_VARYING_SET_ROWS } from "../limits.ts";
+import type { Span } from "../source.ts";
 import type { SyntaxOf } from "../syntax.ts";
 import { filterWithSubqueries } from "./expansion.ts";
 import { joined } from "./nodes.ts";
 import type { Planning } from "./planning.ts";
 
-type Apply = (name: string, ...operands: Expression[]) => Expression;
+interface Lowering {
+  apply(name: string, ...operands: Expression[]): Expression;
+  /** Of the row among the function's, from 1. */
+  readonly position: Expression;
+  readonly statement: Statement;
+  readonly at: Span;
+}
 
 interface SetFunction {
   readonly parameters: readonly ("string" | "integer")[];
-  /** How many rows it gives, and its value at a position from 1. */
-  lower(apply: Apply, operands: Expression[], position: Expression): [size: Expression, value: Expression];
+  /** How many rows it gives, and its value at the position. */
+  lower(operands: Expression[], lowering: Lowering): [size: Expression, value: Expression];
 }
 
 const ONE = literal("integer", 1);
@@ -23,18 +32,21 @@ const ONE = literal("integer", 1);
 const SET_FUNCTIONS = new Map<string, SetFunction>([
   ["generate_series", {
     parameters: ["integer", "integer"],
-    lower: (apply, [first, last], position) => [
+    lower: ([first, last], { apply, position }) => [
       apply("+", apply("-", last, first), ONE),
       apply("+", first, apply("-", position, ONE)),
     ],
   }],
   ["generate_subscripts", {
     parameters: ["string", "integer"],
-    lower: (apply, operands, position) => [apply("array_length", ...operands), position],
+    lower: (operands, { apply, position }) => [apply("array_length", ...operands), position],
   }],
   ["unnest", {
     parameters: ["string"],
-    lower: (apply, [array], position) => [apply("cardinality", array), apply("array_element", array, position)],
+    lower: ([array], { apply, position, statement, at }) => [
+      apply("cardinality", array),
+      elementAt(statement, array, position, at),
+    ],
   }],
 ]);
 
@@ -55,9 +67,10 @@ export function planSetFunction(
   if (node.operands.length !== parameters.length) {
     throw statement.source.error("type_mismatch", `${node.name} takes (${parameters.join(", ")})`, node);
   }
-  const apply: Apply = (name, ...operands) => applyFunction(statement, name, operands, node);
+  const apply: Lowering["apply"] = (name, ...operands) => applyFunction(statement, name, operands, node);
   const position: Expression = { kind: "column", type: "integer", index: input.fields.length };
-  const [size, value] = lower(apply, node.operands.map((each, i) => binder.expression(each, parameters[i])), position);
+  const operands = node.operands.map((each, i) => binder.expression(each, parameters[i]));
+  const [size, value] = lower(operands, { apply, position, statement, at: node });
   const known = knownValue(statement, size), limit = known === undefined ? MAX_VARYING_SET_ROWS : MAX_SET_ROWS;
   const length = known === undefined ? limit : Math.max(0, Math.min(Number(known), limit));
   statement.admitColumns(length, node);
