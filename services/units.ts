@@ -8,6 +8,7 @@ import { withUniqueNames } from "./names.ts";
 import { windowFields } from "../streaming/feeds/window_source.ts";
 import { windowSpec } from "../streaming/windows/spec.ts";
 import { NEEDS_ONE_STREAM, prepareQuery, type Statement } from "./query/prepare.ts";
+import { PROJECT } from "./query/queries.ts";
 import { checkServices, type ServiceSpec, serviceSpecsOf } from "./service_spec.ts";
 import { stepNamed } from "./steps.ts";
 import { systemTables } from "./system_tables.ts";
@@ -96,7 +97,7 @@ export class UnitChecker {
 
   /** Every service as a table without rows. */
   #tables(): Map<string, Table> {
-    const tables = systemTables([], () => []);
+    const tables = systemTables(PROJECT, [], () => []);
     const stillRunning = [...this.#earlier.values()].map((unit) => unit.definition)
       .filter(({ file }) => this.#project.problems.some(({ place }) => place?.file === file));
     for (const definition of [...stillRunning, ...this.#project.transformations]) {

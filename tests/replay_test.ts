@@ -13,7 +13,7 @@ for (const way of ["beside a server", "with --url", "with no server"]) {
     await using first = await project.serve();
     await channel.publish(['{"n":"one","m":1}', '{"n":"two","m":2}']);
     await until("the rejects", async () => (await first.rows("SELECT 1 FROM system.rejected")).length === 2);
-    if (way === "with no server") await first.kill();
+    if (way === "with no server") await first.kill("SIGTERM");
     project.write("parse.yaml", readings({}, { n: { type: "integer", path: "m" } })["parse.yaml"]);
     const replay = (name: string) =>
       way === "with --url"

@@ -51,25 +51,13 @@ const RULES: Record<string, string[]> = {
   "POST /kettle/sql": READERS,
   "GET /kettle/clearDataServiceCache": USERS,
   "POST /kettle/clearDataServiceCache": USERS,
-  "GET /api/schema.json": SIGNED_IN,
-  "GET /metrics": READERS,
-  "GET /kettle/listServices": READERS,
-  "POST /kettle/listServices": READERS,
-  "GET /kettle/status": READERS,
-  "POST /kettle/status": READERS,
-  "GET /kettle/sql": READERS,
-  "POST /kettle/sql": READERS,
-  "GET /kettle/clearDataServiceCache": USERS,
-  "POST /kettle/clearDataServiceCache": USERS,
 };
 
-const ruleNameOf = ({ method, path }: { method: string; path: string }) =>
-  `${method} ${
-    path.replace(/(?<=.)\/$/, "").replace(/^\/console\/.*/, "/console/*").replace(
-      /^(?:\/pentaho)?(\/kettle\/\w+)\/?/,
-      "$1",
-    )
-  }`;
+/** Other spellings of a route share its rule. */
+function ruleNameOf({ method, path }: { method: string; path: string }) {
+  const plain = path.replace(/^(?:\/pentaho)?(\/kettle\/\w+)\/?$/, "$1").replace(/^\/console\/.*/, "/console/*");
+  return `${method} ${plain}`;
+}
 
 Deno.test("routes and doors", async (test) => {
   await using server = await guardedServer();

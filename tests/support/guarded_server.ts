@@ -101,7 +101,7 @@ export async function guardedServer() {
 
   async function postgres(user: string) {
     const client = new pg.Client({ host: "127.0.0.1", port: server.pgPort, user, password: PASSWORD });
-    const closed = new Promise((resolve) => client.on("error", () => {}).on("end", resolve));
+    const closed = new Promise<void>((resolve) => client.on("error", () => {}).on("end", resolve));
     await client.connect();
     return { closed, query: (sql: string) => client.query(sql) };
   }
