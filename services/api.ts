@@ -42,7 +42,7 @@ export interface QueryRequest extends SqlRequest {
 export interface QueryDescription {
   /** The services that it names. A streaming one comes with its caps on a window. */
   readonly reads: readonly { readonly name: string; readonly streaming?: WindowCaps }[];
-  readonly fields: readonly Field[];
+  readonly fields: readonly ResultField[];
   /** By position from 1, the type that each untyped value is used as, where anything asks for one. */
   readonly valueTypes: ReadonlyMap<number, Type>;
 }
@@ -54,8 +54,12 @@ export interface SessionDefaults {
   readonly parameterNames: readonly string[];
 }
 
+export interface ResultField extends Field {
+  readonly fits32Bits?: boolean;
+}
+
 export interface QueryResult {
-  readonly fields: readonly Field[];
+  readonly fields: readonly ResultField[];
   /** The query runs as these are read, so reading can throw. Leaving the loop early stops it. */
   readonly batches: AsyncIterable<Batch>;
   /** Final once `batches` has ended. */

@@ -3,7 +3,7 @@ import { createHash } from "node:crypto";
 import { quoted, SamovarError } from "../errors.ts";
 import type { Type, Value } from "../types.ts";
 import { converter } from "../values/convert.ts";
-import { parseBase64, parseBinary } from "../values/scalar_text.ts";
+import { parseBase64, parseBinary, parseEscaped } from "../values/scalar_text.ts";
 import { type FunctionFamily, type Overload, plain } from "./declaration.ts";
 import { countCharacters } from "./text.ts";
 import { appended, checkLength, growing } from "./text_size.ts";
@@ -71,17 +71,9 @@ const ENCODINGS = new Map<string, { encode(bytes: Uint8Array): string; decode(te
         /[\0\\\x80-\xff]/g,
         (byte) => byte === "\\" ? "\\\\" : `\\${byte.charCodeAt(0).toString(8).padStart(3, "0")}`,
       ),
-    decode: (text) =>
-      new Uint8Array(
-        Buffer.from(Buffer.from(text).toString("latin1").replace(/\\(\\|[0-3][0-7]{2})?/g, unescaped), "latin1"),
-      ),
+    decode: parseEscaped,
   }],
 ]);
-
-function unescaped(_: string, escape: string | undefined): string {
-  if (!escape) throw new SamovarError("invalid_value", "a backslash needs another one, or three octal digits");
-  return escape === "\\" ? escape : String.fromCharCode(parseInt(escape, 8));
-}
 
 function encodingNamed(name: string): NonNullable<ReturnType<typeof ENCODINGS.get>> {
   const encoding = ENCODINGS.get(name.toLowerCase());

@@ -1,8 +1,10 @@
 import type { JsonCell } from "../../wire/values.ts";
 import { SamovarError } from "../errors.ts";
 import type { Int64, Type, Value } from "../types.ts";
+import { converter } from "./cast.ts";
 import { type JsonReader, jsonReader, withArticle } from "./json_reader.ts";
 import type { Separators } from "./number_mask.ts";
+import { parseBinaryLiteral } from "./scalar_text.ts";
 import { formatDate, formatTimestamp } from "./time.ts";
 
 export { canConvert, type Converter, converter } from "./cast.ts";
@@ -85,4 +87,9 @@ export function toJson(value: Value, type: Type): JsonCell {
 /** The JSON form without quotes, for CSV, tables and logs. */
 export function toText(value: NonNullable<Value>, type: Type): string {
   return String(toJson(value, type));
+}
+
+/** The value of a quoted literal, or of text that is bound in the place of one. */
+export function parseLiteral(text: string, type: Type, timeZone: string): Value {
+  return type === "binary" ? parseBinaryLiteral(text) : converter("string", type)(text, timeZone);
 }

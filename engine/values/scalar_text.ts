@@ -1,3 +1,4 @@
+import { Buffer } from "node:buffer";
 import { quoted, SamovarError } from "../errors.ts";
 import type { Int64 } from "../types.ts";
 import { Decimal, NUMERAL } from "./decimal.ts";
@@ -48,6 +49,20 @@ export function parseBoolean(text: string): boolean {
 export function parseBinary(text: string): Uint8Array {
   if (!text.startsWith("\\x")) return new TextEncoder().encode(text);
   return decoded(text, "hexadecimal", () => Uint8Array.fromHex(text.slice(2)));
+}
+
+/** Reads PostgreSQL's escape format, in which a backslash comes before another or before three octal digits. */
+export function parseEscaped(text: string): Uint8Array {
+  const bytes = Buffer.from(text).toString("latin1").replace(/\\(\\|[0-3][0-7]{2})?/g, (_, escape?: string) => {
+    if (!escape) throw new SamovarError("invalid_value", "a backslash needs another one, or three octal digits");
+    return escape === "\\" ? escape : String.fromCharCode(parseInt(escape, 8));
+  });
+  return new Uint8Array(Buffer.from(bytes, "latin1"));
+}
+
+/** Bytes as SQL and PostgreSQL's drivers write them: in hexadecimal after `\x`, or else in the escape format. */
+export function parseBinaryLiteral(text: string): Uint8Array {
+  return text.startsWith("\\x") ? parseBinary(text) : parseEscaped(text);
 }
 
 export function parseBase64(text: string): Uint8Array {

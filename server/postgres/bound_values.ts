@@ -2,7 +2,7 @@ import type { Buffer } from "node:buffer";
 import type { Int64, Type, Value } from "../../engine/types.ts";
 import { arrayText } from "../../engine/values/array_text.ts";
 import { SECONDS_PER_DAY } from "../../engine/values/calendar.ts";
-import { converter, toText } from "../../engine/values/convert.ts";
+import { parseLiteral, toText } from "../../engine/values/convert.ts";
 import { int64 } from "../../engine/values/int64.ts";
 import { Interval } from "../../engine/values/interval.ts";
 import { checkTimestamp } from "../../engine/values/time.ts";
@@ -59,7 +59,7 @@ export function textValue(bytes: Buffer, oid: number, timeZone: string): BoundVa
   const type = DECODERS.get(oid)?.type, text = textOf(bytes);
   if (!type) return text;
   if (type === "decimal") checkExponent(exponentOf(text));
-  const value = converter("string", type)(text, timeZone);
+  const value = parseLiteral(text, type, timeZone);
   return { type, value: oid === OID.float4 ? Math.fround(value as number) : value };
 }
 

@@ -1,7 +1,7 @@
 import { randomBytes } from "node:crypto";
 import { pause } from "../../engine/pacer.ts";
 import type { Field } from "../../engine/types.ts";
-import type { BoundValue, Caller } from "../../services/api.ts";
+import type { BoundValue, Caller, ResultField } from "../../services/api.ts";
 import { postgresTypeOf } from "../../services/catalog/type_ids.ts";
 import type { ServerContext } from "../context.ts";
 import { binaryValue, isUnspecified, nullOf, textValue } from "./bound_values.ts";
@@ -245,7 +245,7 @@ export class Connection {
     if (!rows) return this.#complete((await this.#session.run(portal, isAlone, signal))!);
     let count = 0;
     for await (const batch of rows.take(limit, signal)) {
-      const writeRow = rowWriter(out, batch, formats, this.#state.settings.session.timeZone);
+      const writeRow = rowWriter(out, rows.fields, batch, formats, this.#state.settings.session.timeZone);
       for (let row = 0; row < batch.length; row++) {
         writeRow(row);
         if (!channel.isFull) continue;
@@ -310,6 +310,6 @@ function readTarget(body: MessageReader): { isPortal: boolean; name: string } {
   return { isPortal: kind === "P", name };
 }
 
-function typesOf(fields: readonly Field[] = []): string {
-  return fields.map(({ type }) => type).join();
+function typesOf(fields: readonly ResultField[] = []): string {
+  return fields.map(({ type, fits32Bits }) => fits32Bits ? "int4" : type).join();
 }

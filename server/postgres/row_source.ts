@@ -1,6 +1,6 @@
 import { type Batch, type Batches, sliceBatch } from "../../engine/batch.ts";
 import { SamovarError } from "../../engine/errors.ts";
-import type { Field } from "../../engine/types.ts";
+import type { ResultField } from "../../services/api.ts";
 
 /** A result that is worked out only as far as its rows are taken. */
 export class RowSource {
@@ -9,7 +9,11 @@ export class RowSource {
   #isRunning = false;
 
   /** The batches must end when `stop` aborts. */
-  constructor(readonly fields: readonly Field[], batches: Batches, private readonly stop = new AbortController()) {
+  constructor(
+    readonly fields: readonly ResultField[],
+    batches: Batches,
+    private readonly stop = new AbortController(),
+  ) {
     this.#batches = (async function* (): AsyncGenerator<Batch> {
       yield* batches;
     })();

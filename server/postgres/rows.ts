@@ -1,9 +1,10 @@
 import type { Batch } from "../../engine/batch.ts";
 import { type Column, valueAt } from "../../engine/column.ts";
-import { columnType, type Field, type Value, type ValueOf } from "../../engine/types.ts";
+import { columnType, type Value, type ValueOf } from "../../engine/types.ts";
 import { subtractInt64 } from "../../engine/values/int64.ts";
 import { formatNumber } from "../../engine/values/scalar_text.ts";
-import { postgresTypeOf } from "../../services/catalog/type_ids.ts";
+import type { ResultField } from "../../services/api.ts";
+import { OID, postgresTypeOf } from "../../services/catalog/type_ids.ts";
 import type { TypeName } from "../../wire/values.ts";
 import type { MessageWriter } from "./message_writer.ts";
 import { writeNumeric } from "./numeric.ts";
@@ -42,11 +43,15 @@ const BINARY: Encoders = {
 };
 
 /** A RowDescription, or NoData for a statement that gives no rows. */
-export function writeDescription(out: MessageWriter, fields: readonly Field[] | undefined, formats: Formats): void {
+export function writeDescription(
+  out: MessageWriter,
+  fields: readonly ResultField[] | undefined,
+  formats: Formats,
+): void {
   if (!fields) return out.begin("n").end();
   out.begin("T").int16(fields.length);
-  fields.forEach(({ name, type }, index) => {
-    const { oid, size } = postgresTypeOf(columnType(type));
+  fields.forEach(({ name, type, fits32Bits }, index) => {
+    const { oid, size } = fits32Bits ? { oid: OID.int4, size: 4 } : postgresTypeOf(columnType(type));
     // No table, no column number and no type modifier.
     out.string(name).int32(0).int16(0).int32(oid).int16(size).int32(-1).int16(Number(isBinaryAt(formats, index)));
   });
@@ -54,8 +59,16 @@ export function writeDescription(out: MessageWriter, fields: readonly Field[] | 
 }
 
 /** Gives a function that writes one of the batch's rows as a DataRow. */
-export function rowWriter(out: MessageWriter, batch: Batch, formats: Formats, timeZone: string): (row: number) => void {
-  const cells = batch.columns.map((column, index) => cellWriter(out, column, isBinaryAt(formats, index), timeZone));
+export function rowWriter(
+  out: MessageWriter,
+  fields: readonly ResultField[],
+  batch: Batch,
+  formats: Formats,
+  timeZone: string,
+): (row: number) => void {
+  const cells = batch.columns.map((column, index) =>
+    cellWriter(out, column, encoderFor(fields[index], isBinaryAt(formats, index)), timeZone)
+  );
   return (row) => {
     out.begin("D").int16(cells.length);
     for (const writeCell of cells) writeCell(row);
@@ -63,8 +76,17 @@ export function rowWriter(out: MessageWriter, batch: Batch, formats: Formats, ti
   };
 }
 
-function cellWriter(out: MessageWriter, column: Column, isBinary: boolean, timeZone: string): (row: number) => void {
-  const encode = (isBinary ? BINARY : TEXT)[columnType(column.type)] as Encoder<Value>;
+function encoderFor({ type, fits32Bits }: ResultField, isBinary: boolean): Encoder<Value> {
+  if (isBinary && fits32Bits) return (out, value) => out.int32(4).int32(value as number);
+  return (isBinary ? BINARY : TEXT)[columnType(type)] as Encoder<Value>;
+}
+
+function cellWriter(
+  out: MessageWriter,
+  column: Column,
+  encode: Encoder<Value>,
+  timeZone: string,
+): (row: number) => void {
   return (row) => {
     const value = valueAt(column, row);
     if (value === null) out.int32(-1);

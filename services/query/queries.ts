@@ -10,7 +10,8 @@ import { timestampFromMillis } from "../../engine/values/time.ts";
 import { type Followed, windowFields, WindowSource } from "../../streaming/feeds/window_source.ts";
 import type { SqlRequest } from "../../wire/http.ts";
 import type { WindowJson } from "../../wire/live.ts";
-import type { Caller, QueryDescription, QueryRequest, QueryResult } from "../api.ts";
+import type { Caller, QueryDescription, QueryRequest, QueryResult, ResultField } from "../api.ts";
+import { resultFields } from "../catalog/result_fields.ts";
 import type { OpenTable, Reading, Tables, Test } from "../tables.ts";
 import { execute, EXPLAIN_FIELDS } from "./execute.ts";
 import type { Governor } from "./governor.ts";
@@ -60,7 +61,7 @@ export class Queries {
     }
     return {
       prepared,
-      fields: fieldsOf(prepared),
+      fields: resultFieldsOf(prepared),
       batches: batches(),
       stats: () => ({
         cache: reading?.cache ?? "off",
@@ -74,7 +75,7 @@ export class Queries {
     const valueTypes = new Map<number, Type>();
     const prepared = await this.#prepare({ ...request, valueTypes }, caller);
     const reads = [...prepared.sources.values()].flatMap(({ table }) => table.spec ?? []);
-    return { fields: fieldsOf(prepared), valueTypes, reads };
+    return { fields: resultFieldsOf(prepared), valueTypes, reads };
   }
 
   async windowed(request: Omit<SqlRequest, "maxRows">, caller: Caller): Promise<Windowed> {
@@ -143,6 +144,10 @@ export class Queries {
 
 function fieldsOf({ plan, explain }: Prepared): readonly Field[] {
   return explain ? EXPLAIN_FIELDS : plan.fields;
+}
+
+function resultFieldsOf({ plan, explain }: Prepared): readonly ResultField[] {
+  return explain ? EXPLAIN_FIELDS : resultFields(plan);
 }
 
 function limited(prepared: Prepared, count: number | undefined): Prepared {

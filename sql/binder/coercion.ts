@@ -1,6 +1,6 @@
 import type { Expression } from "../../engine/expression.ts";
 import type { Type } from "../../engine/types.ts";
-import { converter } from "../../engine/values/convert.ts";
+import { parseLiteral } from "../../engine/values/convert.ts";
 import { castTo, literal } from "../build.ts";
 import { exponentOf, MAX_EXPONENT } from "../limits.ts";
 import { foldExpression } from "../optimizer/fold_constants.ts";
@@ -85,5 +85,5 @@ function readLiteral({ source, dialect }: Statement, text: string, type: Type, a
   if (type === "decimal" && exponentOf(text) > MAX_EXPONENT) {
     throw source.error("limit_exceeded", `A literal's exponent may be at most ${MAX_EXPONENT}`, at);
   }
-  return literal(type, source.placing(at, () => converter("string", type)(text, dialect.timeZone)));
+  return literal(type, source.placing(at, () => parseLiteral(text, type, dialect.timeZone)));
 }

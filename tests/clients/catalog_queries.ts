@@ -78,6 +78,7 @@ export const ANSWERED = [
   "SELECT array_agg(id) OVER (ORDER BY id), id = ANY (ARRAY(SELECT 2)), 3 = ANY (ARRAY[id] || ARRAY[3]) FROM every_type ORDER BY id",
   "SELECT u, ordinality FROM unnest(ARRAY['b', NULL, 'a']) WITH ORDINALITY u ORDER BY 1",
   "SELECT (SELECT sum(n * i) FROM unnest(ARRAY[7, length(label), 1]) WITH ORDINALITY u (n, i)) FROM every_type ORDER BY id",
+  String.raw`SELECT id, 'é\\'::bytea FROM every_type WHERE bytes = '\000\377\134'`,
   "SELECT count(*), sum(n) FROM generate_series(1, 5000) n",
   String
     .raw`SELECT E'a\tb\\\'''\u00e9\303\251\x41\q', 'a' COLLATE "C", 'b' OPERATOR(pg_catalog.~) '^b' COLLATE pg_catalog.default`,

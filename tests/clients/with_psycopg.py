@@ -19,11 +19,11 @@ VALUES = (
 SAME = """SELECT * FROM every_type
     WHERE id = %s AND label = %s AND ok = %s AND ratio = %s AND price = %s AND day = %s AND at = %s AND bytes = %s"""
 TABLES = "SELECT table_name FROM information_schema.tables WHERE table_schema = ANY(%s) ORDER BY 1"
-COLUMNS = "SELECT column_name, data_type FROM information_schema.columns WHERE table_name = %s ORDER BY ordinal_position"
+COLUMNS = "SELECT ordinal_position, column_name, data_type FROM information_schema.columns WHERE table_name = %s ORDER BY 1"
 
 with psycopg.connect() as connection:
     print("tables", connection.execute(TABLES, [["public"]]).fetchall())
-    print("columns", connection.execute(COLUMNS, ["every_type"]).fetchall())
+    print("columns", connection.execute(COLUMNS, ["every_type"], binary=True).fetchall())
     print("type", TypeInfo.fetch(connection, "int8"), TypeInfo.fetch(connection, "hstore"))
     among = "SELECT id FROM every_type WHERE id = ANY(%b) AND label = ANY(%b) AND at <> ALL(%b)"
     print("among", connection.execute(among, [[1, VALUES[0]], [None, VALUES[1]], [datetime.now(timezone.utc)]]).fetchall())

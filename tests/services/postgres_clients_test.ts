@@ -56,7 +56,7 @@ async function connect(port: number, options = {}) {
 async function seenByNode(port: number) {
   await using client = await connect(port);
   const tables = "SELECT table_name FROM information_schema.tables WHERE table_schema = ANY($1)";
-  const columns = `SELECT column_name, data_type, udt_name FROM information_schema.columns
+  const columns = `SELECT ordinal_position, column_name, data_type, udt_name FROM information_schema.columns
       WHERE table_name = $1 ORDER BY ordinal_position`;
   const names = Object.keys(EVERY_TYPE.fields);
   const text = `SELECT * FROM every_type WHERE ${names.map((name, i) => `${name} = $${i + 1}`).join(" AND ")}`;
