@@ -138,6 +138,7 @@ export interface Alias extends Span {
 }
 
 export type FromSyntax =
+  /** The schema of `a.b.c` is `a.b`. */
   | Node<"table", { schema?: string; name: string; alias?: Alias }>
   | Node<"derived-table", { query: QueryNode; alias?: Alias }>
   /** Placed at its keyword or comma. */

@@ -53,7 +53,7 @@ export class Directory {
 
   /** The key of the table that a name stands for, among the caller's tables or the catalog's own. */
   idOf(name: string, schema?: string): string | undefined {
-    const schemas = schema === undefined ? [PG_CATALOG.name, ...this.searchPath] : [schema];
+    const schemas = schema === undefined ? [PG_CATALOG.name, ...this.searchPath] : [this.#withoutDatabase(schema)];
     return schemas.map((each) => tableId(each, name)).find((id) => this.tables.has(id) || CATALOG_FIELDS.has(id));
   }
 
@@ -63,6 +63,10 @@ export class Directory {
 
   get relations(): readonly Relation[] {
     return (this.#listing ??= this.#list()).relations;
+  }
+
+  #withoutDatabase(schema: string): string {
+    return schema.startsWith(`${this.database}.`) ? schema.slice(this.database.length + 1) : schema;
   }
 
   #list(): { schemas: Named[]; relations: Relation[] } {

@@ -1,6 +1,7 @@
 import { type ErrorCode, quoted, SamovarError } from "../../engine/errors.ts";
 import { nameParts, quoteName } from "../../engine/functions/names.ts";
 import { arrayText } from "../../engine/values/array_text.ts";
+import { parseBoolean } from "../../engine/values/scalar_text.ts";
 import type { CatalogFunction } from "../../sql/mod.ts";
 import { DATA_TYPES } from "./data_types.ts";
 import { type Directory, type Named, PG_CATALOG, type Relation, SERVER_VERSION } from "./directory.ts";
@@ -73,9 +74,9 @@ const currentSetting: Define = ({ settings }) => ({
   returns: "string",
   takes: [1, 2],
   domain: () => settings.keys(),
-  apply(name = "", mayBeMissing) {
+  apply(name = "", mayBeMissing = "false") {
     const value = settings.get(name.toLowerCase());
-    if (value !== undefined || mayBeMissing === "true") return value ?? null;
+    if (value !== undefined || parseBoolean(mayBeMissing)) return value ?? null;
     throw new SamovarError("not_found", `There is no setting ${quoted(name)}`);
   },
 });
@@ -96,6 +97,23 @@ function hasPrivilege(objectType?: string): Define {
   };
 }
 
+/** A user belongs to no role but itself. */
+const hasRole: Define = ({ roles, user }) => ({
+  returns: "boolean",
+  takes: [2, 2],
+  domain: () => roles.flatMap(({ oid, name }) => [oid, name]),
+  apply: (role) => role === user || roles.some(({ oid, name }) => name === user && String(oid) === role),
+});
+
+const formatType: Define = (directory) => {
+  const plain = byOid("string", () => DATA_TYPES, ({ spelling }) => spelling)(directory);
+  const apply = (oid?: string, modifier?: string): Result => {
+    if (Number(modifier) >= 0) throw new SamovarError("not_supported", "No type has a modifier; give -1 or NULL");
+    return plain.apply(oid);
+  };
+  return { ...plain, takes: [2, 2], apply };
+};
+
 function each(names: string, define: Define): [string, Define][] {
   return names.trim().split(/\s+/).map((name) => [name, define]);
 }
@@ -108,14 +126,12 @@ const FUNCTIONS = new Map<string, Define>([
   ["current_schemas", (directory) => ({
     returns: "string",
     takes: [1, 1],
-    apply: (implicit) =>
-      arrayText([...new Set([...implicit === "true" ? [PG_CATALOG.name] : [], ...currentSchemas(directory)])]),
+    apply: (implicit = "false") =>
+      arrayText([...new Set([...parseBoolean(implicit) ? [PG_CATALOG.name] : [], ...currentSchemas(directory)])]),
   })],
   ["current_setting", currentSetting],
-  [
-    "format_type",
-    (directory) => ({ ...byOid("string", () => DATA_TYPES, ({ spelling }) => spelling)(directory), takes: [2, 2] }),
-  ],
+  ["format_type", formatType],
+  ["pg_has_role", hasRole],
   ["pg_encoding_to_char", byOid("string", () => [{ oid: UTF8, name: "UTF8" }], ({ name }) => name)],
   ["pg_get_userbyid", byOid("string", ({ roles }) => roles, ({ name }) => name)],
   ["pg_table_is_visible", byOid("boolean", ({ relations }) => relations, isVisible)],
@@ -141,7 +157,7 @@ const FUNCTIONS = new Map<string, Define>([
   // There are no comments, defaults, constraints, indexes, partitions, sequences or views, and nothing is stored.
   ...each(
     `col_description obj_description shobj_description pg_get_constraintdef pg_get_expr pg_get_indexdef
-    pg_get_partkeydef pg_get_serial_sequence pg_get_viewdef pg_size_pretty`,
+    pg_get_partkeydef pg_get_serial_sequence pg_get_viewdef pg_size_pretty pg_tablespace_location`,
     always("string", null),
   ),
   ...each(

@@ -57,6 +57,14 @@ function bindScalarCall(binder: Binder, node: SyntaxOf<"call">): Expression {
     case "array_element":
       expectOperands(operands.length === 2, "an array and a position");
       return elementAt(statement, binder.bind(operands[0]), binder.bind(operands[1]), node);
+    case "generate_series":
+    case "generate_subscripts":
+    case "unnest":
+      throw statement.source.error(
+        "not_supported",
+        `${name} must be in FROM, or the one item of a select list that gives rows`,
+        node,
+      );
     case "json_build_object":
       return bindJsonObject(binder, node);
     case "timezone":

@@ -48,7 +48,8 @@ function parseRelation(cursor: Cursor): FromSyntax {
   if (cursor.sees("lateral", "(")) throw cursor.source.unsupported("LATERAL", first);
   if (seesCall(cursor)) return parseFunction(cursor);
   const name = first.kind === "string" ? cursor.next().text : cursor.name("a table");
-  const names = cursor.accept(".") ? { schema: name, name: cursor.label() } : { name };
+  let names = cursor.accept(".") ? { schema: name, name: cursor.label() } : { name };
+  if ("schema" in names && cursor.accept(".")) names = { schema: `${name}.${names.name}`, name: cursor.label() };
   const table = { kind: "table", ...names, ...cursor.since(first), alias: parseAlias(cursor) } as const;
   if ("schema" in names || !cursor.commonTables.includes(name.toLowerCase())) cursor.tables.push(table);
   return table;

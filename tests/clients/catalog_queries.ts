@@ -79,6 +79,7 @@ export const ANSWERED = [
   "SELECT u, ordinality FROM unnest(ARRAY['b', NULL, 'a']) WITH ORDINALITY u ORDER BY 1",
   "SELECT (SELECT sum(n * i) FROM unnest(ARRAY[7, length(label), 1]) WITH ORDINALITY u (n, i)) FROM every_type ORDER BY id",
   String.raw`SELECT id, 'é\\'::bytea FROM every_type WHERE bytes = '\000\377\134'`,
+  "SELECT count(*), pg_has_role('analyst', 'MEMBER'), current_schemas('t') FROM samovar.public.every_type",
   "SELECT count(*), sum(n) FROM generate_series(1, 5000) n",
   String
     .raw`SELECT E'a\tb\\\'''\u00e9\303\251\x41\q', 'a' COLLATE "C", 'b' OPERATOR(pg_catalog.~) '^b' COLLATE pg_catalog.default`,
@@ -98,6 +99,7 @@ export const REFUSED = [
   `SELECT 'a' COLLATE "nothing"`,
   "SELECT generate_series(1)",
   "SELECT format_type()",
+  "SELECT * FROM elsewhere.public.every_type",
   "SELECT pg_table_is_visible(1.5, 2, 3)",
   "SELECT version(1)",
   "SELECT parse_ident('a b')",
