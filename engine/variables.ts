@@ -4,7 +4,7 @@ import { quoted, SamovarError } from "./errors.ts";
 export type Variables = (name: string) => string | null | undefined;
 
 /** Makes a value safe to follow the text before it, in which earlier values are already escaped, or throws a data error. */
-export type Escape = (value: string, before: string) => string;
+export type Escape = (value: string, before: string, after?: string) => string;
 
 const ENVIRONMENT_PREFIX = "env:";
 const REFERENCE = /\$\$\{|\$\{([^${}]*)(\}?)/g;
@@ -23,7 +23,7 @@ export function expandVariables(
     output += text.slice(end, index);
     end = index + reference.length;
     const value = name === undefined ? "${" : valueOf(name, closed, variable);
-    output += (name === undefined ? undefined : escapeOf?.(name)?.(value, output)) ?? value;
+    output += (name === undefined ? undefined : escapeOf?.(name)?.(value, output, text.slice(end))) ?? value;
   }
   return output + text.slice(end);
 }
@@ -97,7 +97,7 @@ export function withTemplates(
 
 const MAX_VALUE_LENGTH = 1_000_000;
 
-function withinLimit(name: string, value: string): string {
+export function withinLimit(name: string, value: string): string {
   if (value.length <= MAX_VALUE_LENGTH) return value;
   throw new SamovarError("limit_exceeded", `The variable ${quoted(name)} is over ${MAX_VALUE_LENGTH} characters long`);
 }
