@@ -9,16 +9,16 @@ export type Refusals = Map<number, string>;
 export async function sendRows<Message>(
   io: StepIo,
   messagesOf: (rows: Batch) => Message[],
-  send: (messages: readonly Message[]) => Promise<Refusals>,
+  send: (messages: readonly Message[]) => Promise<Refusals | void>,
 ): Promise<void> {
   for await (const batch of io.input) {
     if (batch.length === 0) continue;
     const { passed, failed } = sift(batch, messagesOf);
     const refusals = passed && await send(passed.result);
     if (failed) await io.reject(failed.rows, failed.reasons);
-    if (!passed || !refusals) continue;
+    if (!passed) continue;
     let { rows } = passed;
-    if (refusals.size > 0) {
+    if (refusals && refusals.size > 0) {
       const refused = Int32Array.from(refusals.keys()).sort();
       await io.reject(takeRows(rows, refused), Array.from(refused, (row) => refusals.get(row)!));
       rows = takeRows(rows, otherRows(refused, rows.length));

@@ -3,12 +3,12 @@ import * as z from "zod";
 import { rowsOf } from "../../engine/batch.ts";
 import { compileProjection } from "../../engine/compiler/mod.ts";
 import { quoted, SamovarError } from "../../engine/errors.ts";
-import { sift } from "../../engine/sift.ts";
 import { defineStep } from "../../engine/step.ts";
 import type { Value } from "../../engine/types.ts";
 import { castTo, literal } from "../../sql/build.ts";
 import { bindPayload, bindPerRow, perRowOption } from "../../sql/per_row.ts";
 import { MAX_MESSAGE_BYTES } from "../intake/payloads.ts";
+import { sendRows } from "../send_rows.ts";
 import { propertiesOf } from "./json.ts";
 import { hasWildcard, isDestinationName, NAME_RULE } from "./names.ts";
 import { Publisher } from "./publisher.ts";
@@ -55,14 +55,11 @@ headers: { expression: "json_build_object('device', device)" }`,
           return message;
         };
         const publisher = await io.resource(options, () => Promise.resolve(new Publisher(broker)));
-        for await (const batch of io.input) {
-          const { passed, failed } = sift(batch, (rows) => rowsOf(project(rows, io.evaluation)).map(checked));
-          if (passed) await publisher.publish(passed.result, io.signal);
-          if (failed) await io.reject(failed.rows, failed.reasons);
-          if (!passed) continue;
-          io.counters.output += passed.rows.length;
-          await io.emit(passed.rows);
-        }
+        await sendRows(
+          io,
+          (rows) => rowsOf(project(rows, io.evaluation)).map(checked),
+          (messages) => publisher.publish(messages, io.signal),
+        );
       },
     };
   },

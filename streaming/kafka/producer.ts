@@ -1,14 +1,15 @@
 import { Buffer } from "node:buffer";
 import * as z from "zod";
-import { rowsOf, takeRows } from "../../engine/batch.ts";
+import { rowsOf } from "../../engine/batch.ts";
 import { compileProjection } from "../../engine/compiler/mod.ts";
 import { quoted, SamovarError } from "../../engine/errors.ts";
-import { otherRows, sift } from "../../engine/sift.ts";
 import { defineStep } from "../../engine/step.ts";
 import type { Value } from "../../engine/types.ts";
 import { castTo, literal } from "../../sql/build.ts";
 import { bindPayload, bindPerRow, perRowOption } from "../../sql/per_row.ts";
+import { textHeaders } from "../headers.ts";
 import { MAX_MESSAGE_BYTES } from "../intake/payloads.ts";
+import { sendRows } from "../send_rows.ts";
 import type { OutgoingRecord } from "./publisher.ts";
 import { clusterOf, clusterOptions, isTopicName, TOPIC_RULE } from "./settings.ts";
 
@@ -63,20 +64,10 @@ message: { expression: "json_build_object('temp', temp)" }`,
           options,
           () => Promise.resolve(new Publisher(cluster, options.compression)),
         );
-        for await (const batch of io.input) {
-          const { passed, failed } = sift(batch, (rows) => rowsOf(project(rows, io.evaluation)).map(recordOf));
-          const refused = passed && await publisher.publish(passed.result, io.signal);
-          if (failed) await io.reject(failed.rows, failed.reasons);
-          if (!passed) continue;
-          let { rows } = passed;
-          if (refused?.size) {
-            const lost = passed.result.flatMap((record, row) => refused.has(record) ? row : []);
-            await io.reject(takeRows(rows, Int32Array.from(lost)), lost.map((row) => refused.get(passed.result[row])!));
-            rows = takeRows(rows, otherRows(lost, rows.length));
-          }
-          io.counters.output += rows.length;
-          if (rows.length) await io.emit(rows);
-        }
+        await sendRows(io, (rows) => rowsOf(project(rows, io.evaluation)).map(recordOf), async (records) => {
+          const refused = await publisher.publish(records, io.signal);
+          return new Map(records.flatMap((record, row) => refused.has(record) ? [[row, refused.get(record)!]] : []));
+        });
       },
     };
   },
@@ -94,24 +85,6 @@ function bytesOf(value: Value): Buffer | null {
   return value === null ? null : typeof value === "string" ? Buffer.from(value) : Buffer.from(value as Uint8Array);
 }
 
-/** The reverse of the consumer's `headers`: a list repeats its name. A number keeps its digits. */
 function headersOf(json: Value): OutgoingRecord["headers"] {
-  if (json === null) return [];
-  const asText = (_: string, value: unknown, parsed?: { source?: string }): unknown =>
-    typeof value === "number" || typeof value === "boolean" ? parsed!.source : value;
-  const wrong = (): Error =>
-    new SamovarError("invalid_value", "The headers must be a JSON object of plain values, or of lists of them");
-  let headers: unknown;
-  try {
-    headers = JSON.parse(json as string, asText);
-  } catch {
-    throw wrong();
-  }
-  if (typeof headers !== "object" || headers === null || Array.isArray(headers)) throw wrong();
-  return Object.entries(headers).flatMap(([name, values]) =>
-    [values].flat().map((value) => {
-      if (value !== null && typeof value !== "string") throw wrong();
-      return [Buffer.from(name), bytesOf(value)] as const;
-    })
-  );
+  return textHeaders(json).map(([name, value]) => [Buffer.from(name), bytesOf(value)] as const);
 }

@@ -6,7 +6,7 @@ import type { Batch } from "../../engine/batch.ts";
 import { bytesColumn, type Column, columnOf, constantColumn, flatColumn } from "../../engine/column.ts";
 import { messageOf } from "../../engine/errors.ts";
 import { timestampFromMillis } from "../../engine/values/time.ts";
-import { headersColumn } from "../mqtt/messages.ts";
+import { headersColumn } from "../headers.ts";
 
 /** Where the fields of a batch's header are. */
 const AT = { length: 8, magic: 16, crc: 17, attributes: 21, lastDelta: 23, time: 27, maxTime: 35, producer: 43 };

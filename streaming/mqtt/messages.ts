@@ -1,6 +1,7 @@
 import type { Batch } from "../../engine/batch.ts";
-import { type Column, columnOf, dictionaryColumn, flatColumn } from "../../engine/column.ts";
+import { dictionaryColumn, flatColumn } from "../../engine/column.ts";
 import type { Field } from "../../engine/types.ts";
+import { headersColumn } from "../headers.ts";
 import { MESSAGE, RECEIVED_AT } from "../intake/consumer.ts";
 import { payloadColumn } from "../intake/payloads.ts";
 
@@ -15,16 +16,6 @@ export const FIELDS: readonly Field[] = [
 export interface Message {
   readonly topic: string;
   readonly payload: Uint8Array;
-}
-
-/** One dictionary for every column without headers, so that joining them copies no strings. */
-const NO_HEADERS = [""];
-
-/** `headers` has entries only for the rows that have any. */
-export function headersColumn(length: number, headers: readonly string[] = []): Column {
-  return headers.length
-    ? columnOf("string", Array.from({ length }, (_, row) => headers[row] ?? null))
-    : dictionaryColumn(new Int32Array(length), NO_HEADERS, new Uint8Array(length).fill(1));
 }
 
 /** Messages of the embedded broker, as a consumer delivers them. */

@@ -5,8 +5,9 @@ import { quoted, SamovarError } from "../../engine/errors.ts";
 import { sift } from "../../engine/sift.ts";
 import { defineStep } from "../../engine/step.ts";
 import type { Value } from "../../engine/types.ts";
-import { castTo } from "../../sql/build.ts";
+import { castTo, literal } from "../../sql/build.ts";
 import { bindPayload, bindPerRow, perRowOption } from "../../sql/per_row.ts";
+import { textHeaders } from "../headers.ts";
 import { type OutgoingMessage, Publisher } from "./publisher.ts";
 import { brokerOf, brokerOptions, qosOption } from "./settings.ts";
 import { isMqttText, isTopicName } from "./topics.ts";
@@ -26,10 +27,9 @@ message: { expression: "json_build_object('temp', temp)" }`,
     ...brokerOptions,
     topic: perRowOption.describe("The topic: fixed text, `{field: NAME}` or `{expression: SQL}`."),
     message: perRowOption.optional().describe("The payload, given likewise. By default, the row as a JSON object."),
-    headers: z.record(z.string().min(1).refine(isMqttText, "must not hold control characters"), perRowOption).default(
-      {},
-    )
-      .describe("MQTT 5 user properties by name, each given likewise. One that is NULL is left out."),
+    headers: perRowOption.optional().describe(
+      "MQTT 5 user properties as a JSON object, given likewise. One that is null is left out.",
+    ),
     qos: qosOption,
     retain: z.boolean().default(false).describe("Asks the broker to keep each topic's last message."),
   }),
@@ -40,13 +40,13 @@ message: { expression: "json_build_object('temp', temp)" }`,
     if (topic.kind === "literal" && !isTopicName(String(topic.value ?? ""))) {
       throw context.problem(["topic"], "A topic to publish on must not be empty, or hold +, # or control characters");
     }
-    const { qos, retain, headers } = options, names = Object.keys(headers);
-    if (broker.version === 4 && names.length) throw context.problem(["headers"], "MQTT 3.1.1 has no headers");
-    const project = compileProjection([
-      topic,
-      bindPayload(options.message, ["message"], context),
-      ...names.map((name) => castTo("string", bindPerRow(headers[name], ["headers", name], context))),
-    ]);
+    const { qos, retain } = options;
+    if (broker.version === 4 && options.headers) throw context.problem(["headers"], "MQTT 3.1.1 has no headers");
+    const headers = options.headers === undefined
+      ? literal("string", null)
+      : castTo("string", bindPerRow(options.headers, ["headers"], context));
+    if (headers.kind === "literal") context.within(["headers"], () => textHeaders(headers.value));
+    const project = compileProjection([topic, bindPayload(options.message, ["message"], context), headers]);
     return {
       fields: context.input,
       async run(io) {
@@ -55,7 +55,7 @@ message: { expression: "json_build_object('temp', temp)" }`,
           if (batch.length === 0) continue;
           const checkSize = await publisher.sizeCheck(io.signal);
           const { passed, failed } = sift(batch, (rows) => {
-            const messages = rowsOf(project(rows, io.evaluation)).map((row) => messageOf(row, names));
+            const messages = rowsOf(project(rows, io.evaluation)).map(messageOf);
             messages.forEach(checkSize);
             return messages;
           });
@@ -70,15 +70,13 @@ message: { expression: "json_build_object('temp', temp)" }`,
   },
 });
 
-function messageOf([topic, payload, ...values]: Value[], names: readonly string[]): OutgoingMessage {
+function messageOf([topic, payload, json]: Value[]): OutgoingMessage {
   if (topic === null || payload === null) {
     throw new SamovarError("invalid_value", `The ${topic === null ? "topic" : "message"} is NULL`);
   }
-  const headers = names.flatMap((name, i): [string, string][] =>
-    values[i] === null ? [] : [[name, values[i] as string]]
-  );
-  const [unsendable] = headers.find(([, value]) => !isMqttText(value)) ?? [];
-  if (unsendable) {
+  const headers = textHeaders(json).filter((header): header is [string, string] => header[1] !== null);
+  const [unsendable] = headers.find((header) => !header.every(isMqttText)) ?? [];
+  if (unsendable !== undefined) {
     throw new SamovarError(
       "invalid_value",
       `The header ${quoted(unsendable)} holds control characters, or is over 64 KB`,

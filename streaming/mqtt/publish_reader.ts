@@ -1,7 +1,7 @@
 import type { Batch } from "../../engine/batch.ts";
 import { bytesColumn, dictionaryColumn, flatColumn } from "../../engine/column.ts";
 import type { ProtocolVersion } from "./connect.ts";
-import { headersColumn } from "./messages.ts";
+import { headersColumn } from "../headers.ts";
 import { malformed, readProperties } from "./properties.ts";
 import { TopicTable, UNWANTED } from "./topic_table.ts";
 

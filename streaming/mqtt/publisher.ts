@@ -1,6 +1,7 @@
 import { Buffer } from "node:buffer";
 import type { IClientPublishOptions } from "mqtt";
 import { messageOf, SamovarError } from "../../engine/errors.ts";
+import { unlessAborted } from "../unless_aborted.ts";
 import { connect, pumpAll, type Session } from "./connect.ts";
 import type { Broker } from "./settings.ts";
 
@@ -65,7 +66,7 @@ export class Publisher implements AsyncDisposable {
     const lane = async (): Promise<void> => {
       while (next < messages.length && !signal.aborted) {
         const { topic, payload, headers } = messages[next++];
-        const properties = headers.length ? { userProperties: Object.fromEntries(headers) } : undefined;
+        const properties = headers.length ? { userProperties: byName(headers) } : undefined;
         const bytes = typeof payload === "string" ? payload : Buffer.from(payload);
         await client.publishAsync(topic, bytes, { ...delivery, properties }).catch(async (error) => {
           next = messages.length;
@@ -96,10 +97,7 @@ export class Publisher implements AsyncDisposable {
   }
 }
 
-function unlessAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
-  const { promise, resolve, reject } = Promise.withResolvers<T>(), abort = (): void => reject(signal.reason);
-  signal.addEventListener("abort", abort);
-  if (signal.aborted) abort();
-  work.then(resolve, reject);
-  return promise.finally(() => signal.removeEventListener("abort", abort));
+function byName(headers: OutgoingMessage["headers"]): Record<string, string[]> {
+  const groups = Map.groupBy(headers, ([name]) => name);
+  return Object.fromEntries(Array.from(groups, ([name, group]) => [name, group.map(([, value]) => value)]));
 }

@@ -40,7 +40,8 @@ brokerContract<Broker>("MQTT with Mosquitto", kind, {
     await channel.publish(["kept"], { retain: true, topic: `${topic}/é` });
     using project = projectFor(channel, { topics: [`${topic}/#`], child: undefined, prefetch: 1 });
     const rows = { name: "rows", type: "data-grid", fields: { a: "string" }, rows: [["é"], [null]] };
-    const send = { name: "send", ...channel.producer, message: "m", headers: { a: { field: "a" }, b: "2" } };
+    const headers = { expression: "json_build_object('a', a, 'b', json_build_array(2, 3))" };
+    const send = { name: "send", ...channel.producer, message: "m", headers };
     project.write("send.yaml", { transformation: "send", steps: [rows, send] });
     const before = new Date().toISOString();
     await using server = await project.serve();
@@ -53,8 +54,8 @@ brokerContract<Broker>("MQTT with Mosquitto", kind, {
       [4, `${topic}/é`, true, null],
       [0, topic, false, null],
       [500_000, topic, false, null],
-      [1, topic, false, '{"a":"é","b":"2"}'],
-      [1, topic, false, '{"b":"2"}'],
+      [1, topic, false, '{"a":"é","b":["2","3"]}'],
+      [1, topic, false, '{"b":["2","3"]}'],
     ]);
   },
 
