@@ -10,7 +10,7 @@ import { StreamingService } from "./live/streaming_service.ts";
 import { RegularService, type ServiceSurroundings } from "./regular/regular_service.ts";
 import type { ServiceSpec } from "./service_spec.ts";
 import type { StreamData } from "./stream_data.ts";
-import type { ListedReject } from "./system_tables.ts";
+import type { ListedReject, StatusRow } from "./system_tables.ts";
 import { isAdmin, mayRead, type Service } from "./tables.ts";
 import type { Unit } from "./units.ts";
 
@@ -40,6 +40,16 @@ export class Deployment {
 
   get services(): Service[] {
     return [...this.#deployed.values()].flatMap(({ services }) => services);
+  }
+
+  /** A stream that has no service to speak for it is listed under its own name, as its rejects are. */
+  statuses(caller: Caller): StatusRow[] {
+    return [...this.#deployed.values()].flatMap(({ unit: { definition: { name } }, services, live }) => {
+      const rows: StatusRow[] = services.filter((service) => mayRead(caller, service))
+        .map((service) => ({ ...service.describe(), ...service.figures?.() }));
+      if (!live || !isAdmin(caller) || services.some(({ spec }) => spec.streaming)) return rows;
+      return [...rows, { name, kind: "transformation", ...live.state, ...live.main?.stream.figures }];
+    });
   }
 
   rejects(caller: Caller): ListedReject[] {

@@ -155,8 +155,8 @@ export class Host implements Services {
   }
 
   #tablesFor(caller: Caller): Tables {
-    const services = this.#readableBy(caller), tables = systemTables(services, () => this.#deployment.rejects(caller));
-    for (const service of services) tables.set(service.spec.name.toLowerCase(), service);
+    const tables = systemTables(() => this.#deployment.statuses(caller), () => this.#deployment.rejects(caller));
+    for (const service of this.#readableBy(caller)) tables.set(service.spec.name.toLowerCase(), service);
     return tables;
   }
 

@@ -4,7 +4,7 @@ import type { Field, Type, Value } from "../engine/types.ts";
 import { timestampFromMillis } from "../engine/values/time.ts";
 import type { Reject } from "../streaming/rejects/reject.ts";
 import type { ServiceJson } from "../wire/http.ts";
-import type { Reading, Service, ServiceFigures, Table } from "./tables.ts";
+import type { Reading, ServiceFigures, Table } from "./tables.ts";
 
 type Columns<Item> = Record<string, [type: Type, of: (item: Item) => Value]>;
 
@@ -20,7 +20,9 @@ function tableOf<Item>(columns: Columns<Item>, items: () => Item[]): Table {
   return { open: () => Promise.resolve({ fields, live: true, scan }) };
 }
 
-const SERVICE_COLUMNS: Columns<ServiceJson & Partial<ServiceFigures>> = {
+export type StatusRow = Pick<ServiceJson, "name" | "status" | "reason"> & { kind: string } & Partial<ServiceFigures>;
+
+const SERVICE_COLUMNS: Columns<StatusRow> = {
   name: ["string", (service) => service.name],
   kind: ["string", (service) => service.kind],
   status: ["string", (service) => service.status],
@@ -49,12 +51,9 @@ const REJECT_COLUMNS: Columns<ListedReject> = {
 };
 
 /** The tables of the `system` schema, which show a caller only the services that they may read. */
-export function systemTables(services: readonly Service[], rejects: () => ListedReject[]): Map<string, Table> {
+export function systemTables(statuses: () => StatusRow[], rejects: () => ListedReject[]): Map<string, Table> {
   return new Map([
-    [
-      "system.services",
-      tableOf(SERVICE_COLUMNS, () => services.map((service) => ({ ...service.describe(), ...service.figures?.() }))),
-    ],
+    ["system.services", tableOf(SERVICE_COLUMNS, statuses)],
     ["system.rejected", tableOf(REJECT_COLUMNS, () => rejects().sort((a, b) => a.at - b.at))],
   ]);
 }

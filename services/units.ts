@@ -96,7 +96,7 @@ export class UnitChecker {
 
   /** Every service as a table without rows. */
   #tables(): Map<string, Table> {
-    const tables = systemTables([], () => []);
+    const tables = systemTables(() => [], () => []);
     const stillRunning = [...this.#earlier.values()].map((unit) => unit.definition)
       .filter(({ file }) => this.#project.problems.some(({ place }) => place?.file === file));
     for (const definition of [...stillRunning, ...this.#project.transformations]) {

@@ -1,9 +1,10 @@
 import type { TransformationDefinition } from "../../engine/definition.ts";
-import { SamovarError } from "../../engine/errors.ts";
+import { describeError, SamovarError } from "../../engine/errors.ts";
 import type { CompiledTransformation } from "../../engine/step.ts";
 import { sourcesOf } from "../../streaming/batch_runner.ts";
 import type { RejectBook } from "../../streaming/rejects/reject_book.ts";
 import { NO_STORE } from "../../streaming/store/store.ts";
+import type { StreamState } from "../../streaming/stream.ts";
 import { type Build, Builder, parametersKey } from "../builder.ts";
 import { passingIdentity } from "../identity.ts";
 import { PROJECT } from "../query/queries.ts";
@@ -57,6 +58,12 @@ export class LiveUnit {
   /** Whether a server runs it, and so holds its rows. */
   get served(): boolean {
     return this.#served;
+  }
+
+  get state(): StreamState {
+    if (this.main) return this.main.stream.state;
+    if (this.failure) return { status: "degraded", reason: describeError(this.failure) };
+    return { status: this.#served ? "starting" : "stopped" };
   }
 
   /** Takes over what belongs to it. */

@@ -1,13 +1,12 @@
 import type { Batch } from "../../engine/batch.ts";
 import type { Clock } from "../../engine/clock.ts";
-import { describeError, SamovarError } from "../../engine/errors.ts";
+import { SamovarError } from "../../engine/errors.ts";
 import type { Expression } from "../../engine/expression.ts";
 import { type Field, sameFields } from "../../engine/types.ts";
 import { columnsJson } from "../../engine/values/json_rows.ts";
 import type { Feeds } from "../../streaming/feeds/feeds.ts";
 import { logScope, LogStorage, summaryOf } from "../../streaming/log/log_storage.ts";
 import type { ServiceLog } from "../../streaming/log/service_log.ts";
-import type { StreamState } from "../../streaming/stream.ts";
 import type { ServiceJson } from "../../wire/http.ts";
 import { pushedParameters } from "../pushdown.ts";
 import type { ServiceSpec } from "../service_spec.ts";
@@ -50,12 +49,8 @@ export class StreamingService implements Service {
   }
 
   describe(): ServiceJson {
-    const { main, failure, served } = this.#live;
-    const waiting: StreamState = failure
-      ? { status: "degraded", reason: describeError(failure) }
-      : { status: served ? "starting" : "stopped" };
     const columns = columnsJson(this.output?.log.fields ?? []);
-    return { name: this.spec.name, kind: "streaming", ...main?.stream.state ?? waiting, columns };
+    return { name: this.spec.name, kind: "streaming", ...this.#live.state, columns };
   }
 
   figures(): ServiceFigures | undefined {
