@@ -105,6 +105,8 @@ function declareSql(program: Command): Command {
     .addOption(
       new Option("--mode <mode>", "by default, time if the size has a unit").choices(["rows", "time", "event"]),
     )
+    .option("--emit <duration>", "also give the open window's result so far, this often", windowLength)
+    .option("--time-zone <zone>", "the zone that whole days follow (default: the project's)")
     .option("--follow", "print each window as it closes, until Ctrl-C")
     .addHelpText(
       "after",

@@ -64,16 +64,18 @@ async function writeResult(source: SqlSource, request: SqlRequest, format: Forma
 }
 
 function windowOf(options: SqlOptions): WindowJson | undefined {
-  const { mode, size, every, limit } = options;
+  const { mode, size, every, limit, emit, timeZone } = options;
   if (size === undefined) {
-    const stray = (["follow", "mode", "every", "limit"] as const).find((name) => options[name] !== undefined);
+    const stray = Object.entries({ follow: options.follow, mode, every, limit, emit, "time-zone": timeZone }).find((
+      [, value],
+    ) => value !== undefined)?.[0];
     if (stray) throw new UsageError(`--${stray} needs a window, such as --size 10s or --size 100`);
     return undefined;
   }
-  for (const [name, length] of Object.entries({ size, every, limit })) {
+  for (const [name, length] of Object.entries({ size, every, limit, emit })) {
     if (length !== undefined && parseDuration(length) === undefined) {
       throw new UsageError(`--${name} takes a row count or a duration such as 10s, not ${quoted(String(length))}`);
     }
   }
-  return { mode: mode ?? (typeof size === "number" ? "rows" : "time"), size, every, limit };
+  return { mode: mode ?? (typeof size === "number" ? "rows" : "time"), size, every, limit, emit, timeZone };
 }

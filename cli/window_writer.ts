@@ -25,16 +25,16 @@ export async function writeWindows(format: Format, { fields, frames }: Following
 }
 
 function writeWindow(format: Format, fields: readonly Field[], frame: WindowFrame): Promise<void> {
-  const { start, end, complete, rows } = frame;
+  const { start, end, complete, open, rows } = frame;
   if (format === "json") {
-    return print(`${JSON.stringify({ start, end, complete, columns: columnsJson(fields), rows })}\n`);
+    return print(`${JSON.stringify({ start, end, complete, open, columns: columnsJson(fields), rows })}\n`);
   }
   const batch = batchFromJson(fields, rows);
   if (format === "table") {
-    const heading = `Window ${start} to ${end}${complete ? "" : " (incomplete)"}`;
+    const heading = `Window ${start} to ${end}${open ? " (so far)" : complete ? "" : " (incomplete)"}`;
     return printLines([heading, ...new Table(fields).lines([batch]), ""]);
   }
-  const bounds = [start, end, complete].map((value) =>
+  const bounds = [start, end, complete && !open].map((value) =>
     typeof value === "number"
       ? constantColumn("integer", value, batch.length)
       : constantColumn("string", String(value), batch.length)
