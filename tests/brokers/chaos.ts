@@ -39,8 +39,17 @@ export async function chaos(
     const sql = `SELECT COUNT(DISTINCT n) FILTER (WHERE n < ${sent}), COUNT(*) - COUNT(DISTINCT ${
       kind.identity ?? "n"
     }) FROM readings`;
-    await until("every message", async () => (await server.rows(sql))[0][0] === sent, 90_000).catch(() => {});
-    const [[arrived, repeated]] = await server.rows(sql);
+    let arrived = 0, repeated = 0;
+    // For as long as a backlog is still coming in.
+    for (let before = -1; arrived < sent && arrived > before;) {
+      before = arrived;
+      await until(
+        "more messages",
+        async () => ([[arrived, repeated]] = await server.rows(sql), arrived > before),
+        90_000,
+      )
+        .catch(() => {});
+    }
     return { sent, missing: sent - arrived, repeated };
   } finally {
     loading = false;

@@ -1,9 +1,8 @@
-import { lastingPort } from "../support/lasting_port.ts";
 import { publishOnce, type PublishOptions } from "../support/mosquitto.ts";
 import { builtInKind } from "./built_in.ts";
 
 export function embeddedChannel() {
-  const port = lastingPort(), url = `mqtt://127.0.0.1:${port}`;
+  const port = freePort(), url = `mqtt://127.0.0.1:${port}`;
   return {
     url,
     settings: { broker: { port } },

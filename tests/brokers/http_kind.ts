@@ -1,11 +1,10 @@
 import { Buffer } from "node:buffer";
 import { setTimeout as sleep } from "node:timers/promises";
-import { lastingPort } from "../support/lasting_port.ts";
-import { basic } from "../support/project.ts";
+import { basic, freePort } from "../support/project.ts";
 import { builtInKind } from "./built_in.ts";
 
 export function httpChannel() {
-  const port = lastingPort(), url = `http://127.0.0.1:${port}/api/ingest/`;
+  const port = freePort(), url = `http://127.0.0.1:${port}/api/ingest/`;
   async function post(body: string | Uint8Array, headers: Record<string, string> = {}, name = "readings") {
     const request = { method: "POST", headers: { authorization: basic(), ...headers }, body: body as BodyInit };
     const response = await fetch(url + name, request);

@@ -1,10 +1,9 @@
-import { lastingPort } from "../support/lasting_port.ts";
 import { MOSQUITTO, mosquitto, publishOnce, type PublishOptions } from "../support/mosquitto.ts";
-import { tempProject } from "../support/project.ts";
+import { freePort, tempProject } from "../support/project.ts";
 import type { BrokerKind } from "./broker.ts";
 
 async function start() {
-  const data = tempProject(), port = lastingPort(), url = `mqtt://127.0.0.1:${port}`;
+  const data = tempProject(), port = freePort(), url = `mqtt://127.0.0.1:${port}`;
   const config = `allow_anonymous true\npersistence true\npersistence_location ${data.directory}/`;
   let running = await mosquitto({ port, config }), channels = 0;
   return {

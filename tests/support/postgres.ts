@@ -9,6 +9,9 @@ export interface Postgres extends AsyncDisposable {
   readonly port: number;
   /** For the superuser `postgres`, who needs no password. */
   readonly url: string;
+  /** Stops it, keeping its data. */
+  stop(): Promise<unknown>;
+  restart(): Promise<void>;
 }
 
 const run = promisify(execFile);
@@ -37,21 +40,25 @@ export async function startPostgres(): Promise<Postgres> {
       timezone: "UTC",
     };
     const flags = Object.entries(settings).map(([name, value]) => `--${name}=${value}`);
-    const server = spawn(join(programs, "postgres"), ["-D", directory, ...flags], {
-      ...options,
-      stdio: ["ignore", "ignore", "pipe"],
-    });
-    const closed = once(server, "close");
-    stop = () => (server.kill("SIGINT"), closed);
-    await new Promise<void>((resolve, reject) => {
-      let log = "";
-      server.stderr.on("data", (chunk) => {
-        log = (log + chunk).slice(-10_000);
-        if (log.includes("ready to accept connections")) resolve();
+    const restart = async (): Promise<void> => {
+      const server = spawn(join(programs, "postgres"), ["-D", directory, ...flags], {
+        ...options,
+        stdio: ["ignore", "ignore", "pipe"],
       });
-      closed.then(() => reject(new Error(`PostgreSQL stopped:\n${log}`)), reject);
-    });
-    return { port, url: `postgres://postgres@127.0.0.1:${port}/postgres`, [Symbol.asyncDispose]: dispose };
+      const closed = once(server, "close");
+      stop = () => (server.kill("SIGINT"), closed);
+      await new Promise<void>((resolve, reject) => {
+        let log = "";
+        server.stderr.on("data", (chunk) => {
+          log = (log + chunk).slice(-10_000);
+          if (log.includes("ready to accept connections")) resolve();
+        });
+        closed.then(() => reject(new Error(`PostgreSQL stopped:\n${log}`)), reject);
+      });
+    };
+    await restart();
+    const url = `postgres://postgres@127.0.0.1:${port}/postgres`;
+    return { port, url, stop: () => stop(), restart, [Symbol.asyncDispose]: dispose };
   } catch (error) {
     await dispose();
     throw error;

@@ -1,4 +1,5 @@
 import { spawn } from "node:child_process";
+import { randomInt } from "node:crypto";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { stringify } from "yaml";
@@ -22,9 +23,21 @@ export async function until(what: string, holds: () => unknown, ms = 30_000) {
   throw new Error(`Timed out waiting for ${what}`, { cause });
 }
 
+const givenPorts = new Set<number>();
+
+/** Below the ports that the system gives to outgoing connections, which could take it during a restart. */
 export function freePort() {
-  using listener = Deno.listen({ hostname: "127.0.0.1", port: 0 });
-  return listener.addr.port;
+  while (true) {
+    const port = randomInt(10_000, 32_000);
+    if (givenPorts.has(port)) continue;
+    givenPorts.add(port);
+    try {
+      Deno.listen({ hostname: "127.0.0.1", port }).close();
+      return port;
+    } catch (error) {
+      if (!(error instanceof Deno.errors.AddrInUse)) throw error;
+    }
+  }
 }
 
 /** A temporary folder of files, removed by `using`. Objects are written as YAML. */
