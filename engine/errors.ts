@@ -24,6 +24,7 @@ export type ErrorCode =
   | "unauthenticated"
   | "forbidden"
   | "not_found"
+  | "conflict"
   | "cancelled"
   | "aborted"
   | "unavailable"

@@ -22,6 +22,7 @@ const STATUS = {
   unauthenticated: 401,
   forbidden: 403,
   not_found: 404,
+  conflict: 409,
   too_many_queries: 429,
   invalid_definition: 500,
   run_failed: 500,
