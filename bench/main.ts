@@ -5,6 +5,7 @@ const BENCHMARKS: Record<string, () => Promise<Figure[]>> = {
   group: async () => (await import("./group.ts")).groupBenchmark(),
   duckdb: async () => (await import("./duckdb.ts")).duckdbBenchmark(),
   sliding: async () => (await import("./sliding.ts")).slidingBenchmark(),
+  script: async () => (await import("./script.ts")).scriptBenchmark(),
   ingest: async () => (await import("./ingest.ts")).ingestBenchmark(),
 };
 

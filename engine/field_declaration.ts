@@ -1,5 +1,5 @@
 import * as z from "zod";
-import { TYPE_NAMES } from "../wire/values.ts";
+import { TYPE_NAMES, type TypeName } from "../wire/values.ts";
 import { didYouMean, messageOf, quoted } from "./errors.ts";
 import { parseJsonPath } from "./json_path.ts";
 import { namedValues } from "./options.ts";
@@ -18,6 +18,9 @@ const typeName = z.enum(TYPE_NAMES, {
     (typeof input === "string" ? `Unknown type ${quoted(input)}` : "A field needs a type") +
     (didYouMean(String(input), TYPE_NAMES) || `; the types are ${TYPE_NAMES.join(", ")}`),
 });
+
+/** `{name: type}`. */
+export const fieldTypes: z.ZodType<Map<string, TypeName>> = namedValues(typeName);
 
 export const jsonPathText: z.ZodType<string> = z.string().superRefine((text, context) =>
   check(context, [], () => parseJsonPath(text))

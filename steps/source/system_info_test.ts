@@ -1,0 +1,24 @@
+import assert from "node:assert/strict";
+import { hostname } from "node:os";
+import { ManualClock } from "../../tests/support/manual_clock.ts";
+import { grid, openProject, outputsOf, runSteps, withSteps } from "../../tests/support/transformation.ts";
+
+Deno.test("days are those of the project's zone, also when the clocks change", async () => {
+  const fields = "{ a: run-start, b: today, c: today-start, d: tomorrow-start, e: transformation-name }";
+  await using opened = await openProject({
+    "samovar.yaml": "timeZone: Europe/Berlin",
+    "main.yaml": withSteps(`{ name: info, type: system-info, fields: ${fields} }`),
+  });
+  const { info } = await outputsOf(await opened.compile(), { clock: new ManualClock(Date.UTC(2030, 2, 30, 23, 30)) });
+  assert.deepEqual(info, [
+    ["2030-03-30T23:30:00.000Z", "2030-03-31", "2030-03-30T23:00:00.000Z", "2030-03-31T22:00:00.000Z", "t"],
+  ]);
+});
+
+Deno.test("with an input, the facts are added to each row", async () => {
+  const { info } = await runSteps(
+    grid("rows", { n: "integer" }, [[1], [2]]),
+    { name: "info", type: "system-info", fields: { host: "host-name", pid: "process-id" } },
+  );
+  assert.deepEqual(info, [[1, hostname(), Deno.pid], [2, hostname(), Deno.pid]]);
+});
