@@ -4,7 +4,7 @@ import { quoted, SamovarError } from "./errors.ts";
 import { complaintsOf, issuePaths, markIssue } from "./option_issues.ts";
 import { DefinitionProblems, problemsOf } from "./problems.ts";
 import { isRecord, mapScalars, optionAt, Spelled, spellingOf } from "./raw_options.ts";
-import { type Escape, expandVariables, type Variables } from "./variables.ts";
+import { type Escape, expandVariables, type Variables, withBraces } from "./variables.ts";
 
 type RawOptions = Readonly<Record<string, unknown>>;
 
@@ -29,10 +29,12 @@ export function checkOptions<Options>(
   const problems: SamovarError[] = [];
   const expanded = new Set<string>();
   const unexpandable = new Set<string>();
-  const input = mapScalars(options, (scalar, path) => {
-    if (scalar instanceof Spelled) return scalar.value;
-    if (!variable || !hasVariables(scalar) || sqlOptions.includes(String(path[0]))) return scalar;
+  const input = mapScalars(options, (raw, path) => {
+    if (raw instanceof Spelled) return raw.value;
+    if (!variable || typeof raw !== "string") return raw;
     try {
+      const isSql = sqlOptions.includes(String(path[0])), scalar = withBraces(raw, variable, isSql);
+      if (isSql || !scalar.includes("${")) return scalar;
       expanded.add(JSON.stringify(path));
       return expandVariables(scalar, variable, (name) => escapeOf?.(String(path[0]), name));
     } catch (error) {
@@ -40,7 +42,7 @@ export function checkOptions<Options>(
       problems.push(
         ...problemsOf(error).map(({ code, message }) => new SamovarError(code, message, { place: locate(path) })),
       );
-      return scalar;
+      return raw;
     }
   });
 
@@ -74,10 +76,6 @@ export function checkOptions<Options>(
   return result.data;
 }
 
-function hasVariables(raw: unknown): raw is string {
-  return typeof raw === "string" && raw.includes("${");
-}
-
 function spelledBy(text: string): number | boolean | undefined {
   if (text === "true" || text === "false") return text === "true";
   return /^[-+]?\d+(\.\d+)?$/.test(text) ? Number(text) : undefined;
@@ -93,7 +91,8 @@ export function withoutExpansions(message: string, raw: unknown, variable: Varia
   };
   mapScalars(raw, (scalar) => {
     try {
-      if (hasVariables(scalar)) values.push(expandVariables(scalar, noting));
+      const text = typeof scalar === "string" ? withBraces(scalar, variable) : "";
+      if (text.includes("${")) values.push(expandVariables(text, noting));
     } catch {
       // What cannot be expanded has no value to hide.
     }

@@ -3,10 +3,11 @@ import type { Batch, Batches } from "./batch.ts";
 import type { Clock } from "./clock.ts";
 import type { OptionPath, TransformationDefinition } from "./definition.ts";
 import type { SamovarError } from "./errors.ts";
-import type { Counters } from "./events.ts";
+import type { Counters, Run } from "./events.ts";
 import type { Evaluation, Expression } from "./expression.ts";
 import type { Log } from "./log.ts";
 import type { MemoryBudget } from "./memory.ts";
+import type { Given, Launcher, RunContext, Variable, VariableScope } from "./runner/context.ts";
 import type { Field } from "./types.ts";
 import type { Escape } from "./variables.ts";
 
@@ -26,8 +27,8 @@ export interface StepType<Options = unknown> {
   /** A `hopOption` that names the step's second input. */
   readonly sideOption?: string;
   /**
-   * Options that hold SQL. `${VAR}` is not pasted into their text: the step hands `context.variable` to the SQL
-   * binder, which keeps each value a value.
+   * Options that hold SQL or other code. `${VAR}` is not pasted into their text: the step hands `context.variable`
+   * to the SQL binder, which keeps each value a value.
    */
   readonly sqlOptions?: readonly string[];
   /** By option: how a value from a query's caller is made safe in its text, such as a path or a URL. */
@@ -36,6 +37,8 @@ export interface StepType<Options = unknown> {
   isEndless?(options: Options): boolean;
   /** It changes something outside, so it is left out of previews, and never stopped just because its readers were. */
   readonly writes?: boolean;
+  /** Whether it writes is known only once it is prepared. */
+  readonly mayWrite?: boolean;
   /**
    * Checks the options against the input and compiles, once however many runs follow. It opens nothing, except within
    * `context.discover`.
@@ -68,10 +71,14 @@ export interface PrepareContext {
   hasReader(port: string): boolean;
   /** The fields that the parent hands to a child transformation; absent when it runs alone. */
   readonly parentFields?: readonly Field[];
+  /** The transformation is a consumer's child, and so runs once for each batch of a stream. */
+  readonly isStreamChild: boolean;
   readonly timeZone: string;
   /** A variable's value: `null` for a declared parameter without one, `undefined` for an unknown name. */
   variable(name: string): string | null | undefined;
-  /** Whether the name is a declared parameter, here or in a parent, and so stands for a value and never for SQL. */
+  /** Expands the text of one of `sqlOptions`, keeping track of where its parts came from. */
+  expand(text: string): Variable;
+  /** Whether the name is a declared parameter, here or in a parent, or came from data, and so stands for a value and never for SQL. */
   isParameter(name: string): boolean;
   /** This step's parameters that stand for a pushed-down condition. Each is true unless `io.pushed` has it. */
   readonly filterParameters: ReadonlySet<string>;
@@ -88,6 +95,8 @@ export interface PrepareContext {
   connection(name: string, types: readonly string[], path: OptionPath): Connection;
   /** Compiles the file that the option at `path` names, as a child that is handed rows of these fields. */
   compileChild(file: string, fields: readonly Field[], path: OptionPath): Promise<CompiledTransformation>;
+  /** Checks the file that the option `file` names, as one that the step will launch. */
+  examineChild(file: string, launch: PlannedLaunch): Promise<ExaminedChild>;
   /** The option at `path` as it was written: see `raw_options.ts`. */
   written(path: OptionPath): unknown;
   /** Plans a query over the project's services. Like `discover`, it may throw when only checking. */
@@ -96,6 +105,23 @@ export interface PrepareContext {
   problem(path: OptionPath, message: string): SamovarError;
   /** Calls `bind`, and moves any error that it places within the option's text to that place in the file. */
   within<T>(path: OptionPath, bind: () => T): T;
+}
+
+export interface PlannedLaunch {
+  readonly kind: Run["kind"];
+  /** Of the rows that it is handed. */
+  readonly fields: readonly Field[];
+  readonly parameters: Readonly<Record<string, Given>>;
+  readonly inheritVariables: boolean;
+  /** It is a problem if the fields of its result rows cannot be told. */
+  readonly needsFields: boolean;
+}
+
+export interface ExaminedChild {
+  /** Of its result rows. */
+  readonly fields?: readonly Field[];
+  /** It may change something outside. */
+  readonly writes: boolean;
 }
 
 export interface ProjectQuery {
@@ -134,6 +160,8 @@ export interface FiniteStep extends StepOutputs {
   readonly blocking?: boolean;
   /** In place of its type's `writes`, where that depends on the options. */
   readonly writes?: boolean;
+  /** Its rows are the run's result. */
+  readonly isResult?: boolean;
   /** It may put out rows just because time has passed, and asks for that with `moment.wakeAt`. */
   readonly wakes?: boolean;
   /** When its first input is a stream, the others may end. They are read once, and given whole with every batch. */
@@ -189,6 +217,7 @@ export interface StepIo {
   readonly inputs: readonly AsyncIterable<Batch>[];
   /** The rows that the parent handed to this run. */
   readonly parentRows: readonly Batch[];
+  readonly context: RunContext;
   readonly evaluation: Evaluation;
   readonly clock: Clock;
   /** Aborts when the run is cancelled or fails, or when nothing needs this step's rows any more. */
@@ -218,6 +247,8 @@ export interface StepIo {
   state(): Promise<StepState>;
   /** Absent in a regular run. */
   readonly moment?: Moment;
+  /** Lists a file that the step has made among the run's result files. */
+  addResultFile(path: string): void;
   /** Leaves a change outside to be settled when the whole run has ended. */
   atEnd(change: PendingChange): void;
 }
@@ -350,6 +381,9 @@ export interface CompiledTransformation {
   /** The files that its steps read, each with what it was like when it was compiled. */
   readonly inputFiles: ReadonlyMap<string, string>;
   variable(name: string): string | null | undefined;
+  /** What it was compiled with. Each run takes a `fresh` one. */
+  readonly variables: VariableScope;
+  readonly launcher?: Launcher;
 }
 
 export interface CompiledStep {

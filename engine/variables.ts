@@ -42,6 +42,18 @@ function valueOf(name: string, closed: string, variable: Variables): string {
   );
 }
 
+const PERCENT_REFERENCE = /(?<!\$)%%((?:env:)?[A-Za-z_][\w.]*)%%/g;
+const MATCHES_PATTERNS = /\b(i?like|similar)\b|~~/i;
+
+/**
+ * The text with `${NAME}` for each `%%NAME%%` that names a variable. Any other `%%` is left, and so is all of it in SQL
+ * that matches patterns.
+ */
+export function withBraces(text: string, variable: Variables, isSql = false): string {
+  if (!text.includes("%%") || (isSql && MATCHES_PATTERNS.test(text))) return text;
+  return text.replace(PERCENT_REFERENCE, (whole, name) => variable(name) === undefined ? whole : `\${${name}}`);
+}
+
 /** The names that a text refers to. */
 export function variablesIn(text: string): string[] {
   return Array.from(text.matchAll(REFERENCE), ([, name]) => name).filter((name) => name !== undefined);
@@ -85,7 +97,7 @@ export function withTemplates(
     if (!expanded.has(name)) {
       expanding.add(name);
       try {
-        expanded.set(name, withinLimit(name, expandVariables(templates[name], variable)));
+        expanded.set(name, withinLimit(name, expandVariables(withBraces(templates[name], variable), variable)));
       } finally {
         expanding.delete(name);
       }

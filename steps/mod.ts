@@ -11,11 +11,14 @@ import { executeSql } from "./database/execute_sql.ts";
 import { mongodbInput } from "./database/mongodb_input.ts";
 import { tableInput } from "./database/table_input.ts";
 import { tableOutput } from "./database/table_output.ts";
+import { jobExecutor, transformationExecutor } from "./executors/executor.ts";
+import { rowsToResult } from "./executors/rows_to_result.ts";
 import { csvInput } from "./files/csv_input.ts";
 import { csvOutput } from "./files/csv_output.ts";
 import { excelInput } from "./files/excel_input.ts";
 import { jsonInput } from "./files/json_input.ts";
 import { jsonOutput } from "./files/json_output.ts";
+import { listFiles } from "./files/list_files.ts";
 import { restClient } from "./http/rest_client.ts";
 import { abort } from "./flow/abort.ts";
 import { changed } from "./flow/changed.ts";
@@ -25,15 +28,19 @@ import { parseJson } from "./parse/parse_json.ts";
 import { pivot } from "./reshape/pivot.ts";
 import { splitToRows } from "./reshape/split_to_rows.ts";
 import { unpivot } from "./reshape/unpivot.ts";
+import { script } from "./script/script.ts";
 import { dataGrid } from "./source/data_grid.ts";
 import { generateRows } from "./source/generate_rows.ts";
 import { serviceInput } from "./source/service_input.ts";
-import { streamInput } from "./source/stream_input.ts";
+import { rowsFromResult, streamInput } from "./source/stream_input.ts";
 import { calculate } from "./transform/calculate.ts";
 import { filter } from "./transform/filter.ts";
 import { select } from "./transform/select.ts";
 import { sequence } from "./transform/sequence.ts";
 import { switchStep } from "./transform/switch.ts";
+import { systemInfo } from "./source/system_info.ts";
+import { getVariables } from "./variables/get_variables.ts";
+import { setVariables } from "./variables/set_variables.ts";
 
 export { DATABASE_CONNECTION_TYPES as CONNECTION_TYPES } from "./database/connections.ts";
 export { needsParent } from "./source/stream_input.ts";
@@ -41,16 +48,19 @@ export { needsParent } from "./source/stream_input.ts";
 export const STEP_TYPES: readonly StepType[] = [
   dataGrid,
   generateRows,
+  systemInfo,
   streamInput,
   serviceInput,
   csvInput,
   jsonInput,
   excelInput,
+  listFiles,
   restClient,
   parseJson,
   parseCsv,
   filter,
   calculate,
+  script,
   select,
   switchStep,
   sequence,
@@ -67,6 +77,12 @@ export const STEP_TYPES: readonly StepType[] = [
   log,
   changed,
   abort,
+  transformationExecutor,
+  jobExecutor,
+  rowsFromResult,
+  rowsToResult,
+  getVariables,
+  setVariables,
   csvOutput,
   jsonOutput,
   tableInput,

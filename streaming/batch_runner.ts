@@ -3,6 +3,7 @@ import type { Clock } from "../engine/clock.ts";
 import { isDataError } from "../engine/errors.ts";
 import { type RunListener, type RunOutcome, type StepReport, zeroCounters } from "../engine/events.ts";
 import type { Log } from "../engine/log.ts";
+import { contextOf, type RunContext } from "../engine/runner/context.ts";
 import { addReports, type RecordedRun, startRun } from "../engine/runner/recorded.ts";
 import { Resources } from "../engine/runner/resources.ts";
 import { type RejectedRows, type RunOptions, runTransformation, StepFailure } from "../engine/runner/run.ts";
@@ -66,6 +67,7 @@ export interface BatchRunnerOptions {
 interface Tally {
   readonly recorded: RecordedRun;
   readonly state: StreamState;
+  context?: RunContext;
   steps: readonly StepReport[];
   /** Of a child: resolves when all the batches that have begun are done. */
   turn?: Promise<void>;
@@ -106,6 +108,11 @@ export class BatchRunner {
       const child = source.prepared.endless.child?.transformation;
       if (child) this.#children.set(source, { recorded: this.#startChildRun(child), state: new Map(), steps: [] });
     }
+  }
+
+  /** The stream's own run. */
+  get recorded(): RecordedRun {
+    return this.#own.recorded;
   }
 
   /** Whether a step on the stream joins rows that end, so that `readTables` must come before any other work. */
@@ -253,7 +260,9 @@ export class BatchRunner {
 
   async #run(compiled: CompiledTransformation, tally: Tally, options: Partial<RunOptions>): Promise<void> {
     const { clock, log } = this.#options;
-    const steps = await runTransformation(compiled, { clock, log, resources: this.#resources, ...options });
+    const own = this.#own.context ??= contextOf(this.#compiled, this.#own.recorded.run, this.#options);
+    const context = tally.context ??= contextOf(compiled, tally.recorded.run, this.#options, own);
+    const steps = await runTransformation(compiled, { clock, log, context, resources: this.#resources, ...options });
     options.state?.commit();
     tally.steps = addReports(tally.steps, steps);
   }

@@ -3,6 +3,7 @@ import type { OptionPath, StepDefinition, TransformationDefinition } from "../de
 import { didYouMean, type ErrorCode, type Place, quoted, SamovarError } from "../errors.ts";
 import { stampOf } from "../file_stamp.ts";
 import { checkOptions, withoutExpansions } from "../options.ts";
+import type { JobDefinition } from "../jobs/definition.ts";
 import { DefinitionProblems, problemsOf } from "../problems.ts";
 import { isRecord, optionAt } from "../raw_options.ts";
 import { withoutSecrets } from "../secrets.ts";
@@ -10,17 +11,26 @@ import type {
   CompiledStep,
   CompiledTransformation,
   Connection,
+  ExaminedChild,
+  PlannedLaunch,
   PrepareContext,
+  PreparedStep,
   ProjectQuery,
   StepInput,
   StepType,
 } from "../step.ts";
 import type { Field } from "../types.ts";
-import { type Variables, variablesIn, withTemplates, withValues } from "../variables.ts";
+import type { Variables } from "../variables.ts";
+import type { Launcher } from "./context.ts";
 import { orderSteps, type StepNode } from "./graph.ts";
 import { checkOnStream, inputsOf } from "./inputs.ts";
+import { Readings, type StepMemory } from "./readings.ts";
+import { resultStepsOf } from "./result.ts";
+import { escapeFor, expandTraced, undeclaredParameters, VariableScope } from "./scope.ts";
 
 export { DefinitionProblems };
+
+type Definition = TransformationDefinition | JobDefinition;
 
 /** What a transformation needs from its project. */
 export interface Environment {
@@ -31,7 +41,10 @@ export interface Environment {
   readonly connections: ReadonlyMap<string, () => Connection>;
   /** Only checking: no step may look at its file or database. */
   readonly offline?: boolean;
-  load(file: string): Promise<TransformationDefinition>;
+  readonly launcher?: Launcher;
+  load(file: string): Promise<Definition>;
+  /** Whether a run above or before one of this file may give the variable. */
+  provides?(file: string, name: string): boolean;
   planQuery?(sql: string, variable: Variables, window?: unknown): Promise<ProjectQuery>;
 }
 
@@ -41,7 +54,15 @@ export interface CompileOptions {
   /** Which of `parameters` came with a query, and not from whoever runs the project. */
   readonly untrusted?: ReadonlySet<string>;
   readonly parentFields?: readonly Field[];
+  /** In place of `parameters`. */
+  readonly variables?: VariableScope;
+  /** Kept between compilations of one file. What a step learnt by looking holds only for the same `occasion`. */
+  readonly memory?: StepMemory;
+  readonly occasion?: string;
 }
+
+/** Faults that no value of a variable would mend. */
+const CERTAIN: readonly ErrorCode[] = ["undefined_column", "undefined_function", "undefined_parameter"];
 
 /** Thrown when checking, once all that can be known without looking at a file or a database has been found right. */
 export class FieldsUnknown extends Error {
@@ -64,8 +85,9 @@ export function compileTransformation(
 class Compilation {
   readonly #steps = new Map<string, CompiledStep>();
   readonly #revisions = new Map<string, string>();
-  readonly #inputFiles = new Map<string, string>();
-  readonly #variable: Variables;
+  /** Each step's own, since a step may note more files as it runs. */
+  readonly #inputFiles: ReadonlyMap<string, string>[] = [];
+  readonly #variables: VariableScope;
   #nodes: readonly StepNode[] = [];
   #endless = false;
 
@@ -74,18 +96,24 @@ class Compilation {
     readonly environment: Environment,
     readonly options: CompileOptions,
     readonly parent?: Compilation,
+    readonly isStreamChild = false,
   ) {
-    const declared = Object.entries(definition.parameters);
-    const defaults = declared.flatMap(([name, { default: value }]) => value === undefined ? [] : [[name, value]]);
-    const unset = declared.flatMap(([name, { default: value }]) => value === undefined ? [[name, null]] : []);
-    const inherited = withValues(Object.fromEntries(unset), parent ? parent.#variable : environment.variable);
-    this.#variable = withTemplates(Object.fromEntries(defaults), inherited, options.parameters);
+    const parameters = Object.fromEntries(
+      Object.entries(options.parameters ?? {}).map((
+        [name, value],
+      ) => [name, value !== null && options.untrusted?.has(name) ? { value, origin: "caller" as const } : value]),
+    );
+    this.#variables = options.variables ?? new VariableScope(definition, environment.variable, {
+      parent: parent && parent.#variables,
+      parameters,
+      expects: (name) => !!environment.offline && !!environment.provides?.(definition.file, name),
+    });
     this.#revisions.set(definition.file, definition.revision);
   }
 
   async compile(): Promise<CompiledTransformation> {
     const { definition, environment } = this;
-    const problems = [...this.#undeclaredParameters(), ...this.#serviceProblems()];
+    const problems = [...undeclaredParameters(definition, this.options.parameters), ...this.#serviceProblems()];
     let unknown: FieldsUnknown | undefined;
     this.#nodes = orderSteps(definition.steps, environment.stepTypes, problems);
     for (const node of this.#nodes) {
@@ -106,22 +134,19 @@ class Compilation {
       throw new DefinitionProblems(problems.sort((a, b) => lineOf(a) - lineOf(b)));
     }
     if (unknown) throw Object.assign(unknown, { endless: this.#endless });
+    const inputFiles = this.#inputFiles;
     return {
       definition,
       steps: [...this.#steps.values()],
       timeZone: environment.timeZone,
       revisions: this.#revisions,
-      inputFiles: this.#inputFiles,
-      variable: this.#variable,
+      get inputFiles(): ReadonlyMap<string, string> {
+        return new Map(inputFiles.flatMap((files) => [...files]));
+      },
+      variable: this.#variables.get,
+      variables: this.#variables,
+      launcher: environment.launcher,
     };
-  }
-
-  #undeclaredParameters(): SamovarError[] {
-    const { name: owner, parameters, locate } = this.definition;
-    return Object.keys(this.options.parameters ?? {}).filter((name) => !Object.hasOwn(parameters, name)).map((name) => {
-      const message = `${quoted(owner)} has no parameter ${quoted(name)}${didYouMean(name, Object.keys(parameters))}`;
-      return new SamovarError("undefined_parameter", message, { place: locate(["parameters"], { key: true }) });
-    });
   }
 
   #serviceProblems(): SamovarError[] {
@@ -135,16 +160,13 @@ class Compilation {
   async #compileStep({ definition, type, hops }: StepNode): Promise<CompiledStep | undefined> {
     if (!type) return undefined;
     const { name, locate } = definition;
-    const options = checkOptions(type.options, definition.options, locate, this.#variable, {
-      sqlOptions: type.sqlOptions,
-      escapeOf: (option, variable) => this.#isUntrusted(variable) ? type.escapes?.[option] : undefined,
-    });
-    this.#endless ||= type.isEndless?.(options) ?? false;
-    if (!hops?.every((hop) => this.#steps.has(hop.step))) return undefined;
+    if (!hops?.every((hop) => this.#steps.has(hop.step))) {
+      return await this.#attempt([], (readings) => void this.#optionsOf(definition, type, readings));
+    }
     const from = hops.map(({ step, port, input }) => ({ step: this.#steps.get(step)!, port, input }));
     const inputs = inputsOf(definition, hops, this.#steps);
     const input = inputs[0]?.fields ?? [];
-    const prepared = await type.prepare(options, this.#contextOf(definition, inputs));
+    const prepared = await this.#prepare(definition, type, inputs);
 
     const fed = inputs.some(({ endless }) => endless);
     this.#endless ||= "endless" in prepared;
@@ -164,12 +186,60 @@ class Compilation {
     };
   }
 
-  #contextOf({ name: stepName, options, locate }: StepDefinition, inputs: readonly StepInput[]): PrepareContext {
+  async #prepare(step: StepDefinition, type: StepType, inputs: readonly StepInput[]): Promise<PreparedStep> {
+    const { memory, occasion } = this.options;
+    let known = memory?.get(step);
+    if (!known?.readings.holdFor(this.#variables, inputs, occasion)) {
+      known = await this.#attempt(inputs, async (readings) => {
+        const options = this.#optionsOf(step, type, readings);
+        return { readings, prepared: await type.prepare(options, this.#contextOf(step, inputs, readings)) };
+      });
+      memory?.set(step, known);
+    }
+    this.#inputFiles.push(known.readings.files);
+    return known.prepared;
+  }
+
+  /** Work that fails on a stand-in for a pending value tries another, and then leaves the step's fields unknown. */
+  async #attempt<T>(inputs: readonly StepInput[], work: (readings: Readings) => T | Promise<T>): Promise<T> {
+    for (const standIn of [null, "1"]) {
+      const readings = new Readings(this.#variables, inputs, this.options.occasion, standIn);
+      try {
+        return await work(readings);
+      } catch (error) {
+        if (!readings.pending || error instanceof FieldsUnknown) throw error;
+        if (problemsOf(error).every(({ code }) => CERTAIN.includes(code))) throw error;
+      }
+    }
+    throw new FieldsUnknown();
+  }
+
+  #optionsOf({ options, locate }: StepDefinition, type: StepType, readings: Readings): unknown {
+    const checked = checkOptions(type.options, options, locate, readings.get, {
+      sqlOptions: type.sqlOptions,
+      escapeOf: (option, name) => escapeFor(readings.find(name), type.escapes?.[option]),
+    });
+    this.#endless ||= type.isEndless?.(checked) ?? false;
+    return checked;
+  }
+
+  #contextOf(step: StepDefinition, inputs: readonly StepInput[], readings: Readings): PrepareContext {
+    const { name: stepName, options, locate } = step;
     const { environment } = this;
     const resolvePath = (path: string): string => resolve(dirname(this.definition.file), path);
     const conceal = (path: OptionPath, message: string): string =>
-      withoutExpansions(message, optionAt(options, path), this.#variable);
+      withoutExpansions(message, optionAt(options, path), readings.get);
     const problem = (path: OptionPath, message: string): SamovarError => invalid(conceal(path, message), locate(path));
+    const mayLook = (): boolean => (readings.looked = true) && !readings.pending;
+    const load = async (file: string, kind: Definition["kind"], path: OptionPath): Promise<Definition> => {
+      if (!mayLook() && /\$\{|%%/.test(String(optionAt(options, path)))) throw new FieldsUnknown();
+      const child = await environment.load(resolvePath(file)).catch((error) => {
+        const missing = error instanceof SamovarError && error.code === "not_found";
+        throw missing ? problem(path, `There is no file ${quoted(file)}; the path is relative to this file`) : error;
+      });
+      if (child.kind === kind) return child;
+      throw problem(path, `${quoted(file)} is a ${child.kind}, but this step runs a ${kind}`);
+    };
     return {
       stepName,
       input: inputs[0]?.fields ?? [],
@@ -178,13 +248,15 @@ class Compilation {
         this.#nodes.some(({ hops }) => hops?.some((hop) => hop.step === stepName && hop.port === port)),
       parentFields: this.options.parentFields,
       timeZone: environment.timeZone,
-      variable: this.#variable,
-      isParameter: (name) => this.#lineage().some(({ definition }) => Object.hasOwn(definition.parameters, name)),
+      isStreamChild: this.isStreamChild,
+      variable: readings.get,
+      expand: (text) => expandTraced(text, readings.find),
+      isParameter: readings.isParameter,
       filterParameters: filterParametersOf(this.definition, stepName),
-      discover: (look) => environment.offline ? Promise.reject(new FieldsUnknown()) : look(),
+      discover: (look) => mayLook() && !environment.offline ? look() : Promise.reject(new FieldsUnknown()),
       planQuery: (sql, window) =>
-        environment.planQuery?.(sql, this.#variable, window) ?? Promise.reject(new FieldsUnknown()),
-      readsFile: (path) => void this.#inputFiles.set(path, stampOf(path)),
+        (mayLook() && environment.planQuery?.(sql, readings.get, window)) || Promise.reject(new FieldsUnknown()),
+      readsFile: (path) => void readings.files.set(path, stampOf(path)),
       resolvePath,
       problem,
       written: (path) => optionAt(options, path),
@@ -216,40 +288,65 @@ class Compilation {
           const loop = [...lineage.slice(lineage.indexOf(absolute)), absolute].map((file) => basename(file));
           throw problem(path, `A transformation cannot be its own child: ${loop.join(" runs ")}`);
         }
-        const child = await environment.load(absolute).catch((error) => {
-          const missing = error instanceof SamovarError && error.code === "not_found";
-          throw missing ? problem(path, `There is no file ${quoted(file)}; the path is relative to this file`) : error;
-        });
-        return await this.#compileChild(child, fields);
+        const child = await load(file, "transformation", path) as TransformationDefinition;
+        return await this.#compileChild(new Compilation(child, environment, { parentFields: fields }, this, true));
+      },
+      examineChild: async (file, launch) => {
+        const child = await load(file, launch.kind, ["file"]);
+        const undeclared = undeclaredParameters(
+          child,
+          launch.parameters,
+          (name) => locate(["parameters", name], { key: true }),
+        );
+        if (undeclared.length > 0) throw new DefinitionProblems(undeclared);
+        const examined = await this.#examine(child, launch);
+        if (examined.fields || !launch.needsFields) return examined;
+        if (environment.offline && child.kind !== "job") throw new FieldsUnknown();
+        const message = `The fields of the result rows of ${quoted(file)} are not known before it runs`;
+        throw problem(["file"], `${message}; declare them under "fields"`);
       },
     };
   }
 
-  /** A child's parameter takes the value of a parameter of that name above it, so that its default serves it alone. */
-  async #compileChild(
-    child: TransformationDefinition,
-    parentFields: readonly Field[],
-  ): Promise<CompiledTransformation> {
-    const handedDown = Object.keys(child.parameters)
-      .filter((name) => this.#lineage().some(({ definition }) => Object.hasOwn(definition.parameters, name)))
-      .map((name) => [name, this.#variable(name) ?? null])
-      .filter(([, value]) => value !== null);
-    const untrusted = new Set(Object.keys(child.parameters).filter((name) => this.#isUntrusted(name)));
-    const options = { parameters: Object.fromEntries(handedDown), untrusted, parentFields };
-    const compiled = await new Compilation(child, this.environment, options, this).compile();
-    for (const [file, revision] of compiled.revisions) this.#revisions.set(file, revision);
-    for (const [file, stamp] of compiled.inputFiles) this.#inputFiles.set(file, stamp);
-    return compiled;
+  async #examine(child: Definition, launch: PlannedLaunch): Promise<ExaminedChild> {
+    // A file may run itself, as long as its rows come to an end.
+    if (child.kind === "job" || this.#lineage().some(({ definition }) => definition.file === child.file)) {
+      return { writes: true };
+    }
+    const { environment } = this, { parameters, inheritVariables: inherit, needsFields } = launch;
+    const expects = (name: string): boolean =>
+      (inherit || Object.hasOwn(parameters, name)) && !!environment.provides?.(child.file, name);
+    const variables = new VariableScope(child, environment.variable, {
+      parent: this.#variables,
+      inherit,
+      parameters,
+      expects,
+    });
+    const within = { ...environment, offline: environment.offline || !needsFields };
+    const compilation = new Compilation(child, within, { variables, parentFields: launch.fields }, this);
+    const whole = await this.#compileChild(compilation).catch((error) => {
+      if (!(error instanceof FieldsUnknown)) throw error;
+    });
+    const [result] = resultStepsOf(compilation.#steps.values());
+    if (whole && !result && needsFields) {
+      throw invalid(
+        `${quoted(child.name)} has no rows-to-result step, so it gives no rows to read`,
+        child.locate(["steps"], { key: true }),
+      );
+    }
+    const writes = compilation.#nodes.some(({ definition, type }) =>
+      compilation.#steps.get(definition.name)?.writes ?? (type!.writes || type!.mayWrite)
+    );
+    return { fields: result?.prepared.fields, writes };
   }
 
-  /** Whether a query's caller had a hand in the variable's value. */
-  #isUntrusted(name: string, seen: ReadonlySet<string> = new Set()): boolean {
-    const { parameters } = this.definition;
-    if (!Object.hasOwn(parameters, name) || seen.has(name)) return !!this.parent && this.parent.#isUntrusted(name);
-    if (Object.hasOwn(this.options.parameters ?? {}, name)) return this.options.untrusted?.has(name) ?? false;
-    return variablesIn(parameters[name].default ?? "").some((other) =>
-      this.#isUntrusted(other, new Set([...seen, name]))
-    );
+  async #compileChild(child: Compilation): Promise<CompiledTransformation> {
+    try {
+      return await child.compile();
+    } finally {
+      for (const [file, revision] of child.#revisions) this.#revisions.set(file, revision);
+      this.#inputFiles.push(...child.#inputFiles);
+    }
   }
 
   /** From the root down to this one. */

@@ -3,8 +3,9 @@ import type { Clock } from "../clock.ts";
 import type { Counters, Run, RunListener, StepReport } from "../events.ts";
 import type { Log } from "../log.ts";
 import type { MemoryBudget } from "../memory.ts";
+import type { CompiledTransformation } from "../step.ts";
 import type { Field } from "../types.ts";
-import type { RunControl } from "./control.ts";
+import { RunControl } from "./control.ts";
 import type { Given, VariableScope } from "./scope.ts";
 
 export { RunControl } from "./control.ts";
@@ -21,6 +22,18 @@ export interface RunContext {
   readonly signal: AbortSignal;
   readonly launcher: Launcher;
   readonly memory?: MemoryBudget;
+}
+
+/** For a run of something that was compiled for many. Nothing if it was compiled outside a project. */
+export function contextOf(
+  { variables, launcher }: CompiledTransformation,
+  run: Run,
+  options: Pick<RunContext, "clock" | "log" | "listener"> & Partial<Pick<RunContext, "signal" | "control" | "memory">>,
+  parent?: RunContext,
+): RunContext | undefined {
+  const { clock, log, listener, memory, signal = new AbortController().signal, control = new RunControl() } = options;
+  return launcher &&
+    { run, variables: variables.fresh(parent?.variables), control, clock, log, listener, signal, launcher, memory };
 }
 
 export interface ResultRows {

@@ -8,6 +8,7 @@ import { withoutSecrets } from "../secrets.ts";
 import type { CompiledHop, CompiledStep, CompiledTransformation, Moment, PushedFilter, StepIo } from "../step.ts";
 import type { Field } from "../types.ts";
 import { timestampFromMillis } from "../values/time.ts";
+import type { RunContext } from "./context.ts";
 import { demandOf } from "./demand.ts";
 import type { Resources } from "./resources.ts";
 import type { StateDraft } from "./state.ts";
@@ -30,7 +31,11 @@ export interface RunOptions {
   readonly log: Log;
   readonly resources: Resources;
   readonly signal?: AbortSignal;
-  /** What `stream-input` puts out. */
+  /** Without it the run cannot be paused, nor launch children or set variables. */
+  readonly context?: RunContext;
+  /** Filled with the files that steps make. */
+  readonly resultFiles?: Set<string>;
+  /** What `stream-input` and `rows-from-result` put out. */
   readonly parentRows?: readonly Batch[];
   /** By step name: gets that step's main output. */
   readonly sinks?: ReadonlyMap<string, Sink>;

@@ -1,7 +1,7 @@
 import { basename, dirname } from "node:path";
-import type { ParameterDefinition } from "../definition.ts";
-import { quoted, SamovarError } from "../errors.ts";
-import { type Escape, expandVariables, type Variables, withinLimit } from "../variables.ts";
+import type { Locate, ParameterDefinition } from "../definition.ts";
+import { didYouMean, type Place, quoted, SamovarError } from "../errors.ts";
+import { type Escape, expandVariables, type Variables, withBraces, withinLimit } from "../variables.ts";
 
 export const SCOPES = ["current-job", "parent-job", "grandparent-job", "root-job", "process"] as const;
 export type Scope = typeof SCOPES[number];
@@ -34,6 +34,8 @@ export interface ScopeOptions {
   /** Whether it starts with a copy of its parent's variables; by default it does. */
   readonly inherit?: boolean;
   readonly parameters?: Readonly<Record<string, Given>>;
+  /** When only checking: whether a run will be given a variable that has no value now, which is then `pending`. */
+  readonly expects?: (name: string) => boolean;
 }
 
 interface Entry extends Variable {
@@ -70,9 +72,10 @@ export class VariableScope {
     this.#values = new Map(above && above.#handedDown());
     let hasCaller = parent?.hasCaller ?? false;
     for (const name of Object.keys(owner.parameters)) {
-      const given = Object.hasOwn(parameters, name) ? variableOf(parameters[name]) : undefined;
-      const inherited = this.#values.get(name) ?? this.#process.get(name);
-      const chosen = given ?? (inherited?.value === null && !inherited.pending ? undefined : inherited);
+      const given = Object.hasOwn(parameters, name) ? parameters[name] : undefined;
+      const found = given === undefined ? this.#values.get(name) ?? this.#process.get(name) : variableOf(given);
+      // Only a plain null is a value; a variable that has none leaves the default.
+      const chosen = found?.value === null && !found.pending && given !== null ? undefined : found;
       const fallback = owner.parameters[name].default;
       hasCaller ||= chosen?.origin === "caller";
       if (chosen || fallback === undefined) this.#values.set(name, { value: null, ...chosen, isParameter: true });
@@ -85,15 +88,16 @@ export class VariableScope {
   }
 
   /** A scope as this one was at first, for another run. */
-  fresh(): VariableScope {
-    return new VariableScope(this.owner, this.project, this.#options);
+  fresh(parent?: VariableScope): VariableScope {
+    return new VariableScope(this.owner, this.project, { ...this.#options, parent });
   }
 
   /** `null` for a parameter without a value, `undefined` for an unknown name. */
   readonly get: Variables = (name) => this.find(name)?.value;
 
   find(name: string): Variable | undefined {
-    return this.#values.get(name) ?? this.#default(name) ?? this.#process.get(name) ?? this.#below(name);
+    const found = this.#values.get(name) ?? this.#default(name) ?? this.#process.get(name) ?? this.#below(name);
+    return (found?.value ?? null) === null && this.#options.expects?.(name) ? { value: null, pending: true } : found;
   }
 
   /** Whether the name stands for a value and never for SQL. */
@@ -190,6 +194,18 @@ export class VariableScope {
   }
 }
 
+/** A problem for each of the given parameters that the file does not declare. */
+export function undeclaredParameters(
+  { name: owner, parameters, locate }: ScopeOwner & { readonly locate: Locate },
+  given: object = {},
+  placeOf: (name: string) => Place = () => locate(["parameters"], { key: true }),
+): SamovarError[] {
+  return Object.keys(given).filter((name) => !Object.hasOwn(parameters, name)).map((name) => {
+    const message = `${quoted(owner)} has no parameter ${quoted(name)}${didYouMean(name, Object.keys(parameters))}`;
+    return new SamovarError("undefined_parameter", message, { place: placeOf(name) });
+  });
+}
+
 function variableOf(given: Given): Variable {
   return given === null || typeof given === "string" ? { value: given } : given;
 }
@@ -197,8 +213,9 @@ function variableOf(given: Given): Variable {
 /** {@link VariableScope.expand}, for any way to find variables. */
 export function expandTraced(text: string, find: (name: string) => Variable | undefined): Variable {
   const parts: Variable[] = [];
+  const get: Variables = (name) => find(name)?.value;
   let end = 0;
-  const value = expandVariables(text, (name) => find(name)?.value, (name) => (value, before) => {
+  const value = expandVariables(withBraces(text, get), get, (name) => (value, before) => {
     if (before.length > end) parts.push({ value: before.slice(end) });
     const found = find(name)!;
     parts.push(...found.parts ?? [found]);

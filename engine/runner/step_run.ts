@@ -156,6 +156,12 @@ export class StepRun implements StepIo, Waiter {
     return this.#run.options.parentRows ?? [];
   }
 
+  get context(): StepIo["context"] {
+    const { context } = this.#run.options;
+    if (!context) throw new SamovarError("not_supported", "it runs only within a project");
+    return context;
+  }
+
   get pushed(): StepIo["pushed"] {
     return this.#run.options.pushed?.get(this.#step.name) ?? new Map();
   }
@@ -226,6 +232,10 @@ export class StepRun implements StepIo, Waiter {
     return this.#waitFor(Promise.race([state, stopped.then(() => Promise.reject(STOPPED))]));
   }
 
+  addResultFile(path: string): void {
+    this.#run.options.resultFiles?.add(path);
+  }
+
   atEnd(change: PendingChange): void {
     this.#run.changes.push({ run: this, change });
   }
@@ -242,7 +252,7 @@ export class StepRun implements StepIo, Waiter {
   }
 
   async #read(inlet: Inlet): Promise<IteratorResult<Batch>> {
-    const turn = pause();
+    const turn = this.#turn();
     if (turn) await turn;
     while (true) {
       if (this.#stopped) throw STOPPED;
@@ -259,7 +269,7 @@ export class StepRun implements StepIo, Waiter {
 
   async #write(batch: Batch, port?: string): Promise<void> {
     // Always awaited, so that the time of the sink below is not the step's own.
-    await pause();
+    await this.#turn();
     if (batch.length > 0) {
       for (const reader of this.#readers) {
         if (reader.port !== port) continue;
@@ -273,6 +283,11 @@ export class StepRun implements StepIo, Waiter {
       }
     }
     if (this.#stopped) throw STOPPED;
+  }
+
+  #turn(): Promise<void> | undefined {
+    const control = this.#run.options.context?.control;
+    return control?.paused ? control.gate(this.signal) : pause();
   }
 
   #changeIn(end: Inlet | Reader): Promise<void> {

@@ -9,8 +9,10 @@ import { type CompileOptions, compileTransformation, type Environment } from "..
 import type { CompiledTransformation } from "../../engine/step.ts";
 import { CONNECTION_TYPES, STEP_TYPES } from "../../steps/mod.ts";
 import { STREAMING_CONNECTION_TYPES, STREAMING_STEP_TYPES } from "../../streaming/mod.ts";
+import { type LauncherOptions, ProjectLauncher } from "../launcher.ts";
 import { type Definition, readDefinition } from "./definition_file.ts";
 import { fileProblem, findYamlFiles, readText, SETTINGS_FILE } from "./files.ts";
+import { providedVariables } from "./provided.ts";
 import { defaultSettings, readSettings, type Settings } from "./settings.ts";
 import { parseYaml } from "./yaml_file.ts";
 
@@ -27,9 +29,9 @@ export interface ProjectOptions {
 }
 
 export interface ProjectCompileOptions
-  extends Pick<CompileOptions, "untrusted">, Pick<Environment, "offline" | "planQuery"> {
+  extends Omit<CompileOptions, "parameters">, Pick<Environment, "offline" | "launcher">, LauncherOptions {
   /** Told of each child that goes into it. */
-  loaded?(child: TransformationDefinition): void;
+  loaded?(child: Definition): void;
 }
 
 /** A folder of definitions, as it was when opened. Reloading opens a new one. */
@@ -41,6 +43,7 @@ export class Project {
   #settings: Settings;
   #settingsProblems: SamovarError[] = [];
   #settingsRevision = "";
+  #provided?: ReturnType<typeof providedVariables>;
 
   private constructor(readonly directory: string, readonly options: ProjectOptions) {
     this.#settings = defaultSettings(options.variables ?? {});
@@ -128,15 +131,20 @@ export class Project {
   async compile(
     definition: TransformationDefinition,
     parameters?: Readonly<Record<string, string | null>>,
-    { untrusted, offline, planQuery, loaded }: ProjectCompileOptions = {},
+    options: ProjectCompileOptions = {},
   ): Promise<CompiledTransformation> {
     if (this.settingsBroken) throw new DefinitionProblems(this.#settingsProblems);
-    const { timeZone, variables: variable, connections } = this.#settings;
-    const load = (file: string): Promise<TransformationDefinition> =>
-      this.loadTransformation(file).then((child) => (loaded?.(child), child));
-    const environment = { stepTypes: ALL_STEP_TYPES, timeZone, variable, connections, load, offline, planQuery };
-    return await compileTransformation(definition, environment, { parameters, untrusted });
+    const { offline, planQuery, loaded, launcher = new ProjectLauncher(this, options) } = options;
+    const { timeZone, variables: variable, connections } = this.#settings, { provides } = this;
+    const load = (file: string): Promise<Definition> => this.load(file).then((child) => (loaded?.(child), child));
+    const stepTypes = ALL_STEP_TYPES;
+    const environment = { stepTypes, timeZone, variable, connections, load, offline, planQuery, launcher, provides };
+    return await compileTransformation(definition, environment, { ...options, parameters });
   }
+
+  /** Whether a run above or before one of this file may give the variable, so that checking must allow for it. */
+  readonly provides = (file: string, name: string): boolean =>
+    (this.#provided ??= providedVariables([...this.#transformations, ...this.#jobs]))(file, name);
 
   #read(file: string): Promise<Definition | undefined> {
     if (!this.#files.has(file)) this.#files.set(file, readDefinition(file));

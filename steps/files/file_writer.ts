@@ -52,6 +52,7 @@ export function fileWriter(options: WriterOptions, context: PrepareContext, form
       async commit() {
         await (adding ? inTurn(path, () => append(temporary, real, format)) : rename(temporary, path)).catch(fail);
         io.counters.output += rows;
+        io.addResultFile(file.path);
       },
       release: () => rm(temporary, { force: true }),
     });

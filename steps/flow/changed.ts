@@ -43,7 +43,7 @@ fields: [temp]`,
     if (time !== undefined && input[time].type !== "timestamp") {
       throw context.problem(["time"], "The time must be a timestamp field");
     }
-    if (silentFor && context.parentFields) {
+    if (silentFor && context.isStreamChild) {
       throw context.problem(["silentFor"], "A child runs only when rows come, so silentFor belongs in its parent");
     }
     const fields = silentFor ? [...input, SILENT] : input;

@@ -37,6 +37,7 @@ fields: { owner: string, since: date }
 paging: { type: cursor, path: next_cursor }`,
   input: "optional",
   options: restOptions,
+  mayWrite: true,
   sqlOptions: ["query", "headers"],
   escapes: { url: escapeInUrl, body: escapeInBody },
   prepare(options, context) {

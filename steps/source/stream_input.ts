@@ -24,13 +24,13 @@ fields: { message: string, topic: string }`,
     if (!available) {
       throw context.problem(
         ["type"],
-        'A stream-input step reads the rows of a parent: run the file that names this one as its "child", or declare "fields"',
+        'This step reads the rows of a parent: run the file that hands rows to this one, or declare "fields"',
       );
     }
     const indexes = !declared ? [...available.keys()] : mapChecked(declared, ({ name, type, format }) => {
       const path = ["fields", name];
       if (format !== undefined) {
-        throw context.problem(path, "A stream-input step converts nothing, so it takes no format");
+        throw context.problem(path, "This step converts nothing, so it takes no format");
       }
       const index = findField(context, name, path, available);
       if (available[index].type === type) return index;
@@ -45,7 +45,18 @@ fields: { message: string, topic: string }`,
   },
 });
 
+export const rowsFromResult = defineStep({
+  ...streamInput,
+  type: "rows-from-result",
+  description: "Puts out the rows that this run was handed: an executor's group, or the result rows of a job's entry.",
+  example: `name: group
+type: rows-from-result
+fields: { device: string, temp: number }`,
+});
+
 /** Whether only a parent knows the fields that this transformation reads, so that it cannot be compiled alone. */
 export function needsParent({ steps }: TransformationDefinition): boolean {
-  return steps.some(({ type, options }) => type === streamInput.type && options.fields === undefined);
+  return steps.some(({ type, options }) =>
+    [streamInput.type, rowsFromResult.type].includes(type) && options.fields === undefined
+  );
 }

@@ -1,0 +1,135 @@
+import * as z from "zod";
+import { type Batch, batchOf } from "../../engine/batch.ts";
+import { messageOf } from "../../engine/errors.ts";
+import type { Run } from "../../engine/events.ts";
+import { typedFields } from "../../engine/field_declaration.ts";
+import { namedValues } from "../../engine/options.ts";
+import { mapChecked } from "../../engine/problems.ts";
+import type { RunResult, Variable } from "../../engine/runner/context.ts";
+import { defineStep, type FiniteStep, type PrepareContext, type StepIo, type StepType } from "../../engine/step.ts";
+import type { Type } from "../../engine/types.ts";
+import { findField } from "../fields.ts";
+import { FILE_ESCAPES } from "../files/file.ts";
+import { fieldVariable } from "../variables/field_variable.ts";
+import { groupingOf, groupOption } from "./groups.ts";
+import { conformed, EXECUTION_FIELDS, executionRow, FILE_FIELDS } from "./results.ts";
+
+const MAX_COPIES = 256;
+
+/** What a child is checked with, in place of a field's value. For other types it is NULL. */
+const STAND_INS: Partial<Record<Type, string>> = { integer: "1", decimal: "1.5", number: "1.5" };
+
+const parameter = z.strictObject({
+  field: z.string().min(1).optional().describe("Takes the value from this field of the group's first row."),
+  value: z.string().optional().describe("A fixed value. Beside `field`, it is used where the field is NULL."),
+}).refine(({ field, value }) => (field ?? value) !== undefined, "A parameter takes a field or a value");
+
+const options = z.strictObject({
+  file: z.string().min(1).describe("The child's file, relative to this one."),
+  group: groupOption,
+  parameters: namedValues(parameter).optional().describe("Values for the parameters that the child declares."),
+  inheritVariables: z.boolean().default(true).describe("Whether the child starts with this run's variables."),
+  copies: z.int().min(1).max(MAX_COPIES).default(1).describe("How many groups run at once. Output stays in order."),
+  fields: typedFields.optional().describe(
+    "The fields of the `rows` port. Needed for a job, and for a child whose fields depend on its parameters.",
+  ),
+});
+
+function executor(kind: Run["kind"]): StepType<z.output<typeof options>> {
+  return defineStep({
+    type: `${kind}-executor`,
+    description: `Runs a ${kind} for each group of rows, and puts out a row of \`Execution…\` fields for each run. ` +
+      "A run that fails does not fail this one. The port `rows` has the result rows, `files` the result files, " +
+      "and `input` the step's own input. See [Executors](executors.md).",
+    example: `name: each_device
+type: ${kind}-executor
+file: report.yaml
+group: { field: device }
+parameters: { DEVICE: { field: device } }`,
+    options,
+    input: "required",
+    mayWrite: true,
+    sqlOptions: ["parameters"],
+    escapes: FILE_ESCAPES,
+    prepare: (options, context) => prepare(kind, options, context),
+  });
+}
+
+export const transformationExecutor = executor("transformation");
+export const jobExecutor = executor("job");
+
+async function prepare(
+  kind: Run["kind"],
+  given: z.output<typeof options>,
+  context: PrepareContext,
+): Promise<FiniteStep> {
+  const { inheritVariables, copies, fields: declared } = given, { input, timeZone, stepName } = context;
+  const groupsOf = groupingOf(given.group, context), file = context.resolvePath(given.file);
+  const sources = mapChecked([...given.parameters ?? []], ([name, { field, value }]) => {
+    const expanded = (option: string, text: string): Variable =>
+      context.within(["parameters", name, option], () => context.expand(text));
+    const path = ["parameters", name, "field"];
+    return {
+      name,
+      index: field === undefined ? undefined : findField(context, expanded("field", field).value ?? "", path),
+      fixed: value === undefined ? undefined : expanded("value", value),
+    };
+  });
+  const needsFields = !declared && context.hasReader("rows");
+  const child = await context.examineChild(given.file, {
+    kind,
+    fields: input,
+    inheritVariables,
+    needsFields,
+    parameters: Object.fromEntries(sources.map(({ name, index, fixed }) => [
+      name,
+      index === undefined ? fixed! : { value: STAND_INS[input[index].type] ?? null, pending: true },
+    ])),
+  });
+  const rowFields = declared ?? child.fields ?? [];
+
+  function launch(batches: readonly Batch[], { context: parent }: StepIo, signal: AbortSignal): Promise<RunResult> {
+    const parameters = Object.fromEntries(sources.map(({ name, index, fixed }) => {
+      const found = index === undefined ? fixed! : fieldVariable(batches[0], index, parent.variables);
+      return [name, found.value === null ? fixed ?? found : found];
+    }));
+    const rows = { fields: input, batches: batches.map(({ length, columns }) => ({ length, columns })) };
+    return parent.launcher.launch(file, { parent, kind, parameters, inheritVariables, rows, signal });
+  }
+
+  async function putOut(group: readonly Batch[], result: RunResult, io: StepIo): Promise<void> {
+    io.signal.throwIfAborted();
+    if (!result.success) io.log("warn", `${stepName}: a run of ${given.file} failed: ${messageOf(result.error)}`);
+    for (const path of result.files) io.addResultFile(path);
+    await io.emit(executionRow(result));
+    if (io.isRead("rows")) {
+      const batches = conformed(result.rows, rowFields, { declared: !!declared, timeZone });
+      for (const batch of batches) await io.emit(batch, "rows");
+    }
+    if (io.isRead("files")) await io.emit(batchOf(FILE_FIELDS, result.files.map((path) => [path])), "files");
+    if (io.isRead("input")) { for (const batch of group) await io.emit(batch, "input"); }
+  }
+
+  return {
+    fields: EXECUTION_FIELDS,
+    ports: { rows: rowFields.map(({ name, type }) => ({ name, type })), files: FILE_FIELDS, input },
+    writes: child.writes,
+    async run(io) {
+      const left = new AbortController(), signal = AbortSignal.any([io.signal, left.signal]);
+      const turns: { running: Promise<RunResult>; done: Promise<void> }[] = [];
+      try {
+        for await (const group of groupsOf(io)) {
+          const running = launch(group, io, signal);
+          const done = Promise.all([running, turns.at(-1)?.done]).then(([result]) => putOut(group, result, io));
+          // It is awaited in its turn.
+          done.catch(() => {});
+          if (turns.push({ running, done }) >= copies) await turns.shift()!.done;
+        }
+        await turns.at(-1)?.done;
+      } finally {
+        if (turns.length > 0) left.abort();
+        await Promise.allSettled(turns.flatMap(({ running, done }) => [running, done]));
+      }
+    },
+  };
+}
