@@ -2,17 +2,11 @@ import { Buffer } from "node:buffer";
 import * as z from "zod";
 import { duration } from "../../engine/duration.ts";
 import type { ConnectionType, PrepareContext } from "../../engine/step.ts";
-import { type TlsFiles, tlsOption, withResolvedPaths } from "../tls.ts";
+import { brokerUrl, resolveBroker, stepOptionsOf } from "../broker_url.ts";
+import { type TlsFiles, tlsOption } from "../tls.ts";
 
 function isBrokerUrl(text: string): boolean {
-  const url = URL.parse(text);
-  if (!url || !/^amqps?:$/.test(url.protocol) || !url.hostname || url.search || url.hash) return false;
-  try {
-    decodeURIComponent(url.username + url.password + url.pathname);
-    return true;
-  } catch {
-    return false;
-  }
+  return !!brokerUrl(text, ["amqp:", "amqps:"]);
 }
 
 const settings = {
@@ -34,12 +28,7 @@ export const amqpConnection: ConnectionType = {
   options: connectionOptions,
 };
 
-/** The options by which a step names its broker. */
-export const brokerOptions = {
-  connection: z.string().optional().describe("A connection of the project, in place of `url`."),
-  ...settings,
-  url: settings.url.optional().describe(settings.url.description!),
-};
+export const brokerOptions = stepOptionsOf(settings);
 
 export interface Broker {
   readonly hostname: string;
@@ -53,26 +42,17 @@ export interface Broker {
   readonly label: string;
 }
 
-/** The broker that a step names. Its own settings win over its connection's. */
 export function brokerOf(options: z.output<z.ZodObject<typeof brokerOptions>>, context: PrepareContext): Broker {
-  if ((options.connection === undefined) === (options.url === undefined)) {
-    throw context.problem(options.url ? ["url"] : [], 'Give the broker as either "url" or "connection"');
-  }
-  const named = options.connection === undefined
-    ? {}
-    : context.connection(options.connection, ["amqp"], ["connection"]);
-  const own = options.tls && { tls: withResolvedPaths(options.tls, context.resolvePath) };
-  const given = { ...named, ...options, ...own } as z.output<typeof connectionOptions>;
-  const url = new URL(given.url);
+  const given = resolveBroker("amqp", options, context), { url, hostname, username, password } = given;
   const tls = given.tls ?? (url.protocol === "amqps:" ? {} : undefined);
   const port = Number(url.port || (tls ? 5671 : 5672));
   return {
-    hostname: url.hostname.replace(/^\[|\]$/g, ""),
+    hostname,
     port,
     vhost: url.pathname.slice(1),
     tls,
-    username: given.username || decodeURIComponent(url.username) || undefined,
-    password: given.password || decodeURIComponent(url.password) || undefined,
+    username,
+    password,
     heartbeatSeconds: (given.heartbeat ?? 15_000) / 1000,
     label: `${tls ? "amqps" : "amqp"}://${url.hostname}:${port}${url.pathname}`,
   };

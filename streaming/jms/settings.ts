@@ -1,7 +1,8 @@
 import * as z from "zod";
 import { duration } from "../../engine/duration.ts";
 import type { ConnectionType, PrepareContext } from "../../engine/step.ts";
-import { type TlsFiles, tlsOption, withResolvedPaths } from "../tls.ts";
+import { brokerUrl, resolveBroker, stepOptionsOf } from "../broker_url.ts";
+import { type TlsFiles, tlsOption } from "../tls.ts";
 import type { DestinationType } from "./transport.ts";
 
 export type Protocol = "stomp" | "amqp";
@@ -9,14 +10,8 @@ export type Protocol = "stomp" | "amqp";
 const PORTS: Record<string, number> = { "stomp:": 61613, "stomps:": 61612, "amqp:": 5672, "amqps:": 5671 };
 
 function isBrokerUrl(text: string): boolean {
-  const url = URL.parse(text);
-  if (!url || !Object.hasOwn(PORTS, url.protocol) || !url.hostname) return false;
-  try {
-    const login = decodeURIComponent(url.username + url.password);
-    return isPlain(login) && ["", "/"].includes(url.pathname) && !url.search && !url.hash;
-  } catch {
-    return false;
-  }
+  const url = brokerUrl(text, Object.keys(PORTS));
+  return !!url && ["", "/"].includes(url.pathname) && isPlain(decodeURIComponent(url.username + url.password));
 }
 
 /** STOMP's CONNECT frame has no way to escape a line break. */
@@ -45,12 +40,7 @@ export const jmsConnection: ConnectionType = {
   options: connectionOptions,
 };
 
-/** The options by which a step names its broker. */
-export const brokerOptions = {
-  connection: z.string().optional().describe("A connection of the project, in place of `url`."),
-  ...settings,
-  url: settings.url.optional().describe(settings.url.description!),
-};
+export const brokerOptions = stepOptionsOf(settings);
 
 export interface Broker {
   readonly protocol: Protocol;
@@ -64,22 +54,16 @@ export interface Broker {
   readonly label: string;
 }
 
-/** The broker that a step names. Its own settings win over its connection's. */
 export function brokerOf(options: z.output<z.ZodObject<typeof brokerOptions>>, context: PrepareContext): Broker {
-  if ((options.connection === undefined) === (options.url === undefined)) {
-    throw context.problem(options.url ? ["url"] : [], 'Give the broker as either "url" or "connection"');
-  }
-  const named = options.connection === undefined ? {} : context.connection(options.connection, ["jms"], ["connection"]);
-  const given = { ...named, ...options } as z.output<typeof connectionOptions>;
-  const url = new URL(given.url), port = Number(url.port || PORTS[url.protocol]);
-  const files = options.tls ? withResolvedPaths(options.tls, context.resolvePath) : given.tls;
+  const given = resolveBroker("jms", options, context), { url, hostname, username, password } = given;
+  const port = Number(url.port || PORTS[url.protocol]);
   return {
     protocol: url.protocol.startsWith("stomp") ? "stomp" : "amqp",
-    host: url.hostname.replace(/^\[|\]$/g, ""),
+    host: hostname,
     port,
-    tls: files ?? (url.protocol.endsWith("s:") ? {} : undefined),
-    username: given.username || decodeURIComponent(url.username) || undefined,
-    password: given.password || decodeURIComponent(url.password) || undefined,
+    tls: given.tls ?? (url.protocol.endsWith("s:") ? {} : undefined),
+    username,
+    password,
     keepAliveMs: given.keepAlive ?? 15_000,
     label: `${url.protocol}//${url.hostname}:${port}`,
   };

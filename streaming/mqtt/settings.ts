@@ -1,19 +1,14 @@
 import * as z from "zod";
 import type { ConnectionType, PrepareContext } from "../../engine/step.ts";
 import { duration } from "../../engine/duration.ts";
-import { type TlsFiles, tlsOption, withResolvedPaths } from "../tls.ts";
+import { brokerUrl, resolveBroker, stepOptionsOf } from "../broker_url.ts";
+import { type TlsFiles, tlsOption } from "../tls.ts";
 
 const IS_SECURE: Record<string, boolean> = { "mqtt:": false, "tcp:": false, "mqtts:": true, "ssl:": true };
 
 function isBrokerUrl(text: string): boolean {
-  const url = URL.parse(text);
-  if (!url || !Object.hasOwn(IS_SECURE, url.protocol) || !url.hostname) return false;
-  try {
-    decodeURIComponent(url.username + url.password);
-    return ["", "/"].includes(url.pathname) && !url.search && !url.hash;
-  } catch {
-    return false;
-  }
+  const url = brokerUrl(text, Object.keys(IS_SECURE));
+  return !!url && ["", "/"].includes(url.pathname);
 }
 
 const settings = {
@@ -34,12 +29,7 @@ export const mqttConnection: ConnectionType = {
   options: connectionOptions,
 };
 
-/** The options by which a step names its broker. */
-export const brokerOptions = {
-  connection: z.string().optional().describe("A connection of the project, in place of `url`."),
-  ...settings,
-  url: settings.url.optional().describe(settings.url.description!),
-};
+export const brokerOptions = stepOptionsOf(settings);
 
 export interface Broker {
   readonly hostname: string;
@@ -53,25 +43,16 @@ export interface Broker {
   readonly label: string;
 }
 
-/** The broker that a step names. Its own settings win over its connection's. */
 export function brokerOf(options: z.output<z.ZodObject<typeof brokerOptions>>, context: PrepareContext): Broker {
-  if ((options.connection === undefined) === (options.url === undefined)) {
-    throw context.problem(options.url ? ["url"] : [], 'Give the broker as either "url" or "connection"');
-  }
-  const named = options.connection === undefined
-    ? {}
-    : context.connection(options.connection, ["mqtt"], ["connection"]);
-  const given = { ...named, ...options } as z.output<typeof connectionOptions>;
-  const url = new URL(given.url);
-  const files = options.tls ? withResolvedPaths(options.tls, (path) => context.resolvePath(path)) : given.tls;
-  const tls = files ?? (IS_SECURE[url.protocol] ? {} : undefined);
+  const given = resolveBroker("mqtt", options, context), { url, hostname, username, password } = given;
+  const tls = given.tls ?? (IS_SECURE[url.protocol] ? {} : undefined);
   const port = Number(url.port || (tls ? 8883 : 1883));
   return {
-    hostname: url.hostname.replace(/^\[|\]$/g, ""),
+    hostname,
     port,
     tls,
-    username: given.username || decodeURIComponent(url.username) || undefined,
-    password: given.password || decodeURIComponent(url.password) || undefined,
+    username,
+    password,
     version: given.version && (given.version === "5" ? 5 : 4),
     keepAliveSeconds: (given.keepAlive ?? 30_000) / 1000,
     label: `${url.protocol}//${url.hostname}:${port}`,
