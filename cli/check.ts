@@ -7,7 +7,7 @@ import { counted, ignoreClosedOutput, printLines, tell } from "./terminal.ts";
 export async function check(paths: string[], options: { var?: Assignments }, log: Log): Promise<number> {
   const { files, problems } = await checkPaths(paths.length > 0 ? paths : ["."], { variables: options.var });
   await printLines(problems.map(problemLine)).catch(ignoreClosedOutput);
-  if (files === 0 && problems.length === 0) log("warn", "Found no transformation to check");
+  if (files === 0 && problems.length === 0) log("warn", "Found no transformation or job to check");
   else tell(`Checked ${counted(files, "file")}: ${counted(problems.length, "problem")}`);
   return problems.length > 0 ? 1 : 0;
 }

@@ -1,8 +1,8 @@
 import { Command, CommanderError, Option } from "commander";
 import { LOG_LEVELS, type LogLevel } from "../engine/log.ts";
-import { assignment, FORMATS, port, rowCount, serverUrl, UsageError, windowLength } from "./arguments.ts";
+import { assignment, days, FORMATS, port, rowCount, serverUrl, UsageError, windowLength } from "./arguments.ts";
 import { failureLines } from "./failure.ts";
-import { OutputClosed, stderrLog, tell } from "./terminal.ts";
+import { OutputClosed, printLines, stderrLog, tell } from "./terminal.ts";
 
 /** Runs one command line and gives its exit code. */
 export async function main(args: readonly string[]): Promise<number> {
@@ -21,7 +21,7 @@ export async function main(args: readonly string[]): Promise<number> {
   declareServe(program).action(async (directory, options) => {
     code = await (await import("./serve.ts")).serve(directory, options, log);
   });
-  declareRun(program).action(async (file, options) => {
+  const run = declareRun(program).action(async (file, options) => {
     code = await (await import("./run.ts")).run(file, options, log);
   });
   declareSql(program).action(async (query, options) => {
@@ -30,12 +30,19 @@ export async function main(args: readonly string[]): Promise<number> {
   declareReplay(program).action(async (service, options) => {
     code = await (await import("./replay.ts")).replay(service, options, log);
   });
+  declareMartClean(program).action(async (options) => {
+    code = await (await import("./mart.ts")).cleanMart(options, log);
+  });
   declareCheck(program).action(async (paths, options) => {
     code = await (await import("./check.ts")).check(paths, options, log);
   });
 
   try {
-    await program.parseAsync(args, { from: "user" });
+    await program.parseAsync(args, { from: "user" }).catch(async (error) => {
+      const file = run.args.find((argument) => !argument.startsWith("-"));
+      if (error.code !== "commander.helpDisplayed" || file === undefined) throw error;
+      await printLines(await (await import("./run.ts")).parameterHelp(file));
+    });
     return code;
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
@@ -69,8 +76,8 @@ Examples:
 
 function declareRun(program: Command): Command {
   return program.command("run")
-    .summary("run a transformation once")
-    .description("Run a transformation once. One that reads a stream runs until Ctrl-C.")
+    .summary("run a transformation or job once")
+    .description("Run a transformation or job once. One that reads a stream runs until Ctrl-C.")
     .argument("<file>", "its project is the nearest folder at or above it with a samovar.yaml, else its own folder")
     .addOption(parameterOption())
     .addOption(variableOption())
@@ -83,6 +90,7 @@ function declareRun(program: Command): Command {
       `
 Examples:
   samovar run sales.yaml --param REGION=north
+  samovar run --help nightly.yaml    (lists its parameters)
   samovar run sales.yaml --print totals --format csv > totals.csv`,
     );
 }
@@ -139,6 +147,17 @@ Examples:
   samovar replay readings --dir plant
   samovar replay readings --url http://127.0.0.1:8080`,
     );
+}
+
+function declareMartClean(program: Command): Command {
+  return program.command("mart").description("look after the operations mart").command("clean")
+    .summary("delete old runs and queries")
+    .description("Delete the runs and queries that ended long ago. Runs that are still going stay.")
+    .option("--max-age-days <days>", "how many days to keep (default: mart.maxAgeDays in samovar.yaml)", days)
+    .option("--dir <dir>", "the project folder (default: the current folder)")
+    .addOption(variableOption())
+    .addOption(dataOption())
+    .addHelpText("after", "\nExample:\n  samovar mart clean --max-age-days 30 --dir plant");
 }
 
 function declareCheck(program: Command): Command {

@@ -1,14 +1,21 @@
 import { resolve } from "node:path";
 import { batchOf } from "../engine/batch.ts";
+import type { TransformationDefinition } from "../engine/definition.ts";
+import { quoted } from "../engine/errors.ts";
 import type { RunListener, StepReport } from "../engine/events.ts";
+import type { JobDefinition } from "../engine/jobs/definition.ts";
 import type { Log } from "../engine/log.ts";
+import { DefinitionProblems } from "../engine/problems.ts";
+import { undeclaredParameters } from "../engine/runner/scope.ts";
 import type { Field } from "../engine/types.ts";
 import type { Host } from "../services/host.ts";
+import { type LauncherOptions, ProjectLauncher } from "../services/launcher.ts";
 import { Project } from "../services/project/project.ts";
 import { runOnce } from "../services/run_once.ts";
-import type { Assignments, Format } from "./arguments.ts";
-import { dataFolderOf, openMartOrWarn } from "./data_folder.ts";
+import { type Assignments, type Format, UsageError } from "./arguments.ts";
+import { dataFolderOf, martOf } from "./data_folder.ts";
 import { localUser } from "./local_user.ts";
+import { showProgress } from "./progress.ts";
 import { type ResultWriter, resultWriter } from "./result_writer.ts";
 import { stopSignal } from "./signals.ts";
 import { Table } from "./table.ts";
@@ -22,74 +29,126 @@ export interface RunOptions {
   data?: string;
 }
 
+interface Surroundings {
+  readonly user: string;
+  readonly log: Log;
+  readonly listener: RunListener;
+  readonly signal: AbortSignal;
+}
+
+/** A file that is ready to run. It resolves to whether it finished, and throws if it failed. */
+type Runnable = (surroundings: Surroundings) => Promise<boolean>;
+
 export async function run(path: string, options: RunOptions, log: Log): Promise<number> {
-  const outputClosed = new AbortController();
-  const signal = AbortSignal.any([stopSignal(), outputClosed.signal]);
-  const file = resolve(path);
-  const { param: parameters = {}, var: variables = {} } = options;
-  const project = await Project.around(file, { variables });
+  const signal = stopSignal(), file = resolve(path);
+  const project = await Project.around(file, { variables: options.var });
   const definition = await project.load(file), dataDirectory = dataFolderOf(project.directory, options.data);
+  const isJob = definition.kind === "job";
   await using parts = new AsyncDisposableStack();
+  const mart = parts.use(martOf(project, dataDirectory, log));
   let host: Promise<Host> | undefined;
-  const listener: RunListener = (event) => mart.listener(event);
   const openHost = async (): Promise<Host> => {
     const { Host } = await import("../services/host.ts");
-    return parts.adopt(await Host.open({ project, dataDirectory, log, listener }), (opened) => opened.stop());
+    return parts.adopt(
+      await Host.open({ project, dataDirectory, log, listener: mart.listener, mart }),
+      (opened) => opened.stop(),
+    );
+  };
+  const launching: LauncherOptions = {
+    planQuery: async (...query) => (await (host ??= openHost())).planQuery(...query),
+    mart,
   };
   // A file that cannot run fails here, before a data folder is made for it.
-  const compiled = await project.compile(definition, parameters, {
-    planQuery: async (...query) => (await (host ??= openHost())).planQuery(...query),
+  const runnable = isJob
+    ? await readyJob(project, definition, options, launching)
+    : await readyTransformation(project, definition, options, launching);
+
+  let steps = (): readonly StepReport[] => [];
+  const listener: RunListener = (event) => {
+    mart.listener(event);
+    if (!("run" in event) || event.run.parent || event.run.file !== definition.file) return;
+    if (event.type === "started") steps = event.progress ?? steps;
+    // The last event comes however the run ends.
+    if (event.type === "ended") steps = () => event.outcome.steps;
+  };
+  const progress = showProgress(() => steps(), isJob);
+  const finished = await runnable({ user: localUser(), log, listener, signal }).finally(() => {
+    progress[Symbol.dispose]();
+    tellCounts(isJob ? "entry" : "step", steps());
   });
-  const mart = parts.adopt(
-    await openMartOrWarn(dataDirectory, project.settings.timeZone, log),
-    (opened) => opened.close(),
-  );
+  if (!finished) tell("error: The run was stopped before it finished");
+  return finished ? 0 : 1;
+}
 
-  let writer: ResultWriter | undefined;
-  // From the run's last event, which comes however it ends.
-  let steps: readonly StepReport[] = [];
-  try {
-    const status = await runOnce(compiled, {
-      print: options.print === undefined ? undefined : {
-        step: options.print,
-        begin: (fields) => void (writer = resultWriter(options.format, fields)),
-        rows: (batch) =>
-          writer!.rows(batch).catch((error) => {
-            ignoreClosedOutput(error);
-            outputClosed.abort(error);
-          }),
-      },
-      user: localUser(),
-      log,
-      listener(event): void {
-        listener(event);
-        if (event.type === "ended" && !event.run.parent && event.run.file === definition.file) {
-          steps = event.outcome.steps;
-        }
-      },
-      signal,
-    });
-    if (outputClosed.signal.aborted) return 0;
+async function readyJob(
+  project: Project,
+  job: JobDefinition,
+  { param: parameters, print }: RunOptions,
+  launching: LauncherOptions,
+): Promise<Runnable> {
+  if (print !== undefined) throw new UsageError(`--print shows a step's rows, but ${quoted(job.name)} is a job`);
+  const undeclared = undeclaredParameters(job, parameters);
+  if (undeclared.length > 0) throw new DefinitionProblems(undeclared);
+  await (await import("../services/runs/jobs.ts")).requireSound(project, job);
+  return async (surroundings) => {
+    const launcher = new ProjectLauncher(project, launching);
+    const { success, error } = await launcher.launch(job.file, { ...surroundings, parameters });
+    if (error !== undefined) throw error;
+    return success;
+  };
+}
 
-    // Stopping is how a stream ends. Any other run that is stopped has left work undone.
-    const finished = status === "end" || compiled.steps.some((step) => step.streaming);
-    await (finished ? writer?.end() : writer?.abandon())?.catch(ignoreClosedOutput);
-    tellCounts(steps);
-    if (!finished) tell("error: The run was stopped before it finished");
-    return finished ? 0 : 1;
-  } catch (error) {
-    await writer?.abandon().catch(ignoreClosedOutput);
-    tellCounts(steps);
-    throw error;
-  }
+async function readyTransformation(
+  project: Project,
+  definition: TransformationDefinition,
+  { param, print, format }: RunOptions,
+  launching: LauncherOptions,
+): Promise<Runnable> {
+  const compiled = await project.compile(definition, param, launching);
+  return async (surroundings) => {
+    const outputClosed = new AbortController();
+    let writer: ResultWriter | undefined;
+    try {
+      const status = await runOnce(compiled, {
+        ...surroundings,
+        signal: AbortSignal.any([surroundings.signal, outputClosed.signal]),
+        print: print === undefined ? undefined : {
+          step: print,
+          begin: (fields) => void (writer = resultWriter(format, fields)),
+          rows: (batch) =>
+            writer!.rows(batch).catch((error) => {
+              ignoreClosedOutput(error);
+              outputClosed.abort(error);
+            }),
+        },
+      });
+      // Stopping is how a stream ends. Any other run that is stopped has left work undone.
+      const finished = status === "end" || compiled.steps.some((step) => step.streaming);
+      if (outputClosed.signal.aborted) return true;
+      await (finished ? writer?.end() : writer?.abandon())?.catch(ignoreClosedOutput);
+      return finished;
+    } catch (error) {
+      await writer?.abandon().catch(ignoreClosedOutput);
+      throw error;
+    }
+  };
+}
+
+/** For `run --help FILE`. */
+export async function parameterHelp(path: string): Promise<string[]> {
+  const { name, description, parameters } = await (await Project.around(path)).load(path);
+  const fields = ["parameter", "default", "description"].map((name): Field => ({ name, type: "string" }));
+  const rows = Object.entries(parameters).map(([name, each]) => [name, each.default ?? null, each.description ?? ""]);
+  const table = rows.length > 0 ? new Table(fields).lines([batchOf(fields, rows)]) : ["It has no parameters."];
+  return ["", description ? `${name}: ${description.trim()}` : name, ...table];
 }
 
 const COUNTS = ["input", "read", "written", "output", "rejected", "errors"] as const;
 
-function tellCounts(steps: readonly StepReport[]): void {
+function tellCounts(heading: string, steps: readonly StepReport[]): void {
   if (steps.length === 0) return;
   const fields: Field[] = [
-    { name: "step", type: "string" },
+    { name: heading, type: "string" },
     ...[...COUNTS, "ms"].map((name): Field => ({ name, type: "integer" })),
   ];
   const rows = steps.map((step) => [step.name, ...COUNTS.map((name) => step.counters[name]), Math.round(step.busyMs)]);

@@ -23,6 +23,7 @@ function printableLines(lines: readonly string[]): string {
 
 /** Writes a result to stdout, at the reader's pace. Files and pipes get the exact text. */
 export async function print(text: string): Promise<void> {
+  if (hasStatusLine && Deno.stdout.isTerminal()) setStatusLine("");
   let bytes = encoder.encode(Deno.stdout.isTerminal() ? text.split(/\r?\n/).map(printable).join("\n") : text);
   try {
     while (bytes.length > 0) bytes = bytes.subarray(await Deno.stdout.write(bytes));
@@ -40,9 +41,24 @@ export function ignoreClosedOutput(error: unknown): void {
   if (!(error instanceof OutputClosed)) throw error;
 }
 
+const CLEAR_LINE = "\r\x1b[K";
+let hasStatusLine = false;
+
+/** Shows a line on the terminal that is stderr, until anything else is written. */
+export function setStatusLine(text: string): void {
+  const line = printable(text).slice(0, (Deno.consoleSize().columns || 80) - 1);
+  writeToStderr(line);
+  hasStatusLine = line !== "";
+}
+
 /** Writes lines to stderr. */
 export function tell(...lines: string[]): void {
-  let bytes = encoder.encode(printableLines(lines));
+  writeToStderr(printableLines(lines));
+}
+
+function writeToStderr(text: string): void {
+  let bytes = encoder.encode((hasStatusLine ? CLEAR_LINE : "") + text);
+  hasStatusLine = false;
   try {
     while (bytes.length > 0) bytes = bytes.subarray(Deno.stderr.writeSync(bytes));
   } catch {

@@ -5,6 +5,8 @@ import { environmentValues } from "./variables.ts";
 function spellings(): string[] {
   return [...environmentValues].flatMap((value) => [
     value,
+    // A program's output is logged line by line.
+    ...value.split(/[\r\n]+/).filter((line) => line.length > 5),
     value.replaceAll("'", "''"),
     JSON.stringify(value).slice(1, -1),
     encodeURIComponent(value.toWellFormed()),

@@ -9,6 +9,7 @@ import type { HonoEnvironment, ServerContext } from "./context.ts";
 import { failureOf } from "./errors.ts";
 import { LIMITS } from "./limits.ts";
 import { readBody, readRequest, signInRequest, testRequest } from "./requests.ts";
+import { runRoutes } from "./run_routes.ts";
 import { answerSql, hangUpOf } from "./sql_route.ts";
 
 export function createApp(context: ServerContext, links: SignInLinks): Hono<HonoEnvironment> {
@@ -59,6 +60,7 @@ export function createApp(context: ServerContext, links: SignInLinks): Hono<Hono
     );
     return c.json({ accepted });
   });
+  app.route("/api/runs", runRoutes(services.runs));
   app.post("/api/sql", (c) => answerSql(c, context));
   app.get("/api/live", () => {
     throw new SamovarError("invalid_request", "/api/live is a WebSocket; connect with a WebSocket client");

@@ -5,6 +5,7 @@ import { didYouMean, quoted, SamovarError } from "../engine/errors.ts";
 import { LOG_LEVELS } from "../engine/log.ts";
 import type { SignInRequest, SqlRequest } from "../wire/http.ts";
 import type { ClientFrame, WindowJson } from "../wire/live.ts";
+import type { StartRunRequest } from "../wire/runs.ts";
 import type { TestRequest } from "../wire/test_report.ts";
 import type { ParametersJson } from "../wire/values.ts";
 import { RequestTooLarge } from "./errors.ts";
@@ -53,6 +54,16 @@ export const testRequest: z.ZodType<TestRequest> = exactly({
   logLevel: z.enum(LOG_LEVELS).optional(),
   preview: z.boolean().optional(),
 });
+
+export const startRunRequest = exactly({
+  name: z.string().optional(),
+  file: z.string().optional(),
+  parameters: parameters.refine((values) => !Array.isArray(values), "expected an object").optional(),
+  wait: z.boolean().optional(),
+}).refine(
+  ({ name, file }) => (name === undefined) !== (file === undefined),
+  'send either "name" or "file"',
+) as z.ZodType<StartRunRequest>;
 
 export const signInRequest: z.ZodType<SignInRequest> = z.union(
   [exactly({ username: z.string(), password: z.string() }), exactly({ link: z.string() })],

@@ -2,6 +2,7 @@ import type { Batch } from "../engine/batch.ts";
 import type { Field } from "../engine/types.ts";
 import type { QueryStats, ReplayResponse, ServiceJson, SqlRequest } from "../wire/http.ts";
 import type { SubscribeFrame } from "../wire/live.ts";
+import type { RunAction, RunDetailJson, RunLogResponse, RunsResponse, StartRunRequest } from "../wire/runs.ts";
 import type { TestReport, TestRequest } from "../wire/test_report.ts";
 import type { IngestRequest } from "../streaming/http/ingest.ts";
 import type { Viewer } from "../streaming/viewer.ts";
@@ -30,8 +31,20 @@ export interface Subscription {
   watch(viewer: Viewer): () => void;
 }
 
+/** The jobs, transformations and streams that the server runs. */
+export interface Runs {
+  list(caller: Caller): RunsResponse;
+  describe(id: string, caller: Caller): RunDetailJson;
+  /** The lines after the first `after`, for which it may wait a little. */
+  log(id: string, after: number, caller: Caller): Promise<RunLogResponse>;
+  start(request: StartRunRequest, caller: Caller): Promise<RunDetailJson>;
+  /** A stop resolves once the run has ended. */
+  control(id: string, action: RunAction, caller: Caller): Promise<RunDetailJson>;
+}
+
 /** What every door calls. Access is checked here and nowhere else. Faults are thrown as `SamovarError`. */
 export interface Services {
+  readonly runs: Runs;
   list(caller: Caller): ServiceJson[];
   query(request: SqlRequest, caller: Caller, signal?: AbortSignal): Promise<QueryResult>;
   subscribe(request: SubscribeRequest, caller: Caller): Promise<Subscription>;

@@ -2,7 +2,8 @@ import { resolve, sep } from "node:path";
 import { SamovarError } from "../engine/errors.ts";
 import { problemsOf } from "../engine/problems.ts";
 import { SETTINGS_FILE } from "./project/files.ts";
-import { Project, type ProjectOptions } from "./project/project.ts";
+import { type Definition, Project, type ProjectOptions } from "./project/project.ts";
+import { checkJobUnit, jobsOf } from "./runs/jobs.ts";
 import { distinctProblems, UnitChecker, unitsOf } from "./units.ts";
 
 export interface CheckResult {
@@ -25,17 +26,36 @@ export async function checkPaths(paths: readonly string[], options: ProjectOptio
     const settingsFile = resolve(project.directory, SETTINGS_FILE);
     const asked = (file = path): boolean => file === path || file.startsWith(path.replace(/[\\/]?$/, sep));
     // The whole project, so that a child is checked with its parent's fields, and names against the other files'.
-    const all = (await unitsOf(project)).problems;
+    const all = [...(await unitsOf(project)).problems, ...(await jobsOf(project)).problems];
     const found = all.filter(({ place }) => asked(place?.file) || place?.file === settingsFile);
     const checker = new UnitChecker(project);
     const named = info.isDirectory || path === settingsFile ? [] : [path];
-    for (const file of new Set([...named, ...project.transformations.map(({ file }) => file).filter(asked)])) {
+    for (
+      const file of new Set([
+        ...named,
+        ...[...project.transformations, ...project.jobs].map(({ file }) => file).filter(asked),
+      ])
+    ) {
       files.add(file);
       // By itself as well, for the problems of its children in other folders.
-      found.push(...await project.load(file).then(async (read) => (await checker.check(read)).problems, problemsOf));
+      found.push(...await project.load(file).then((read) => problemsIn(read, project, checker)).catch(problemsOf));
     }
     for (const { place } of found) if (place?.file) files.add(place.file);
     problems.push(...found);
   }
   return { files: files.size, problems: distinctProblems(problems) };
+}
+
+/** Of a job, also those of the files that it runs. */
+async function problemsIn(first: Definition, project: Project, checker: UnitChecker): Promise<SamovarError[]> {
+  const problems: SamovarError[] = [], definitions = new Set([first]);
+  for (const definition of definitions) {
+    if (definition.kind === "transformation") problems.push(...(await checker.check(definition)).problems);
+    else if (!project.settingsBroken) {
+      const checked = await checkJobUnit(project, definition);
+      problems.push(...checked.problems);
+      for (const child of checked.children) definitions.add(child);
+    }
+  }
+  return problems;
 }

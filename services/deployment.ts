@@ -52,6 +52,10 @@ export class Deployment {
     });
   }
 
+  streamOf(file: string): LiveUnit | undefined {
+    return this.#deployed.get(file)?.live;
+  }
+
   rejects(caller: Caller): ListedReject[] {
     return [...this.#deployed.values()].flatMap(({ unit, services, live }) => {
       const readable = services.filter((service) => mayRead(caller, service)).map(({ spec }) => spec.name);

@@ -4,6 +4,7 @@ import type { RunListener } from "../engine/events.ts";
 import type { Log } from "../engine/log.ts";
 import type { ProjectQuery } from "../engine/step.ts";
 import type { Variables } from "../engine/variables.ts";
+import type { Mart } from "../mart/mod.ts";
 import { ingest, type IngestRequest } from "../streaming/http/ingest.ts";
 import type { Claimant } from "../streaming/intake/doors.ts";
 import { type EmbeddedBroker, startBroker } from "../streaming/mqtt/embedded_broker.ts";
@@ -13,16 +14,20 @@ import type { TestReport, TestRequest } from "../wire/test_report.ts";
 import type { Caller, QueryResult, Services, SubscribeRequest, Subscription } from "./api.ts";
 import { claimsOf } from "./claims.ts";
 import { Deployment } from "./deployment.ts";
+import { ProjectLauncher } from "./launcher.ts";
+import { martTables, mayReadMart } from "./mart_tables.ts";
 import type { Project } from "./project/project.ts";
 import { watchProject } from "./project/watch.ts";
 import { Governor } from "./query/governor.ts";
 import { Queries } from "./query/queries.ts";
 import { testService } from "./query/test_report.ts";
 import { ServiceCache } from "./regular/cache.ts";
+import { RunRegistry } from "./runs/registry.ts";
+import { RunService } from "./runs/run_service.ts";
 import { StreamData } from "./stream_data.ts";
 import { systemTables } from "./system_tables.ts";
 import { isAdmin, mayRead, type Service, type Tables } from "./tables.ts";
-import { type Unit, unitsOf } from "./units.ts";
+import { distinctProblems, type Unit, unitsOf } from "./units.ts";
 
 const UPKEEP_MS = 2000;
 const TIDY_MS = 60_000;
@@ -35,16 +40,20 @@ export interface HostOptions {
   readonly log: Log;
   readonly listener: RunListener;
   readonly clock?: Clock;
+  /** For `mart.*`, the record of queries, and the job entry `mart-clean`. */
+  readonly mart?: Mart;
 }
 
 /** A project's services, for every door to query. */
 export class Host implements Services {
+  readonly runs: RunService;
   readonly #options: HostOptions;
   readonly #clock: SteadyClock;
   readonly #governor: Governor;
   readonly #cache: ServiceCache;
   readonly #queries: Queries;
   readonly #deployment: Deployment;
+  readonly #martTables: Tables;
   readonly #stopped = new AbortController();
   #project: Project;
   #data?: StreamData;
@@ -61,8 +70,26 @@ export class Host implements Services {
     const governor = this.#governor = new Governor(clock, limits);
     const cache = this.#cache = new ServiceCache(clock, limits.cacheSize);
     const tablesFor = (caller: Caller): Tables => this.#tablesFor(caller);
-    const queries = this.#queries = new Queries({ clock, governor, tablesFor, timeZone: () => this.#timeZone });
-    this.#deployment = new Deployment({ ...options, clock, governor, cache, queries });
+    const queries = this.#queries = new Queries({
+      clock,
+      governor,
+      tablesFor,
+      timeZone: () => this.#timeZone,
+      onQuery: (report) => options.mart?.recordQuery(report),
+    });
+    const wall = options.clock ?? systemClock;
+    const registry = new RunRegistry({ ...options, clock: wall }, options.project.directory);
+    const planQuery = this.planQuery.bind(this);
+    this.runs = new RunService({
+      clock: wall,
+      log: options.log,
+      registry,
+      currentProject: () => this.#takeEdits().then(() => this.#project),
+      launcherOf: (project) => new ProjectLauncher(project, { planQuery, mart: options.mart }),
+      streamOf: (file) => this.#deployment.streamOf(file),
+    });
+    this.#deployment = new Deployment({ ...options, clock, governor, cache, registry, queries });
+    this.#martTables = martTables(options.mart);
     this.#options = options;
     this.#project = options.project;
   }
@@ -91,12 +118,13 @@ export class Host implements Services {
     const starting = this.#deployment.serve(data);
     await Promise.race([starting, sleep(this.#clock, FIRST_LOOK_MS, signal)]);
     await this.#tidy(log);
+    this.runs.serve();
     this.#keepUp();
   }
 
   async stop(): Promise<void> {
     this.#stopped.abort();
-    await this.#changing;
+    await Promise.all([this.#changing, this.runs.stop()]);
     await this.#deployment.stop();
     await this.#broker?.running?.close();
     await this.#data?.[Symbol.asyncDispose]();
@@ -110,8 +138,8 @@ export class Host implements Services {
     return this.#queries.run(request, caller, { signal });
   }
 
-  async subscribe(request: SubscribeRequest, caller: Caller): Promise<Subscription> {
-    return await (await this.#queries.windowed(request, caller)).subscribe(request.after);
+  subscribe(request: SubscribeRequest, caller: Caller): Promise<Subscription> {
+    return this.#queries.subscribe(request, caller);
   }
 
   clearCache(name: string, caller: Caller): void {
@@ -129,7 +157,7 @@ export class Host implements Services {
   async replay(name: string, caller: Caller): Promise<ReplayResponse> {
     if (!isAdmin(caller)) throw new SamovarError("forbidden", "A replay needs the role admin");
     // An edit that was saved just now is probably the fix that this replay is for.
-    await (this.#changing = this.#changing.then(() => this.#reload()).catch(() => {}));
+    await this.#takeEdits();
     return await this.#deployment.replay(name);
   }
 
@@ -170,7 +198,11 @@ export class Host implements Services {
     const { units, problems } = await unitsOf(this.#project, this.#deployment.units);
     // A consumer's messages wait for it from before it starts, and until it is gone for good.
     await this.#claimDoors(units, { only: false });
-    this.#problems = [...problems, ...await this.#deployment.apply(units)];
+    this.#problems = distinctProblems([
+      ...problems,
+      ...await this.#deployment.apply(units),
+      ...await this.runs.load(this.#project),
+    ]);
     await this.#claimDoors(this.#deployment.units, { only: true });
   }
 
@@ -187,6 +219,10 @@ export class Host implements Services {
       }
     }
     data.doors.claim(claimants, options);
+  }
+
+  #takeEdits(): Promise<void> {
+    return this.#changing = this.#changing.then(() => this.#reload()).catch(() => {});
   }
 
   async #reload(): Promise<void> {

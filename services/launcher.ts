@@ -3,7 +3,7 @@ import { type Batch, batchBytes } from "../engine/batch.ts";
 import { systemClock } from "../engine/clock.ts";
 import type { TransformationDefinition } from "../engine/definition.ts";
 import { describeError, quoted, SamovarError } from "../engine/errors.ts";
-import { addCounters, type Run, type StepReport, zeroCounters } from "../engine/events.ts";
+import { addCounters, type StepReport, zeroCounters } from "../engine/events.ts";
 import type { JobHost } from "../engine/jobs/entry.ts";
 import { runJob } from "../engine/jobs/run_job.ts";
 import type { Log } from "../engine/log.ts";
@@ -29,17 +29,17 @@ import { undeclaredParameters } from "../engine/runner/scope.ts";
 import { withoutSecrets } from "../engine/secrets.ts";
 import { ENTRY_TYPES } from "../steps/entries/mod.ts";
 import type { Definition, Project } from "./project/project.ts";
+import { enterBelow, recursionAround } from "./recursion.ts";
 import { watchPauses } from "./run_recorded.ts";
 
-const MAX_DEPTH = 100;
 const MAX_LOG_TEXT = 10_000;
 
-export interface LauncherOptions extends Pick<Environment, "planQuery">, Pick<JobHost, "mart"> {}
+export interface LauncherOptions extends Pick<Environment, "planQuery">, Pick<JobHost, "mart"> {
+  /** Told of each child's file that is used. */
+  loaded?(child: Definition): void;
+}
 
 type Outcome = Omit<RunResult, "logText" | "runId" | "ms">;
-
-/** By root run. No run below it may pass over this as a child's failure, or runs that branch would never end. */
-const recursions = new WeakMap<Run, SamovarError>();
 
 /** Runs a project's transformations and jobs. */
 export class ProjectLauncher implements Launcher {
@@ -54,13 +54,15 @@ export class ProjectLauncher implements Launcher {
       timeZone,
       variable,
       mart: options.mart,
+      provides: project.provides,
       load: (file) => project.load(file),
       compile: (definition, given) => project.compile(definition, {}, { ...options, ...given, launcher: this }),
     };
   }
 
   async launch(file: string, options: LaunchOptions): Promise<RunResult> {
-    const { parent } = options, root = parent && rootOf(parent.run, file);
+    const { parent } = options;
+    using _entered = parent && enterBelow(parent.run, file);
     const clock = options.clock ?? parent?.clock ?? systemClock, startedAt = clock.elapsed();
     const listener = options.listener ?? parent?.listener ?? (() => {});
     const signal = options.signal ?? parent?.signal ?? new AbortController().signal;
@@ -75,6 +77,7 @@ export class ProjectLauncher implements Launcher {
     await (control.gate(signal) ?? pause());
     try {
       const definition = await this.project.load(file), user = options.user ?? parent?.run.user ?? "";
+      this.options.loaded?.(definition);
       recorded = startRun({ definition }, { user, parent: parent?.run, clock, listener });
       using _watching = watchPauses(control, recorded);
       const variables = this.#variablesOf(definition, options), memory = options.memory ?? parent?.memory;
@@ -87,7 +90,7 @@ export class ProjectLauncher implements Launcher {
       outcome = failed(error, []);
     }
 
-    const recursion = recursions.get((root ?? recorded?.run)!), stopped = !outcome.success && signal.aborted;
+    const recursion = recorded && recursionAround(recorded.run), stopped = !outcome.success && signal.aborted;
     const error = recursion ?? (stopped ? undefined : outcome.error), success = outcome.success && !recursion;
     if (error !== undefined) keep(withoutSecrets(problemLines(error)).slice(0, MAX_LOG_TEXT / 2));
     recorded?.end(success ? "end" : error === undefined ? "stop" : "error", outcome.steps ?? [], error);
@@ -163,21 +166,6 @@ export class ProjectLauncher implements Launcher {
       steps,
     };
   }
-}
-
-/** The top of the runs that lead to this one. @throws SamovarError if files run each other without end. */
-function rootOf(run: Run, file: string): Run {
-  const lineage = [run];
-  for (const { parent } of lineage) if (parent) lineage.push(parent);
-  const root = lineage.at(-1)!;
-  if (lineage.length >= MAX_DEPTH && !recursions.has(root)) {
-    const files = lineage.map((each) => each.file);
-    const loop = [...files.slice(0, files.indexOf(file) + 1 || 3).reverse(), file].map((each) => basename(each));
-    const message = `Endless recursion: ${loop.join(" runs ")}, and runs are nested more than ${MAX_DEPTH} deep`;
-    recursions.set(root, new SamovarError("limit_exceeded", message));
-  }
-  if (recursions.has(root)) throw recursions.get(root);
-  return root;
 }
 
 function totalOf(steps: readonly StepReport[]): Outcome["counters"] {

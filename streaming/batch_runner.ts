@@ -1,7 +1,7 @@
 import type { Batch } from "../engine/batch.ts";
 import type { Clock } from "../engine/clock.ts";
 import { isDataError } from "../engine/errors.ts";
-import { type RunListener, type RunOutcome, type StepReport, zeroCounters } from "../engine/events.ts";
+import { type Counters, type RunListener, type RunOutcome, type StepReport, zeroCounters } from "../engine/events.ts";
 import type { Log } from "../engine/log.ts";
 import { contextOf, type RunContext } from "../engine/runner/context.ts";
 import { addReports, type RecordedRun, startRun } from "../engine/runner/recorded.ts";
@@ -64,20 +64,21 @@ export interface BatchRunnerOptions {
   readonly watched: ReadonlySet<string>;
 }
 
-interface Tally {
-  readonly recorded: RecordedRun;
+/** What a transformation keeps from one batch to the next. */
+interface Memory {
   readonly state: StreamState;
   context?: RunContext;
-  steps: readonly StepReport[];
   /** Of a child: resolves when all the batches that have begun are done. */
   turn?: Promise<void>;
 }
 
 /**
  * Runs a streaming transformation's steps on one batch at a time. Nothing is published from here, so a batch that
- * fails can simply run again. The whole stream is recorded as one run, and so are all the batches of each child.
+ * fails can simply run again. The whole stream is recorded as one run, and each try of a child as another.
  */
 export class BatchRunner {
+  /** The stream's own run. */
+  readonly recorded: RecordedRun;
   /** The stream's time at which a step wants a run even without rows. At first only a run can tell. */
   wakeAt: number;
   /** The steps that may ask for that, and those after them. */
@@ -89,10 +90,14 @@ export class BatchRunner {
   readonly #laterSteps: ReadonlySet<string>;
   readonly #tableSteps: ReadonlySet<string>;
   #tables?: RunOptions["held"];
-  readonly #own: Tally;
-  readonly #children = new Map<SourceStep, Tally>();
+  readonly #own: Memory;
+  readonly #children = new Map<SourceStep, Memory>();
+  /** The totals of the runs that succeeded, and the progress of those that go on. */
+  #steps: readonly StepReport[] = [];
+  readonly #running = new Set<() => readonly StepReport[]>();
 
-  constructor(compiled: CompiledTransformation, options: BatchRunnerOptions) {
+  /** `waiting` tells how many of a source's messages are not done yet. */
+  constructor(compiled: CompiledTransformation, options: BatchRunnerOptions, waiting: (source: SourceStep) => number) {
     this.#compiled = compiled;
     this.#options = options;
     this.#sources = sourcesOf(compiled);
@@ -103,16 +108,14 @@ export class BatchRunner {
     }
     this.wakeAt = this.#wokenSteps.size ? -Infinity : Infinity;
     this.#tableSteps = tableStepsOf(compiled);
-    this.#own = { recorded: startRun(compiled, options), state: new Map(), steps: [] };
+    this.recorded = startRun(compiled, options);
+    this.recorded.watch(() => this.#progress(waiting));
+    this.#own = { state: new Map(), context: contextOf(compiled, this.recorded.run, options) };
     for (const source of this.#sources) {
       const child = source.prepared.endless.child?.transformation;
-      if (child) this.#children.set(source, { recorded: this.#startChildRun(child), state: new Map(), steps: [] });
+      const context = child && contextOf(child, this.recorded.run, options, this.#own.context);
+      if (child) this.#children.set(source, { state: new Map(), context });
     }
-  }
-
-  /** The stream's own run. */
-  get recorded(): RecordedRun {
-    return this.#own.recorded;
   }
 
   /** Whether a step on the stream joins rows that end, so that `readTables` must come before any other work. */
@@ -124,10 +127,10 @@ export class BatchRunner {
   restore(remembered: readonly Remembered[]): void {
     for (const [key, value] of remembered) {
       const [source, step, name] = JSON.parse(key);
-      const tally = source === null
+      const memory = source === null
         ? this.#own
         : this.#children.get(this.#sources.find((each) => each.name === source)!);
-      tally?.state.set(step, (tally.state.get(step) ?? new Map()).set(name, value));
+      memory?.state.set(step, (memory.state.get(step) ?? new Map()).set(name, value));
     }
   }
 
@@ -151,7 +154,7 @@ export class BatchRunner {
       (batch: Batch) => publish({ rows: new Map([[step, [batch]]]), rejects: [] }),
     ]));
     const onRejected = (rows: RejectedRows): void => void publish({ rows: new Map(), rejects: this.#listed(rows) });
-    await this.#run(this.#compiled, this.#own, { only, sinks, onRejected, signal, held: this.#tables });
+    await this.#runOwn({ only, sinks, onRejected, signal, held: this.#tables });
   }
 
   /**
@@ -162,12 +165,12 @@ export class BatchRunner {
     const { source, batch: messages } = original;
     if (messages.length === 0) return () => Promise.resolve({ rows: new Map(), rejects: [] });
     const batch = { ...messages, messages: numbered(messages.length) };
-    const tally = this.#children.get(source);
-    if (!tally) return () => Promise.resolve({ rows: new Map([[source.name, [batch]]]), rejects: [] });
-    const { turn } = tally, done = Promise.withResolvers<void>();
-    tally.turn = turn?.then(() => done.promise) ?? done.promise;
+    const memory = this.#children.get(source);
+    if (!memory) return () => Promise.resolve({ rows: new Map([[source.name, [batch]]]), rejects: [] });
+    const { turn } = memory, done = Promise.withResolvers<void>();
+    memory.turn = turn?.then(() => done.promise) ?? done.promise;
     return async (signal) => {
-      const output = await this.#runChild({ ...original, batch }, new StateDraft(tally.state, turn), signal);
+      const output = await this.#runChild({ ...original, batch }, new StateDraft(memory.state, turn), signal);
       done.resolve();
       return output;
     };
@@ -177,8 +180,18 @@ export class BatchRunner {
     const { source, batch } = original;
     const { fields } = source.prepared.endless, child = source.prepared.endless.child!;
     const rows: Batch[] = [], rejects: Reject[] = [];
+    const recorded = startRun(child.transformation, {
+      ...this.#options,
+      parent: this.recorded.run,
+      subject: subjectOf(original),
+    });
+    const { context } = this.#children.get(source)!;
+    let steps: readonly StepReport[] = [];
     try {
-      await this.#run(child.transformation, this.#children.get(source)!, {
+      await this.#run(child.transformation, {
+        context: context && { ...context, run: recorded.run },
+        onStart: recorded.watch,
+        onEnd: (reports) => steps = reports,
         signal,
         state,
         moment: { ...original.moment, wakeAt() {} },
@@ -187,11 +200,12 @@ export class BatchRunner {
         onRejected: (rejected) =>
           this.#listed(rejected, original, source.name).forEach((reject) => rejects.push(reject)),
       });
+      recorded.end("end", steps);
       return { rows: new Map([[source.name, rows]]), rejects, remembered: rememberedBy(state, source.name) };
     } catch (error) {
-      if (!(error instanceof StepFailure)) throw error;
-      this.#startChildRun(child.transformation).end("error", error.steps, error);
-      if (!isDataError(error.cause)) throw error;
+      if (signal.aborted && !(error instanceof StepFailure)) recorded.end("stop", steps);
+      else recorded.end("error", steps, error);
+      if (!(error instanceof StepFailure) || !isDataError(error.cause)) throw error;
       // No one row is at fault (a sum overflowed, say), and trying again would stop the stream for good.
       const reasons = new Array<string>(batch.length).fill(`Its batch failed: ${error.cause.message}`);
       return {
@@ -224,23 +238,28 @@ export class BatchRunner {
     };
   }
 
-  count({ name, type }: SourceStep, counts: { input: number; rejected?: number }): void {
-    const report = { name, type, counters: { ...zeroCounters(), ...counts }, startMs: 0, endMs: 0, busyMs: 0 };
-    this.#own.steps = addReports(this.#own.steps, [report]);
+  count(source: SourceStep, counts: { input: number; rejected?: number }): void {
+    this.#steps = addReports(this.#steps, [reportOf(source, counts)]);
   }
 
   /** Closes what the steps opened and records the end. Returns the totals of the transformation's own steps. */
   async end(status: RunOutcome["status"], error?: unknown): Promise<readonly StepReport[]> {
-    for (const { recorded, steps } of this.#children.values()) {
-      recorded.end(status === "error" ? "stop" : status, steps);
-    }
-    this.#own.recorded.end(status, this.#own.steps, error);
+    this.recorded.end(status, this.#steps, error);
     await this.#resources[Symbol.asyncDispose]();
-    return this.#own.steps;
+    return this.#steps;
   }
 
-  #startChildRun(child: CompiledTransformation): RecordedRun {
-    return startRun(child, { ...this.#options, parent: this.#own.recorded.run });
+  /** A batch counts once it is done, because one that fails runs again. */
+  #progress(waiting: (source: SourceStep) => number): StepReport[] {
+    const now = [
+      ...this.#sources.map((source) => ({ ...source, buffers: { input: waiting(source), output: 0 } })),
+      ...[...this.#running].flatMap((progress) => progress()),
+    ];
+    const reports = [...Map.groupBy(now, ({ name }) => name).values()].map((each) => {
+      const sum = (side: "input" | "output"): number => each.reduce((rows, { buffers }) => rows + buffers![side], 0);
+      return { ...reportOf(each[0]), buffers: { input: sum("input"), output: sum("output") } };
+    });
+    return addReports(this.#steps, reports);
   }
 
   async #collect(
@@ -250,7 +269,7 @@ export class BatchRunner {
   ): Promise<BatchOutput> {
     const rows = new Map([...watched].map((step) => [step, [] as Batch[]]));
     const rejects: Reject[] = [];
-    await this.#run(this.#compiled, this.#own, {
+    await this.#runOwn({
       ...options,
       sinks: new Map([...rows].map(([step, batches]) => [step, (batch) => void batches.push(batch)])),
       onRejected: (rejected) => this.#listed(rejected, original).forEach((reject) => rejects.push(reject)),
@@ -258,13 +277,22 @@ export class BatchRunner {
     return { rows, rejects };
   }
 
-  async #run(compiled: CompiledTransformation, tally: Tally, options: Partial<RunOptions>): Promise<void> {
+  async #runOwn(options: Partial<RunOptions>): Promise<void> {
+    let progress = (): readonly StepReport[] => [];
+    const onStart: RunOptions["onStart"] = (reports) => this.#running.add(progress = reports);
+    try {
+      const steps = await this.#run(this.#compiled, { context: this.#own.context, onStart, ...options });
+      this.#steps = addReports(this.#steps, steps);
+    } finally {
+      this.#running.delete(progress);
+    }
+  }
+
+  async #run(compiled: CompiledTransformation, options: Partial<RunOptions>): Promise<readonly StepReport[]> {
     const { clock, log } = this.#options;
-    const own = this.#own.context ??= contextOf(this.#compiled, this.#own.recorded.run, this.#options);
-    const context = tally.context ??= contextOf(compiled, tally.recorded.run, this.#options, own);
-    const steps = await runTransformation(compiled, { clock, log, context, resources: this.#resources, ...options });
+    const steps = await runTransformation(compiled, { clock, log, resources: this.#resources, ...options });
     options.state?.commit();
-    tally.steps = addReports(tally.steps, steps);
+    return steps;
   }
 
   #listed({ step, fields, rows, reasons }: RejectedRows, original?: Original, lostAt: string = step): Reject[] {
@@ -277,6 +305,15 @@ export class BatchRunner {
       return { step, lostAt, reason, at, ...listing(prepared.endless.fields, batch, message, { name, id }) };
     });
   }
+}
+
+function reportOf({ name, type }: { name: string; type: string }, counts: Partial<Counters> = {}): StepReport {
+  return { name, type, counters: { ...zeroCounters(), ...counts }, startMs: 0, endMs: 0, busyMs: 0 };
+}
+
+function subjectOf({ source, batch, firstNumber, moment }: Original): string {
+  const rows = `${firstNumber + 1} to ${firstNumber + batch.length}`;
+  return `Rows ${rows} of step ${source.name}, at ${new Date(moment.time).toISOString()}`;
 }
 
 let numbers = new Int32Array(0);

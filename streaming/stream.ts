@@ -107,6 +107,7 @@ export class Stream {
   #timer?: { readonly at: number; cancel(): void };
   #nextTick = 0;
   #pumping = false;
+  #paused = false;
   #onProgress?: () => void;
 
   constructor(compiled: CompiledTransformation, options: StreamOptions) {
@@ -114,7 +115,11 @@ export class Stream {
     const troubles = this.#troubles = new Troubles(clock, log), fail = (error: unknown): void => this.#fail(error);
     this.#options = options;
     this.#lastArrival = options.notBefore ?? -Infinity;
-    this.#runner = new BatchRunner(compiled, options);
+    this.#runner = new BatchRunner(
+      compiled,
+      options,
+      (step) => this.#sources.find((source) => source.step === step)?.spool?.unfinished ?? 0,
+    );
     this.#sources = sourcesOf(compiled).map((step) =>
       new Source(step, {
         ...options,
@@ -146,6 +151,7 @@ export class Stream {
     }
     if (this.#stopping) return { status: "stopped" };
     const { reason } = this.#troubles;
+    if (this.#paused) return { status: "paused", reason: reason ?? "Messages are spooled until it is resumed" };
     if (reason) return { status: "degraded", reason };
     return {
       status: this.#phase === "flowing" && this.#sources.every(({ reported }) => reported) ? "running" : "starting",
@@ -180,6 +186,14 @@ export class Stream {
   horizon(): number {
     if (this.#phase === "loading") return this.#lastArrival;
     return this.#committer.oldestArrival ?? this.#arrivalNow();
+  }
+
+  /** While paused it starts no batch, and its sources go on filling the spool. */
+  setPaused(paused: boolean): void {
+    if (this.#stopping || paused === this.#paused) return;
+    this.#paused = paused;
+    this.#runner.recorded[paused ? "paused" : "resumed"]();
+    this.#pump();
   }
 
   /** Spools messages again for the source step of this name, in one transaction with `writes`. */
@@ -258,7 +272,7 @@ export class Stream {
 
   #canStart(): boolean {
     return this.#phase === "flowing" && this.#running.length < this.#concurrent && !this.#committer.isFull &&
-      !this.#givingUp.signal.aborted;
+      !this.#paused && !this.#givingUp.signal.aborted;
   }
 
   /** The source with the earliest closed batch, unless another may yet close an earlier one. */
@@ -332,12 +346,13 @@ export class Stream {
     const flushes = ({ step }: Source): boolean =>
       !store.durable || !returns(step.name) || step.prepared.endless.batch?.duration !== 0;
     this.#flushes = flushes;
+    const isSafeInSpool = store.durable && this.#sources.every(({ step }) => returns(step.name));
+    this.#paused &&= isSafeInSpool;
     const unfinished = (): number => this.#sources.reduce((sum, { spool }) => sum + (spool?.unfinished ?? 0), 0);
     const isDone = (): boolean =>
       this.#givingUp.signal.aborted || this.#phase === "loading" ||
       // What is stuck is safe in the spool, so there is no point in waiting for it.
-      (store.durable && this.#troubles.retrying && this.#running.length > 0 &&
-        this.#sources.every(({ step }) => returns(step.name))) ||
+      (isSafeInSpool && (this.#running.length > 0 ? this.#troubles.retrying : this.#paused)) ||
       (!this.#running.length &&
         this.#sources.every((source) => !source.peek(clock.now(), flushes(source)) && !source.waiting));
     for (this.#pump(); !isDone();) await new Promise<void>((resolve) => this.#onProgress = resolve);

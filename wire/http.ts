@@ -25,7 +25,7 @@ export interface ErrorResponse {
   error: ErrorJson;
 }
 
-export type ServiceStatus = "ready" | "starting" | "running" | "degraded" | "stopped" | "failed";
+export type ServiceStatus = "ready" | "starting" | "running" | "paused" | "degraded" | "stopped" | "failed";
 
 export interface ServiceJson {
   name: string;

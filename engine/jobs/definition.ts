@@ -1,4 +1,5 @@
 import type { Locate, ParameterDefinition } from "../definition.ts";
+import type { Logging } from "../events.ts";
 
 export const HOP_CONDITIONS = ["success", "failure", "always"] as const;
 
@@ -11,6 +12,7 @@ export interface JobDefinition {
   readonly file: string;
   /** A hash of the file's text. */
   readonly revision: string;
+  readonly logging?: Partial<Logging>;
   readonly parameters: Readonly<Record<string, ParameterDefinition>>;
   /** A cron expression. */
   readonly schedule?: string;

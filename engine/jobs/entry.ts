@@ -75,11 +75,13 @@ export interface JobHost {
   readonly entryTypes: readonly EntryType[];
   readonly timeZone: string;
   readonly mart?: {
-    /** Removes the records older than this, and tells of how many runs. */
-    clean(maxAgeDays: number): Promise<number>;
+    /** Removes the records older than this, and tells how many. */
+    clean(maxAgeDays: number): Promise<{ readonly runs: number; readonly queries: number }>;
   };
   /** `--var`, the project's variables and the environment. */
   readonly variable: Variables;
+  /** Whether a run above or before one of this file may give the variable. */
+  provides(file: string, name: string): boolean;
   load(file: string): Promise<JobDefinition | TransformationDefinition>;
   compile(
     definition: TransformationDefinition,

@@ -5,6 +5,7 @@ import { mapChecked } from "../problems.ts";
 import { NO_ROWS, type RunContext, type RunResult } from "../runner/context.ts";
 import { addReports } from "../runner/recorded.ts";
 import { withoutSecrets } from "../secrets.ts";
+import { sameFields } from "../types.ts";
 import type { JobDefinition } from "./definition.ts";
 import type { EntryType, JobHost, Results } from "./entry.ts";
 import { typeOf } from "./entry_options.ts";
@@ -103,6 +104,9 @@ class JobRun {
     }
 
     const input = withResults({ rows: NO_ROWS, files: [], exitStatus: 0 }, merged(loads));
+    if (loads.some(({ rows }) => rows.fields.length > 0 && !sameFields(rows.fields, input.rows.fields))) {
+      log("warn", `${name}: Its branches give result rows with different fields, so only the first's go on`);
+    }
     const counters = zeroCounters(), startedAt = clock.now(), startMs = clock.elapsed() - this.#startedAt;
     const report = (): StepReport => {
       const endMs = clock.elapsed() - this.#startedAt;

@@ -37,7 +37,10 @@ export class LiveUnit {
   #main?: { readonly instance: Instance; readonly build: Build };
   /** What was there under an earlier definition, until an instance takes it. */
   #earlier: { readonly outputs: Map<string, Output>; book?: RejectBook } = { outputs: new Map() };
-  #served = false;
+  /** Set once a server runs it. */
+  #data?: StreamData;
+  /** An operator has stopped it, so upkeep leaves it alone. */
+  #halted = false;
   #stopped = false;
   #starting?: Promise<void>;
   /** The part of a start that a stop must wait for. */
@@ -57,13 +60,14 @@ export class LiveUnit {
 
   /** Whether a server runs it, and so holds its rows. */
   get served(): boolean {
-    return this.#served;
+    return this.#data !== undefined;
   }
 
   get state(): StreamState {
+    if (this.#halted) return { status: "stopped", reason: "An operator stopped it" };
     if (this.main) return this.main.stream.state;
     if (this.failure) return { status: "degraded", reason: describeError(this.failure) };
-    return { status: this.#served ? "starting" : "stopped" };
+    return { status: this.served ? "starting" : "stopped" };
   }
 
   /** Takes over what belongs to it. */
@@ -77,10 +81,18 @@ export class LiveUnit {
 
   /** Starts the server's instance, or replaces it if a file or service that it read at its start has changed. */
   serve(data: StreamData): Promise<void> {
-    this.#served = true;
+    this.#data = data;
     return this.#starting ??= this.#startMain(data).then(() => void (this.failure = undefined), (error) => {
       throw this.failure = error;
     }).finally(() => this.#starting = undefined);
+  }
+
+  /** Starts the server's instance again, after it was stopped or has failed. */
+  async restart(): Promise<void> {
+    await this.started();
+    this.#halted = false;
+    this.builder.forget();
+    if (this.#data) await this.serve(this.#data);
   }
 
   /** Resolves once any start that is under way has ended, well or badly. */
@@ -94,7 +106,7 @@ export class LiveUnit {
     const parameters = Object.fromEntries(
       Object.entries(given).filter(([name, value]) => value !== defaults.variable(name)),
     );
-    if (this.#served && Object.keys(parameters).length === 0) {
+    if (this.served && Object.keys(parameters).length === 0) {
       if (!this.main) await this.#starting;
       await this.#swapping;
       if (this.main && !this.#stopped) return { instance: this.main, hold: () => () => {} };
@@ -127,15 +139,26 @@ export class LiveUnit {
 
   async #startMain(data: StreamData): Promise<void> {
     const build = await this.builder.build();
-    if (build === this.#main?.build || this.#stopped) return;
+    if (build === this.#main?.build || this.#stopped || this.#halted || this.state.status === "paused") return;
     await (this.#swapping = this.#swap(build, data)).finally(() => this.#swapping = undefined);
   }
 
   async #swap(build: Build, data: StreamData): Promise<void> {
     const { project: { settings }, definition } = this.unit;
     await this.#stopMain();
-    const instance = await Instance.start(build.compiled, this.#specs, {
+    const { listener, log } = this.#surroundings.registry.track({
+      isStream: true,
+      pause: () => instance.stream.setPaused(true),
+      resume: () => instance.stream.setPaused(false),
+      stop: async () => {
+        this.#halted = true;
+        await instance.stream.stop();
+      },
+    });
+    const instance: Instance = await Instance.start(build.compiled, this.#specs, {
       ...this.#surroundings,
+      listener,
+      log,
       user: PROJECT.name,
       store: this.#isStored(build.compiled) ? await data.store() : NO_STORE,
       spoolSize: settings.limits.spoolSize,

@@ -1,4 +1,5 @@
 import { dirname, resolve } from "node:path";
+import type { EntryDefinition } from "../../engine/jobs/definition.ts";
 import { isRecord, optionAt } from "../../engine/raw_options.ts";
 import type { Definition } from "./definition_file.ts";
 
@@ -12,6 +13,8 @@ interface Relatives {
   /** The parameters that its parents pass. */
   readonly passed: string[];
   readonly sets: readonly string[];
+  /** It runs once for each result row, whose fields are variables. */
+  takesRows?: boolean;
 }
 
 /** By file: whether a run above or before it may give a variable. Read from the raw options, before any is checked. */
@@ -23,7 +26,7 @@ export function providedVariables(definitions: readonly Definition[]): (file: st
     return [definition.file, { definition, parents: new Set(), children: new Set(), passed: [], sets }];
   }));
   for (const parent of all.values()) {
-    for (const { type, options } of partsOf(parent.definition)) {
+    for (const { type, options, forEachRow } of partsOf(parent.definition)) {
       const written = RUNS_FILES.includes(type) ? options.file : optionAt(options, ["child", "file"]);
       if (typeof written !== "string") continue;
       const file = written.replace(OWN_FOLDER, ".");
@@ -32,6 +35,7 @@ export function providedVariables(definitions: readonly Definition[]): (file: st
       for (const child of named) {
         if (!child) continue;
         child.parents.add(parent);
+        child.takesRows ||= forEachRow;
         child.passed.push(...keysOf(options.parameters));
         parent.children.add(child);
       }
@@ -42,13 +46,14 @@ export function providedVariables(definitions: readonly Definition[]): (file: st
     if (!own) return false;
     const above = [...reached(own.parents, "parents")];
     if (name.startsWith("Internal.Job.")) return above.some(({ definition }) => definition.kind === "job");
+    if (!name.startsWith("env:") && [own, ...above].some(({ takesRows }) => takesRows)) return true;
     const setters = reached(own.definition.kind === "job" ? [own, ...above] : above, "children");
     return own.passed.includes(name) || above.some(({ definition }) => Object.hasOwn(definition.parameters, name)) ||
       setters.values().some(({ sets }) => sets.includes(name));
   };
 }
 
-function partsOf(definition: Definition): readonly { type: string; options: Readonly<Record<string, unknown>> }[] {
+function partsOf(definition: Definition): readonly Pick<EntryDefinition, "type" | "options" | "forEachRow">[] {
   return definition.kind === "job" ? definition.entries : definition.steps;
 }
 

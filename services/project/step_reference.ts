@@ -1,11 +1,14 @@
-// Writes docs/steps.md from the steps' declarations: `deno task docs`.
+// Writes docs/steps.md and docs/entries.md from the declarations: `deno task docs`.
 import * as z from "zod";
 import type { StepType } from "../../engine/step.ts";
+import { ENTRY_TYPES } from "../../steps/entries/mod.ts";
 import { markdownTable } from "./markdown_table.ts";
 import { ALL_STEP_TYPES } from "./project.ts";
 
 type Schema = z.core.JSONSchema.JSONSchema;
+type Declared = Pick<StepType, "type" | "description" | "example" | "options"> & Partial<Pick<StepType, "input">>;
 
+export const ENTRY_REFERENCE_FILE = new URL("../../docs/entries.md", import.meta.url);
 export const STEP_REFERENCE_FILE = new URL("../../docs/steps.md", import.meta.url);
 
 const INTRODUCTION = `# Steps
@@ -15,12 +18,22 @@ const INTRODUCTION = `# Steps
 Every step also takes \`name\`, \`type\` and, unless it is a source, \`from\`.
 [Transformations](transformations.md) explains hops, ports and variables.`;
 
-export function stepReference(types: readonly StepType[]): string {
-  const contents = types.map(({ type }) => `[${type}](#${type})`).join(" · ");
-  return [INTRODUCTION, contents, ...types.map(section)].join("\n\n") + "\n";
+const ENTRY_INTRODUCTION = `# Job entries
+
+<!-- Generated from the entries' declarations by \`deno task docs\`. -->
+
+Every entry also takes \`name\`, \`type\`, \`after\`, \`forEachRow\` and \`maxRuns\`, which [Jobs](jobs.md) explains.`;
+
+export function entryReference(): string {
+  return stepReference(ENTRY_TYPES, ENTRY_INTRODUCTION);
 }
 
-function section({ type, description, example, options, input }: StepType): string {
+export function stepReference(types: readonly Declared[], introduction = INTRODUCTION): string {
+  const contents = types.map(({ type }) => `[${type}](#${type})`).join(" · ");
+  return [introduction, contents, ...types.map(section)].join("\n\n") + "\n";
+}
+
+function section({ type, description, example, options, input }: Declared): string {
   const schema = z.toJSONSchema(options, { io: "input", unrepresentable: "any", override: markRequired });
   const entry = example.startsWith("- ") ? example : `- ${example.replaceAll("\n", "\n  ")}`;
   return [
@@ -60,4 +73,7 @@ function defaultOf({ default: value }: Schema): string {
   return value === undefined || typeof value === "object" ? "" : `\`${value}\``;
 }
 
-if (import.meta.main) await Deno.writeTextFile(STEP_REFERENCE_FILE, stepReference(ALL_STEP_TYPES));
+if (import.meta.main) {
+  await Deno.writeTextFile(STEP_REFERENCE_FILE, stepReference(ALL_STEP_TYPES));
+  await Deno.writeTextFile(ENTRY_REFERENCE_FILE, entryReference());
+}

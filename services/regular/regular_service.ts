@@ -11,6 +11,7 @@ import { pushedParameters, type PushedQuery, pushedQuery } from "../pushdown.ts"
 import type { Governor } from "../query/governor.ts";
 import type { Queries } from "../query/queries.ts";
 import { DEFAULT_CACHE_MS, type ServiceSpec } from "../service_spec.ts";
+import type { RunRegistry } from "../runs/registry.ts";
 import { stepNamed } from "../steps.ts";
 import type { OpenTable, Parameters, Reading, ScanRequest, Service, Surroundings, Test } from "../tables.ts";
 import type { Unit } from "../units.ts";
@@ -23,6 +24,7 @@ export interface ServiceSurroundings extends Surroundings {
   readonly queries: Queries;
   readonly governor: Governor;
   readonly cache: ServiceCache;
+  readonly registry: RunRegistry;
 }
 
 /** A service whose steps run when it is queried. */

@@ -11,6 +11,7 @@ maxAgeDays: 30`,
   options: z.strictObject({ maxAgeDays: z.int().min(0).describe("Older records are removed.") }),
   async run({ maxAgeDays }, { mart, log }) {
     if (!mart) throw new SamovarError("unavailable", "The mart is not open");
-    log("info", `Runs removed: ${await mart.clean(maxAgeDays)}`);
+    const { runs, queries } = await mart.clean(maxAgeDays);
+    log("info", `Deleted from the mart: runs ${runs}, queries ${queries}`);
   },
 });

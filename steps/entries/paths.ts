@@ -3,7 +3,7 @@ import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
 import * as z from "zod";
 import { quoted, SamovarError } from "../../engine/errors.ts";
 import type { EntryIo } from "../../engine/jobs/entry.ts";
-import { type Escape, variablesIn } from "../../engine/variables.ts";
+import { type Escape, variablesIn, withBraces } from "../../engine/variables.ts";
 import { FILE_ESCAPES } from "../files/file.ts";
 
 /** A path is relative to the job's file. A whole one from data must be asked for by its field. */
@@ -68,7 +68,7 @@ export async function removable(
     throw new SamovarError("invalid_value", `${why}, so nothing was removed`);
   };
   const written = [io.written(option), io.written("pattern")].filter((text) => typeof text === "string");
-  const names = written.flatMap(variablesIn), text = pathText(path, io);
+  const names = written.flatMap((each) => variablesIn(withBraces(each, io.variables.get))), text = pathText(path, io);
   const empty = names.find((name) => !io.variables.get(name)?.trim());
   if (empty !== undefined) refuse(`The variable ${quoted(empty)} is empty`);
   // A variable may have been put together from an empty one.

@@ -42,6 +42,7 @@ export async function testServer(overrides: Partial<Services> = {}) {
         },
       };
     },
+    runs: { list: unused, describe: unused, log: unused, start: unused, control: unused },
     replay: unused,
     ingest: unused,
     clearCache: unused,
