@@ -7,6 +7,7 @@ const BENCHMARKS: Record<string, () => Promise<Figure[]>> = {
   sliding: async () => (await import("./sliding.ts")).slidingBenchmark(),
   script: async () => (await import("./script.ts")).scriptBenchmark(),
   ingest: async () => (await import("./ingest.ts")).ingestBenchmark(),
+  executor: async () => (await import("./executor.ts")).executorBenchmark(),
 };
 
 const names = Deno.args.length ? Deno.args : Object.keys(BENCHMARKS);

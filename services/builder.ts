@@ -14,7 +14,12 @@ const MAX_BUILDS = 256;
 export class Build {
   #dropped = false;
 
-  constructor(readonly compiled: CompiledTransformation, readonly reads: readonly OpenTable[]) {}
+  /** `tables` are by the SQL that reads them. An executor's children add to them as they run. */
+  constructor(readonly compiled: CompiledTransformation, private readonly tables: ReadonlyMap<string, OpenTable[]>) {}
+
+  get reads(): OpenTable[] {
+    return [...this.tables.values()].flat();
+  }
 
   get live(): boolean {
     return this.reads.some((table) => table.live);
@@ -78,12 +83,16 @@ export class Builder {
 
   async #compile(parameters: Parameters): Promise<Build> {
     const { project, definition, services, revisions } = this.#unit;
-    const reads: OpenTable[] = [], untrusted = new Set(Object.keys(parameters));
+    const reads = new Map<string, OpenTable[]>(), untrusted = new Set(Object.keys(parameters));
     try {
       const compiled = await project.compile(definition, parameters, {
         untrusted,
         loaded: ({ file, revision }) => revisions.set(file, revision),
-        planQuery: (sql, variable, window) => this.#queries.forStep({ sql, variable, window }, reads),
+        planQuery: async (sql, variable, window) => {
+          const tables: OpenTable[] = [], query = await this.#queries.forStep({ sql, variable, window }, tables);
+          reads.set(sql, tables);
+          return query;
+        },
       });
       checkServices(services, compiled);
       return new Build(compiled, reads);

@@ -29,10 +29,7 @@ export interface ProjectOptions {
 }
 
 export interface ProjectCompileOptions
-  extends Omit<CompileOptions, "parameters">, Pick<Environment, "offline" | "launcher">, LauncherOptions {
-  /** Told of each child that goes into it. */
-  loaded?(child: Definition): void;
-}
+  extends Omit<CompileOptions, "parameters">, Pick<Environment, "offline" | "launcher">, LauncherOptions {}
 
 /** A folder of definitions, as it was when opened. Reloading opens a new one. */
 export class Project {

@@ -37,6 +37,9 @@ for (const { type, example, input } of ALL_STEP_TYPES) {
     await using opened = await openProject({
       "main.yaml": JSON.stringify({ transformation: "example", steps: [...above, step] }),
       ...child,
+      "report.yaml": type === "job-executor"
+        ? "job: child\nparameters: {DEVICE: {}}\nentries: [{name: done, type: success}]"
+        : "transformation: child\nparameters: {DEVICE: {}}\nsteps: [{name: in, type: rows-from-result}]",
     });
     const { project } = opened;
     const environment = {
@@ -45,7 +48,7 @@ for (const { type, example, input } of ALL_STEP_TYPES) {
       variable: (name: string) => example.includes(`\${${name}}`) ? "1" : undefined,
       connections: new Map([[step.connection, () => connectionFor(type)]]),
       offline: true,
-      load: (file: string) => project.loadTransformation(file),
+      load: (file: string) => project.load(file),
     };
     try {
       const compiled = await compileTransformation(
