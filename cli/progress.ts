@@ -4,9 +4,9 @@ import { setStatusLine } from "./terminal.ts";
 
 const REFRESH_MS = 250;
 
-/** Keeps a line of progress at the foot of the terminal, if stderr is one. */
-export function showProgress(steps: () => readonly StepReport[], isJob: boolean): Disposable {
-  if (!Deno.stderr.isTerminal()) return { [Symbol.dispose](): void {} };
+/** Keeps a line of progress at the foot of the terminal, if stderr is one, until the returned function is called. */
+export function showProgress(steps: () => readonly StepReport[], isJob: boolean): () => void {
+  if (!Deno.stderr.isTerminal()) return () => {};
   const startedAt = systemClock.elapsed();
   const timer = setInterval(() => {
     const seconds = Math.floor((systemClock.elapsed() - startedAt) / 1000);
@@ -17,10 +17,8 @@ export function showProgress(steps: () => readonly StepReport[], isJob: boolean)
       );
     setStatusLine(`${seconds}s  ${parts.join(isJob ? " < " : " > ")}`);
   }, REFRESH_MS);
-  return {
-    [Symbol.dispose](): void {
-      clearInterval(timer);
-      setStatusLine("");
-    },
+  return () => {
+    clearInterval(timer);
+    setStatusLine("");
   };
 }

@@ -19,7 +19,7 @@ import { showProgress } from "./progress.ts";
 import { type ResultWriter, resultWriter } from "./result_writer.ts";
 import { stopSignal } from "./signals.ts";
 import { Table } from "./table.ts";
-import { ignoreClosedOutput, tell } from "./terminal.ts";
+import { ignoreClosedOutput, OutputClosed, tell } from "./terminal.ts";
 
 export interface RunOptions {
   param?: Assignments;
@@ -71,13 +71,17 @@ export async function run(path: string, options: RunOptions, log: Log): Promise<
     // The last event comes however the run ends.
     if (event.type === "ended") steps = () => event.outcome.steps;
   };
-  const progress = showProgress(() => steps(), isJob);
-  const finished = await runnable({ user: localUser(), log, listener, signal }).finally(() => {
-    progress[Symbol.dispose]();
-    tellCounts(isJob ? "entry" : "step", steps());
-  });
-  if (!finished) tell("error: The run was stopped before it finished");
-  return finished ? 0 : 1;
+  const hideProgress = showProgress(() => steps(), isJob);
+  const tellSteps = (): void => tellCounts(isJob ? "entry" : "step", steps());
+  try {
+    const finished = await runnable({ user: localUser(), log, listener, signal }).finally(hideProgress);
+    tellSteps();
+    if (!finished) tell("error: The run was stopped before it finished");
+    return finished ? 0 : 1;
+  } catch (error) {
+    if (!(error instanceof OutputClosed)) tellSteps();
+    throw error;
+  }
 }
 
 async function readyJob(
@@ -124,7 +128,7 @@ async function readyTransformation(
       });
       // Stopping is how a stream ends. Any other run that is stopped has left work undone.
       const finished = status === "end" || compiled.steps.some((step) => step.streaming);
-      if (outputClosed.signal.aborted) return true;
+      outputClosed.signal.throwIfAborted();
       await (finished ? writer?.end() : writer?.abandon())?.catch(ignoreClosedOutput);
       return finished;
     } catch (error) {

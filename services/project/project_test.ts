@@ -110,7 +110,7 @@ Deno.test("a project holds its own files, and lists the broken ones", async () =
     "/sub/b.yml",
   ]);
   assertMatches(project.problems.map(opened.describe), [
-    /^job.yaml:1:1: .*not supported/,
+    /^job.yaml:1:1: .*"entries" is missing/,
     /^typo.yaml:1:1: .*did you mean/,
   ]);
 });
