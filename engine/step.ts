@@ -229,8 +229,8 @@ export interface StepIo {
   readonly memory?: MemoryBudget;
   /** Waits while a reader's buffer is full. */
   emit(batch: Batch, port?: string): Promise<void>;
-  /** Whether anything reads this port, so that a step can skip making its rows. */
-  isRead(port: string): boolean;
+  /** Whether anything reads this port, or else the main output, so that a step can skip making its rows. */
+  isRead(port?: string): boolean;
   /**
    * Whether anything reads this column of the main output. If not, the step may put NULLs in its place, and need not
    * find the faults in it: where a rejected row would be seen or left out, every column is wanted.

@@ -117,7 +117,7 @@ export class ProjectLauncher implements Launcher {
     recorded: RecordedRun,
   ): Promise<Outcome> {
     const { run: { parent }, variables, clock, log, signal, memory } = context;
-    if (!this.#memories.has(definition)) this.#memories.set(definition, new Map());
+    if (!this.#memories.has(definition)) this.#memories.set(definition, { steps: new Map() });
     const compiled = await this.project.compile(definition, {}, {
       planQuery: this.options.planQuery,
       launcher: this,

@@ -29,7 +29,8 @@ function withQuietChild(prepared: PreparedStep): PreparedStep {
 function idle({ name, input, prepared: { fields, ports } }: CompiledStep): FiniteStep {
   const passesRows = sameFields(fields, input);
   const run = async (io: StepIo): Promise<void> => {
-    if (!passesRows && fields.some((_, column) => io.wants(column))) {
+    const portIsRead = Object.keys(ports ?? {}).some((port) => io.isRead(port));
+    if (portIsRead || (!passesRows && fields.some((_, column) => io.wants(column)))) {
       const message = `step ${
         quoted(name)
       } changes something outside, so it does not run here, yet its rows are needed`;

@@ -112,10 +112,11 @@ class Compilation {
   }
 
   async compile(): Promise<CompiledTransformation> {
-    const { definition, environment } = this;
+    const { definition, environment, options: { memory } } = this;
     const problems = [...undeclaredParameters(definition, this.options.parameters), ...this.#serviceProblems()];
     let unknown: FieldsUnknown | undefined;
-    this.#nodes = orderSteps(definition.steps, environment.stepTypes, problems);
+    this.#nodes = memory?.nodes ?? orderSteps(definition.steps, environment.stepTypes, problems);
+    if (memory && problems.length === 0) memory.nodes = this.#nodes;
     for (const node of this.#nodes) {
       try {
         const step = await this.#compileStep(node);
@@ -188,13 +189,13 @@ class Compilation {
 
   async #prepare(step: StepDefinition, type: StepType, inputs: readonly StepInput[]): Promise<PreparedStep> {
     const { memory, occasion } = this.options;
-    let known = memory?.get(step);
+    let known = memory?.steps.get(step);
     if (!known?.readings.holdFor(this.#variables, inputs, occasion)) {
       known = await this.#attempt(inputs, async (readings) => {
         const options = this.#optionsOf(step, type, readings);
         return { readings, prepared: await type.prepare(options, this.#contextOf(step, inputs, readings)) };
       });
-      memory?.set(step, known);
+      memory?.steps.set(step, known);
     }
     this.#inputFiles.push(known.readings.files);
     return known.prepared;

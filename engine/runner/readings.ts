@@ -3,10 +3,14 @@ import { stampOf } from "../file_stamp.ts";
 import type { PreparedStep, StepInput } from "../step.ts";
 import { sameFields } from "../types.ts";
 import type { Variables } from "../variables.ts";
+import type { StepNode } from "./graph.ts";
 import type { Variable, VariableScope } from "./scope.ts";
 
 /** The steps of one file as they were last prepared. A step is prepared again only if what it read has changed. */
-export type StepMemory = Map<StepDefinition, { readonly readings: Readings; readonly prepared: PreparedStep }>;
+export interface StepMemory {
+  nodes?: readonly StepNode[];
+  readonly steps: Map<StepDefinition, { readonly readings: Readings; readonly prepared: PreparedStep }>;
+}
 
 /** What one step read while it was prepared. */
 export class Readings {

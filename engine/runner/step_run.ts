@@ -202,7 +202,8 @@ export class StepRun implements StepIo, Waiter {
     return this.#waitFor(this.#write(batch, port));
   }
 
-  isRead(port: string): boolean {
+  isRead(port?: string): boolean {
+    if (port === undefined && this.#sink) return true;
     return this.#readers.some((reader) => reader.port === port && !reader.inbox.closed);
   }
 

@@ -15,6 +15,7 @@ import { groupingOf, groupOption } from "./groups.ts";
 import { conformed, EXECUTION_FIELDS, executionRow, FILE_FIELDS } from "./results.ts";
 
 const MAX_COPIES = 256;
+const UNREAD_ROW = batchOf(EXECUTION_FIELDS, [EXECUTION_FIELDS.map(() => null)]);
 
 /** What a child is checked with, in place of a field's value. For other types it is NULL. */
 const STAND_INS: Partial<Record<Type, string>> = { integer: "1", decimal: "1.5", number: "1.5" };
@@ -101,7 +102,7 @@ async function prepare(
     io.signal.throwIfAborted();
     if (!result.success) io.log("warn", `${stepName}: a run of ${given.file} failed: ${messageOf(result.error)}`);
     for (const path of result.files) io.addResultFile(path);
-    await io.emit(executionRow(result));
+    await io.emit(io.isRead() ? executionRow(result) : UNREAD_ROW);
     if (io.isRead("rows")) {
       const batches = conformed(result.rows, rowFields, { declared: !!declared, timeZone });
       for (const batch of batches) await io.emit(batch, "rows");

@@ -50,7 +50,7 @@ async function problems(files: Record<string, object>) {
 
 const KEY: Field[] = [{ name: "k", type: "string" }];
 const groups = (option: object, input: unknown, clock?: ManualClock) =>
-  groupingOf(option, { input: KEY } as unknown as PrepareContext)({ input, clock } as StepIo);
+  groupingOf(option, { input: KEY } as unknown as PrepareContext)({ input, clock } as unknown as StepIo);
 const keysOf = (group: readonly Batch[]) => group.flatMap(rowsOf).flat();
 
 Deno.test("groups do not depend on how rows are batched", async () => {
