@@ -8,14 +8,15 @@ import { serve, startProcess, tempProject, until } from "../tests/support/projec
 import { readings } from "../tests/support/readings.ts";
 import { type Figure, median, RUNS } from "./measure.ts";
 
-const WARM_UP = 100_000, TOTAL = 600_000, WINDOW = 10_000, BURST = 1000, AHEAD = 30_000, TARGET = 1;
+export const TOTAL = 600_000;
+const WARM_UP = 100_000, WINDOW = 10_000, BURST = 1000, AHEAD = 30_000, TARGET = 1;
 const FIELDS = { machine: "string", line: "string", temp: "number", load: "integer", at: "timestamp" };
 const QUERY = "SELECT machine, COUNT(*), AVG(temp), MAX(temp) FROM readings WHERE temp > 20 GROUP BY machine";
 
 const temperature = (n: number): number => n * 53 % 9973 / 100;
 
 /** Every message as a QoS 1 PUBLISH packet, in bursts. */
-function makeBursts(): Buffer[] {
+export function makeBursts(): Buffer[] {
   const packet = (n: number): Buffer => {
     const reading = {
       machine: `m-${n * 613 % 1000}`,
@@ -68,18 +69,24 @@ async function scriptRate(bursts: Buffer[]): Promise<number> {
   return await rateOf(bursts, broker.port, script.pid, () => script.output.stdout.split("\n").slice(1, -1).map(Number));
 }
 
-async function samovarRate(bursts: Buffer[]): Promise<number> {
+/** `afterwards` may query the server before it stops. */
+export async function samovarRate(
+  bursts: Buffer[],
+  afterwards?: (rows: (sql: string) => Promise<number[][]>) => Promise<void>,
+): Promise<number> {
   await using broker = await mosquitto();
   using project = tempProject(readings({ url: broker.url, batch: undefined }, FIELDS));
   await using server = await serve(project.directory);
   const viewer = await server.subscribe(QUERY, { mode: "rows", size: WINDOW });
   const counts: number[] = [];
-  return await rateOf(bursts, broker.port, server.pid, () => {
+  const rate = await rateOf(bursts, broker.port, server.pid, () => {
     for (const { rows } of viewer.seen().slice(counts.length)) {
       counts.push(rows.reduce((sum: number, [, count]: number[]) => sum + count, 0));
     }
     return counts;
   });
+  await afterwards?.(server.rows);
+  return rate;
 }
 
 /** Mosquitto at QoS 1 → JSON → filter → group → a result for every 10,000 messages. */

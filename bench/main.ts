@@ -6,6 +6,7 @@ const BENCHMARKS: Record<string, () => Promise<Figure[]>> = {
   duckdb: async () => (await import("./duckdb.ts")).duckdbBenchmark(),
   sliding: async () => (await import("./sliding.ts")).slidingBenchmark(),
   script: async () => (await import("./script.ts")).scriptBenchmark(),
+  mart: async () => (await import("./mart.ts")).martBenchmark(),
   ingest: async () => (await import("./ingest.ts")).ingestBenchmark(),
   executor: async () => (await import("./executor.ts")).executorBenchmark(),
 };

@@ -30,6 +30,11 @@ export function rowCount(text: string): number {
   return Number(text);
 }
 
+export function days(text: string): number {
+  if (!/^\d{1,6}(\.\d+)?$/.test(text)) throw new InvalidArgumentError("Write a number of days, such as 30.");
+  return Number(text);
+}
+
 /** Digits become a number. Other text stays as it is, to be read as a duration. */
 export function windowLength(text: string): number | string {
   return /^\d{1,15}$/.test(text) ? Number(text) : text;

@@ -2,7 +2,8 @@ import { mkdir, readdir, writeFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { messageOf, SamovarError } from "../engine/errors.ts";
 import type { Log } from "../engine/log.ts";
-import { type Mart, openMart } from "../mart/mod.ts";
+import { Mart } from "../mart/mod.ts";
+import type { Project } from "../services/project/project.ts";
 
 export function dataFolderOf(projectDirectory: string, chosen: string | undefined): string {
   return resolve(chosen ?? join(projectDirectory, ".samovar"));
@@ -19,13 +20,9 @@ export async function createDataFolder(directory: string): Promise<void> {
   }
 }
 
-/** The folder's mart. If it cannot be opened, the work goes on unrecorded, after a warning. */
-export async function openMartOrWarn(dataDirectory: string, timeZone: string, log: Log): Promise<Mart> {
-  try {
-    await createDataFolder(dataDirectory);
-    return await openMart({ dataDirectory, timeZone, log });
-  } catch (error) {
-    log("warn", `Runs will not be recorded in the mart. ${messageOf(error)}`);
-    return { listener: () => {}, close: () => Promise.resolve() };
-  }
+/** The project's mart. Nothing is created or connected to until there is something to write or read. */
+export function martOf({ settings }: Project, dataDirectory: string, log: Log): Mart {
+  const { timeZone, logging, connections, mart: { connection: name, schema = "mart" } } = settings;
+  const shared = name === undefined ? undefined : { name, schema, connection: connections.get(name)! };
+  return new Mart({ dataDirectory, prepare: () => createDataFolder(dataDirectory), shared, timeZone, logging, log });
 }

@@ -4,7 +4,7 @@ import type { Caller, Subscription } from "../services/api.ts";
 import { Host } from "../services/host.ts";
 import { Project } from "../services/project/project.ts";
 import type { Assignments } from "./arguments.ts";
-import { dataFolderOf, openMartOrWarn } from "./data_folder.ts";
+import { dataFolderOf, martOf } from "./data_folder.ts";
 import { problemLine } from "./failure.ts";
 import { localUser } from "./local_user.ts";
 import type { Following, SqlSource } from "./sql_source.ts";
@@ -25,9 +25,8 @@ export async function openFolder(options: FolderOptions, log: Log): Promise<SqlS
   const dataDirectory = dataFolderOf(directory, options.data);
 
   await using opening = new AsyncDisposableStack();
-  const mart = await openMartOrWarn(dataDirectory, project.settings.timeZone, log);
-  opening.defer(() => mart.close());
-  const host = await Host.open({ project, dataDirectory, log, listener: mart.listener });
+  const mart = opening.use(martOf(project, dataDirectory, log));
+  const host = await Host.open({ project, dataDirectory, log, listener: mart.listener, mart });
   opening.defer(() => host.stop());
   for (const problem of host.problems) log("warn", problemLine(problem));
 

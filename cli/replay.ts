@@ -9,7 +9,7 @@ import { Project } from "../services/project/project.ts";
 import { claimDataFolder } from "../services/stream_data.ts";
 import type { ReplayResponse } from "../wire/http.ts";
 import { UsageError } from "./arguments.ts";
-import { dataFolderOf, openMartOrWarn } from "./data_folder.ts";
+import { dataFolderOf, martOf } from "./data_folder.ts";
 import type { FolderOptions } from "./folder_source.ts";
 import { localUser } from "./local_user.ts";
 import { noteServerAddress, serverAddress } from "./server_address.ts";
@@ -81,9 +81,8 @@ async function replayAlone(
   log: Log,
 ): Promise<ReplayResponse> {
   await using parts = new AsyncDisposableStack();
-  const mart = await openMartOrWarn(dataDirectory, project.settings.timeZone, log);
-  parts.defer(() => mart.close());
-  const host = await Host.open({ project, dataDirectory, log, listener: mart.listener });
+  const mart = parts.use(martOf(project, dataDirectory, log));
+  const host = await Host.open({ project, dataDirectory, log, listener: mart.listener, mart });
   parts.defer(() => host.stop());
   await host.serve();
   return await host.replay(service, { name: localUser(), roles: [ADMIN] });

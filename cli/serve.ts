@@ -9,7 +9,7 @@ import { isLoopback } from "../services/project/loopback.ts";
 import { Project } from "../services/project/project.ts";
 import { claimDataFolder } from "../services/stream_data.ts";
 import type { Assignments } from "./arguments.ts";
-import { createDataFolder, dataFolderOf, openMartOrWarn } from "./data_folder.ts";
+import { createDataFolder, dataFolderOf, martOf } from "./data_folder.ts";
 import { noteServerAddress } from "./server_address.ts";
 import { stopSignal } from "./signals.ts";
 import { ignoreClosedOutput, printLines } from "./terminal.ts";
@@ -37,8 +37,7 @@ export async function serve(folder: string | undefined, options: ServeOptions, l
   await using parts = new AsyncDisposableStack();
   parts.use(claimDataFolder(dataDirectory));
   await note();
-  const mart = await openMartOrWarn(dataDirectory, project.settings.timeZone, log);
-  parts.defer(() => mart.close());
+  const mart = parts.use(martOf(project, dataDirectory, log));
   const adminPassword = Deno.env.get("SAMOVAR_ADMIN_PASSWORD") || undefined;
   const accounts = await openAccounts({ dataDirectory, adminPassword });
   parts.defer(() => accounts.close());
@@ -47,8 +46,9 @@ export async function serve(folder: string | undefined, options: ServeOptions, l
     await announce(`Created the user admin. Its password, shown only this once: ${accounts.generatedPassword}`);
   }
 
-  const host = await Host.open({ project, dataDirectory, log, listener: mart.listener });
+  const host = await Host.open({ project, dataDirectory, log, listener: mart.listener, mart });
   parts.defer(() => host.stop());
+  mart.maintain(project.settings.mart.maxAgeDays);
   await host.serve();
   if (stopped.aborted) return 0;
 

@@ -1,4 +1,5 @@
 import type { Place } from "./errors.ts";
+import type { Logging } from "./events.ts";
 
 export type OptionPath = readonly (string | number)[];
 
@@ -17,6 +18,7 @@ export interface TransformationDefinition {
   readonly file: string;
   /** A hash of the file's text. */
   readonly revision: string;
+  readonly logging?: Partial<Logging>;
   readonly parameters: Readonly<Record<string, ParameterDefinition>>;
   readonly steps: readonly StepDefinition[];
   readonly services: readonly ServiceDefinition[];

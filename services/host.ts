@@ -184,6 +184,7 @@ export class Host implements Services {
 
   #tablesFor(caller: Caller): Tables {
     const tables = systemTables(() => this.#deployment.statuses(caller), () => this.#deployment.rejects(caller));
+    if (mayReadMart(caller)) this.#martTables.forEach((table, name) => tables.set(name, table));
     for (const service of this.#readableBy(caller)) tables.set(service.spec.name.toLowerCase(), service);
     return tables;
   }

@@ -4,6 +4,7 @@ import { DefinitionProblems, problemsOf } from "../engine/problems.ts";
 import { FieldsUnknown } from "../engine/runner/compile.ts";
 import type { CompiledTransformation, ProjectQuery } from "../engine/step.ts";
 import { needsParent, type Project } from "./project/project.ts";
+import { martTables } from "./mart_tables.ts";
 import { withUniqueNames } from "./names.ts";
 import { windowFields } from "../streaming/feeds/window_source.ts";
 import { windowSpec } from "../streaming/windows/spec.ts";
@@ -96,7 +97,7 @@ export class UnitChecker {
 
   /** Every service as a table without rows. */
   #tables(): Map<string, Table> {
-    const tables = systemTables(() => [], () => []);
+    const tables = new Map([...systemTables(() => [], () => []), ...martTables()]);
     const stillRunning = [...this.#earlier.values()].map((unit) => unit.definition)
       .filter(({ file }) => this.#project.problems.some(({ place }) => place?.file === file));
     for (const definition of [...stillRunning, ...this.#project.transformations]) {

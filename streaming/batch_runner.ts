@@ -313,7 +313,7 @@ function reportOf({ name, type }: { name: string; type: string }, counts: Partia
 
 function subjectOf({ source, batch, firstNumber, moment }: Original): string {
   const rows = `${firstNumber + 1} to ${firstNumber + batch.length}`;
-  return `Rows ${rows} of step ${source.name}, at ${new Date(moment.time).toISOString()}`;
+  return `Rows ${rows} of step ${source.name}, at ${new Date(moment.time).toJSON()}`;
 }
 
 let numbers = new Int32Array(0);

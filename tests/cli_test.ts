@@ -144,7 +144,7 @@ Deno.test("a data folder that cannot be made is a warning to run", async () => {
   using project = tempProject({ "sales.yaml": sales, "file": "" });
   const { code, stderr } = await samovar(["run", project.path("sales.yaml"), "--data", project.path("file/data")]);
   assert.equal(code, 0);
-  assert.match(stderr, /warn +Runs will not be recorded/);
+  assert.match(stderr, /warn +Cannot write to the mart: Cannot create the data folder/);
 });
 
 Deno.test("runs, queries and a server may race to create one data folder", async () => {

@@ -7,6 +7,7 @@ import { HOP_CONDITIONS, type JobDefinition } from "../../engine/jobs/definition
 import { checkOptions, locateBelow, namedValues } from "../../engine/options.ts";
 import { isRecord, optionAt, orderedRecord } from "../../engine/raw_options.ts";
 import { readText } from "./files.ts";
+import { loggingOption } from "./mart_settings.ts";
 import { parseYaml } from "./yaml_file.ts";
 
 export type Definition = TransformationDefinition | JobDefinition;
@@ -24,6 +25,7 @@ const parameter = z.union([
 
 const transformationFile = z.strictObject({
   transformation: name,
+  logging: loggingOption,
   description: optionalText,
   parameters: namedValues(parameter).nullish(),
   steps: z.array(z.looseObject({ name, type: name, from: z.union([hopOption, z.array(hopOption)]).optional() })).min(1)
@@ -48,6 +50,7 @@ const jobEntry = z.looseObject({
 
 const jobFile = z.strictObject({
   job: name,
+  logging: loggingOption,
   description: optionalText,
   schedule: optionalText,
   parameters: namedValues(parameter).nullish(),
@@ -100,6 +103,7 @@ export async function readDefinition(file: string): Promise<Definition | undefin
     kind: "transformation",
     name: checked.transformation,
     description: checked.description,
+    logging: checked.logging,
     file,
     revision,
     parameters: Object.fromEntries(checked.parameters ?? []),

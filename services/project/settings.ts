@@ -2,6 +2,7 @@ import { dirname, resolve } from "node:path";
 import * as z from "zod";
 import type { Locate } from "../../engine/definition.ts";
 import { didYouMean, quoted, SamovarError } from "../../engine/errors.ts";
+import type { Logging } from "../../engine/events.ts";
 import { checkOptions, concealed, locateBelow, namedValues } from "../../engine/options.ts";
 import { DefinitionProblems, problemsOf } from "../../engine/problems.ts";
 import { isRecord, mapScalars, optionAt } from "../../engine/raw_options.ts";
@@ -13,6 +14,7 @@ import { withResolvedPaths } from "../../streaming/tls.ts";
 import { fileProblem } from "./files.ts";
 import { type Limits, limitsOptions } from "./limits.ts";
 import { isLoopback } from "./loopback.ts";
+import { martOption, type MartSettings, projectLoggingOption } from "./mart_settings.ts";
 import { parseYaml } from "./yaml_file.ts";
 
 export interface BrokerSettings {
@@ -32,6 +34,9 @@ export interface Settings {
   readonly limits: Limits;
   /** For streams that do not say. */
   readonly durability: "disk" | "memory";
+  readonly mart: MartSettings;
+  /** For files that do not say. */
+  readonly logging: Logging;
 }
 
 const broker = z.strictObject({
@@ -49,6 +54,8 @@ const expandedSettings = z.object({
   broker: broker.optional(),
   limits: limitsOptions,
   durability: durabilityOption.default("disk"),
+  mart: martOption,
+  logging: projectLoggingOption,
 });
 
 const settingsFile = z.strictObject({
@@ -58,6 +65,8 @@ const settingsFile = z.strictObject({
   broker: z.unknown().optional(),
   limits: z.unknown().optional(),
   durability: z.unknown().optional(),
+  mart: z.unknown().optional(),
+  logging: z.unknown().optional(),
 });
 
 export function defaultSettings(overrides: Readonly<Record<string, string>>): Settings {
@@ -85,10 +94,27 @@ export function readSettings(
   const variables = withTemplates(Object.fromEntries(written.variables ?? []), environmentVariables, overrides);
   const expanded = checkOptions(
     expandedSettings,
-    { timeZone: raw.timeZone, broker: raw.broker, limits: raw.limits, durability: raw.durability },
+    {
+      timeZone: raw.timeZone,
+      broker: raw.broker,
+      limits: raw.limits,
+      durability: raw.durability,
+      mart: raw.mart,
+      logging: raw.logging,
+    },
     locate,
     variables,
   );
+
+  const { connection: martConnection } = expanded.mart;
+  if (martConnection !== undefined && written.connections?.get(martConnection)?.type !== "postgres") {
+    const hint = written.connections?.has(martConnection)
+      ? ""
+      : didYouMean(martConnection, written.connections?.keys() ?? []);
+    throw new SamovarError("invalid_definition", `There is no postgres connection ${quoted(martConnection)}${hint}`, {
+      place: locate(["mart", "connection"]),
+    });
+  }
 
   const problems: SamovarError[] = [];
   const connections = new Map<string, () => Connection>();

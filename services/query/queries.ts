@@ -1,6 +1,7 @@
 import type { Batch, Batches } from "../../engine/batch.ts";
 import type { Clock } from "../../engine/clock.ts";
 import { SamovarError } from "../../engine/errors.ts";
+import type { QueryReport } from "../../engine/events.ts";
 import type { Evaluation } from "../../engine/expression.ts";
 import { MemoryBudget } from "../../engine/memory.ts";
 import type { PlanProfile } from "../../engine/operators/run.ts";
@@ -8,13 +9,14 @@ import type { ProjectQuery, StepIo } from "../../engine/step.ts";
 import { type Field, sameFields } from "../../engine/types.ts";
 import { timestampFromMillis } from "../../engine/values/time.ts";
 import { type Followed, windowFields, WindowSource } from "../../streaming/feeds/window_source.ts";
-import type { SqlRequest } from "../../wire/http.ts";
+import type { QueryStats, SqlRequest } from "../../wire/http.ts";
 import type { WindowJson } from "../../wire/live.ts";
-import type { Caller, QueryResult } from "../api.ts";
+import type { Caller, QueryResult, SubscribeRequest, Subscription } from "../api.ts";
 import type { OpenTable, Reading, Tables, Test } from "../tables.ts";
 import { execute, EXPLAIN_FIELDS } from "./execute.ts";
 import type { Governor } from "./governor.ts";
 import { type Prepared, prepareQuery, type Statement } from "./prepare.ts";
+import { QueryRecord } from "./query_record.ts";
 import { type Windowed, windowed } from "./windowed.ts";
 
 /** A step's query is its author's, and the project's files may read anything. */
@@ -26,6 +28,8 @@ export interface QueriesOptions {
   timeZone(): string;
   /** What a caller may read now. This is where access is checked. */
   tablesFor(caller: Caller): Tables;
+  /** Told of each query that came through a door, once it is over. */
+  readonly onQuery?: (report: QueryReport) => void;
 }
 
 export interface RunningQuery extends QueryResult {
@@ -46,9 +50,18 @@ export class Queries {
     { signal, test, profile }: { signal?: AbortSignal; test?: Test; profile?: PlanProfile },
   ): Promise<RunningQuery> {
     const { clock, governor } = this.#options, startedAt = clock.elapsed();
-    const whole = await this.#prepare(request, caller);
-    const window = request.window == null ? undefined : this.#windowed(whole, request.window, caller);
-    const prepared = limited(window ? await latestOf(window, whole, signal) : whole, request.maxRows);
+    const record = new QueryRecord(
+      request,
+      { user: caller.name, kind: test ? "test" : "query" },
+      this.#options,
+      signal,
+    );
+    const prepared = await record.during(async () => {
+      const whole = await this.#prepare(request, caller);
+      record.planned(whole);
+      const window = request.window == null ? undefined : this.#windowed(whole, request.window, caller);
+      return limited(window ? await latestOf(window, whole, signal) : whole, request.maxRows);
+    });
     let reading: Reading | undefined;
     const evaluation = this.#evaluation(prepared);
     async function* batches(): AsyncGenerator<Batch> {
@@ -58,20 +71,23 @@ export class Queries {
         return execute(prepared, evaluation, reading, profile);
       });
     }
-    return {
-      prepared,
-      fields: fieldsOf(prepared),
-      batches: batches(),
-      stats: () => ({
-        cache: reading?.cache ?? "off",
-        sourceRows: reading?.sourceRows ?? 0,
-        ms: Math.round((clock.elapsed() - startedAt) * 1000) / 1000,
-      }),
-    };
+    const stats = (): QueryStats => ({
+      cache: reading?.cache ?? "off",
+      sourceRows: reading?.sourceRows ?? 0,
+      ms: Math.round((clock.elapsed() - startedAt) * 1000) / 1000,
+    });
+    return { prepared, fields: fieldsOf(prepared), batches: record.counting(batches(), stats), stats };
   }
 
-  async windowed(request: Omit<SqlRequest, "maxRows">, caller: Caller): Promise<Windowed> {
-    return this.#windowed(await this.#prepare(request, caller), request.window, caller);
+  subscribe(request: SubscribeRequest, caller: Caller): Promise<Subscription> {
+    const record = new QueryRecord(request, { user: caller.name, kind: "subscription" }, this.#options);
+    return record.during(async () => {
+      const prepared = await this.#prepare(request, caller);
+      record.planned(prepared);
+      const subscription = await this.#windowed(prepared, request.window, caller).subscribe(request.after);
+      record.end("end");
+      return subscription;
+    });
   }
 
   /** Plans a step's query, and adds the tables that it reads to `reads`. */
