@@ -77,10 +77,11 @@ export class Mart implements AsyncDisposable {
     this.#tree.tick(true);
     const done = new AbortController();
     this.#flush().then(() => done.abort());
-    for (let writes; !done.signal.aborted && writes !== this.#writes;) {
+    let writes: number;
+    do {
       writes = this.#writes;
       await sleep(this.#clock, STALL_MS, done.signal);
-    }
+    } while (!done.signal.aborted && writes !== this.#writes);
   }
 
   /** Reads what has been written; see `catchUp`. */

@@ -10,7 +10,7 @@ import { Host } from "../../services/host.ts";
 import { Project } from "../../services/project/project.ts";
 import { ADMIN } from "./host.ts";
 import { ManualClock } from "./manual_clock.ts";
-import { range, ROOT, samovar, serve, startSamovar, tempProject, until } from "./project.ts";
+import { basic, range, ROOT, samovar, serve, startSamovar, tempProject, until } from "./project.ts";
 
 export const DAY = 86_400_000;
 export const RUNS = `mart.fact_execution f JOIN mart.dim_execution x USING (execution_tk)
@@ -214,7 +214,7 @@ export const MART_SCENARIOS: Record<string, (url?: string) => Promise<void>> = {
   },
 
   async "a killed run is closed at the next start, and a live one is not"(url) {
-    const ticks = (name: string) => ({ transformation: name, steps: [{ name: "t", type: "ticker", every: "100ms" }] });
+    const ticks = (name: string) => ({ transformation: name, steps: [{ name: "t", type: "generate-rows", rate: 10 }] });
     using project = tempProject({ "samovar.yaml": settingsFor(url), "a.yaml": ticks("a"), "b.yaml": ticks("b") });
     await using killed = startSamovar(["run", project.path("a.yaml")]);
     await using _alive = startSamovar(["run", project.path("b.yaml")]);
@@ -222,7 +222,7 @@ export const MART_SCENARIOS: Record<string, (url?: string) => Promise<void>> = {
     const statuses = async () =>
       (await samovar(["sql", sql, "--dir", project.directory, "--format", "csv"])).stdout.split(/\s+/).slice(1, 3)
         .join();
-    await until("both runs", async () => await statuses() === "running,running", 60_000);
+    await until("both runs", async () => await statuses() === "running,running");
     await killed.kill();
     assert.equal(await statuses(), "error,running");
   },
@@ -249,8 +249,11 @@ export const MART_SCENARIOS: Record<string, (url?: string) => Promise<void>> = {
       `SELECT executor_name, SUM(rows_input), SUM(rows_read), SUM(rows_rejected), SUM(run_count) FROM ${RUNS}
       WHERE execution_status <> 'error' GROUP BY 1 ORDER BY 1`;
     await using server = await serve(project.directory);
-    const post = async (messages: unknown[]) =>
-      void await (await server.send("POST", "/api/ingest/posted", messages)).text();
+    const post = async (messages: unknown[]) => {
+      const headers = { authorization: basic(), "content-type": "application/x-ndjson" };
+      const body = messages.map((message) => JSON.stringify(message)).join("\n");
+      await (await fetch(`${server.url}/api/ingest/posted`, { method: "POST", headers, body })).text();
+    };
     const figures = async () =>
       (await server.rows("SELECT messages_in, rejected, rows_out, spooled FROM system.services"))[0];
     await post(range(0, 2000).map((n) => ({ n: n % 100 === 0 ? "x" : n })));
