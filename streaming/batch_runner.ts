@@ -180,11 +180,7 @@ export class BatchRunner {
     const { source, batch } = original;
     const { fields } = source.prepared.endless, child = source.prepared.endless.child!;
     const rows: Batch[] = [], rejects: Reject[] = [];
-    const recorded = startRun(child.transformation, {
-      ...this.#options,
-      parent: this.recorded.run,
-      subject: subjectOf(original),
-    });
+    const recorded = this.#startTry(child.transformation, original);
     const { context } = this.#children.get(source)!;
     let steps: readonly StepReport[] = [];
     try {
@@ -228,7 +224,11 @@ export class BatchRunner {
       supplied: new Map(this.#sources.map(({ name }) => [name, from.rows.get(name) ?? []])),
       held: this.#tables,
       state,
-    }, original);
+    }, original).catch((error) => {
+      // The stream goes on and tries again, so the failure is told as a run beneath it.
+      if (error instanceof StepFailure) this.#startTry(this.#compiled, original).end("error", [], error);
+      throw error;
+    });
     this.wakeAt = wakeAt;
     this.count(source, { input: batch.length });
     return {
@@ -247,6 +247,10 @@ export class BatchRunner {
     this.recorded.end(status, this.#steps, error);
     await this.#resources[Symbol.asyncDispose]();
     return this.#steps;
+  }
+
+  #startTry(compiled: CompiledTransformation, original: Original): RecordedRun {
+    return startRun(compiled, { ...this.#options, parent: this.recorded.run, subject: subjectOf(original) });
   }
 
   /** A batch counts once it is done, because one that fails runs again. */
@@ -312,8 +316,8 @@ function reportOf({ name, type }: { name: string; type: string }, counts: Partia
 }
 
 function subjectOf({ source, batch, firstNumber, moment }: Original): string {
-  const rows = `${firstNumber + 1} to ${firstNumber + batch.length}`;
-  return `Rows ${rows} of step ${source.name}, at ${new Date(moment.time).toJSON()}`;
+  const rows = batch.length > 0 ? `Rows ${firstNumber + 1} to ${firstNumber + batch.length}` : "No rows";
+  return `${rows} of step ${source.name}, at ${new Date(moment.time).toJSON()}`;
 }
 
 let numbers = new Int32Array(0);

@@ -3,7 +3,7 @@ import { DatabaseSync } from "node:sqlite";
 import { checkPaths } from "../services/check.ts";
 import { grid } from "./support/host.ts";
 import { MART_SCENARIOS, martRig, RUNS, step } from "./support/mart.ts";
-import { samovar, tempProject } from "./support/project.ts";
+import { samovar, serve, tempProject, until } from "./support/project.ts";
 
 for (const [name, scenario] of Object.entries(MART_SCENARIOS)) Deno.test(name, () => scenario());
 
@@ -83,4 +83,21 @@ Deno.test("mart clean deletes old runs, and refuses a mart from a newer version"
     file.exec("INSERT INTO mart_version VALUES (2)");
   }
   assert.match((await clean("--max-age-days", "0")).stderr, /error: .*a newer version of Samovar/);
+});
+
+Deno.test("a stream that tries a batch again and again has one row for it", async () => {
+  await using server = Deno.serve(
+    { hostname: "127.0.0.1", port: 0, onListen() {} },
+    () => new Response("", { status: 503 }),
+  );
+  const steps = [
+    { name: "in", type: "generate-rows", rate: 10 },
+    { name: "hook", type: "rest-client", url: `http://127.0.0.1:${server.addr.port}/`, retries: 0 },
+  ];
+  using project = tempProject({ "s.yaml": { transformation: "s", steps } });
+  await using served = await serve(project.directory, { settle: false });
+  const failures = () =>
+    served.rows(`SELECT failed_step, run_count >= 3 FROM ${RUNS} WHERE execution_status = 'error'`);
+  await until("three tries", async () => (await failures())[0]?.[1]);
+  assert.deepEqual(await failures(), [["hook", true]]);
 });
