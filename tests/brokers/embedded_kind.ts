@@ -1,4 +1,5 @@
 import { publishOnce, type PublishOptions } from "../support/mosquitto.ts";
+import { freePort } from "../support/project.ts";
 import { builtInKind } from "./built_in.ts";
 
 export function embeddedChannel() {

@@ -39,9 +39,9 @@ brokerContract<Broker>("MQTT with Mosquitto", kind, {
     const channel = await broker.channel(), { topic } = channel;
     await channel.publish(["kept"], { retain: true, topic: `${topic}/é` });
     using project = projectFor(channel, { topics: [`${topic}/#`], child: undefined, prefetch: 1 });
-    const rows = { name: "rows", type: "data-grid", fields: { a: "string" }, rows: [["é"], [null]] };
-    const headers = { expression: "json_build_object('a', a, 'b', json_build_array(2, 3))" };
-    const send = { name: "send", ...channel.producer, message: "m", headers };
+    const headers = ['{"a":"é","b":[2,3]}', '{"a":null,"b":[2,3]}'];
+    const rows = { name: "rows", type: "data-grid", fields: { a: "string" }, rows: headers.map((a) => [a]) };
+    const send = { name: "send", ...channel.producer, message: "m", headers: { field: "a" } };
     project.write("send.yaml", { transformation: "send", steps: [rows, send] });
     const before = new Date().toISOString();
     await using server = await project.serve();
