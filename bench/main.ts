@@ -5,7 +5,10 @@ const BENCHMARKS: Record<string, () => Promise<Figure[]>> = {
   group: async () => (await import("./group.ts")).groupBenchmark(),
   duckdb: async () => (await import("./duckdb.ts")).duckdbBenchmark(),
   sliding: async () => (await import("./sliding.ts")).slidingBenchmark(),
+  script: async () => (await import("./script.ts")).scriptBenchmark(),
+  mart: async () => (await import("./mart.ts")).martBenchmark(),
   ingest: async () => (await import("./ingest.ts")).ingestBenchmark(),
+  executor: async () => (await import("./executor.ts")).executorBenchmark(),
 };
 
 const names = Deno.args.length ? Deno.args : Object.keys(BENCHMARKS);

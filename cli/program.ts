@@ -1,10 +1,19 @@
 import { Command, CommanderError, Option } from "commander";
 import { LOG_LEVELS, type LogLevel } from "../engine/log.ts";
 import { declareToken, declareUser } from "./account_commands.ts";
-import { origin, port, rowCount, UsageError, windowLength } from "./arguments.ts";
+import { days, origin, port, rowCount, UsageError, windowLength } from "./arguments.ts";
 import { failureLines } from "./failure.ts";
 import { dataOption, formatOption, parameterOption, variableOption, withFolderOrServer } from "./options.ts";
-import { LOG_FORMATS, OutputClosed, print, setLogFormat, stderrLog, tell, tellFailure } from "./terminal.ts";
+import {
+  LOG_FORMATS,
+  OutputClosed,
+  print,
+  printLines,
+  setLogFormat,
+  stderrLog,
+  tell,
+  tellFailure,
+} from "./terminal.ts";
 
 /** Runs one command line and gives its exit code. */
 export async function main(args: readonly string[]): Promise<number> {
@@ -28,7 +37,7 @@ export async function main(args: readonly string[]): Promise<number> {
   declareServe(program).action(async (directory, options) => {
     code = await (await import("./serve.ts")).serve(directory, options, log);
   });
-  declareRun(program).action(async (file, options) => {
+  const run = declareRun(program).action(async (file, options) => {
     code = await (await import("./run.ts")).run(file, options, log);
   });
   declareSql(program).action(async (query, options) => {
@@ -36,6 +45,9 @@ export async function main(args: readonly string[]): Promise<number> {
   });
   declareReplay(program).action(async (service, options) => {
     code = await (await import("./replay.ts")).replay(service, options, log);
+  });
+  declareMartClean(program).action(async (options) => {
+    code = await (await import("./mart.ts")).cleanMart(options, log);
   });
   declareCheck(program).action(async (paths, options) => {
     code = await (await import("./check.ts")).check(paths, options, log);
@@ -51,7 +63,11 @@ export async function main(args: readonly string[]): Promise<number> {
   declareToken(program, log);
 
   try {
-    await program.parseAsync(args, { from: "user" });
+    await program.parseAsync(args, { from: "user" }).catch(async (error) => {
+      const file = run.args.find((argument) => !argument.startsWith("-"));
+      if (error.code !== "commander.helpDisplayed" || file === undefined) throw error;
+      await printLines(await (await import("./run.ts")).parameterHelp(file));
+    });
     return code;
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
@@ -89,8 +105,8 @@ Examples:
 
 function declareRun(program: Command): Command {
   return program.command("run")
-    .summary("run a transformation once")
-    .description("Run a transformation once. One that reads a stream runs until Ctrl-C.")
+    .summary("run a transformation or job once")
+    .description("Run a transformation or job once. One that reads a stream runs until Ctrl-C.")
     .argument("<file>", "its project is the nearest folder at or above it with a samovar.yaml, else its own folder")
     .addOption(parameterOption())
     .addOption(variableOption())
@@ -103,6 +119,7 @@ function declareRun(program: Command): Command {
       `
 Examples:
   samovar run sales.yaml --param REGION=north
+  samovar run --help nightly.yaml    (lists its parameters)
   samovar run sales.yaml --print totals --format csv > totals.csv`,
     );
 }
@@ -125,6 +142,8 @@ function declareSql(program: Command): Command {
     .addOption(
       new Option("--mode <mode>", "by default, time if the size has a unit").choices(["rows", "time", "event"]),
     )
+    .option("--emit <duration>", "also give the open window's result so far, this often", windowLength)
+    .option("--time-zone <zone>", "the zone that whole days follow (default: the project's)")
     .option("--follow", "print each window as it closes, until Ctrl-C")
     .addHelpText(
       "after",
@@ -157,6 +176,17 @@ Examples:
   samovar replay readings --dir plant
   samovar replay readings --url http://127.0.0.1:8080`,
     );
+}
+
+function declareMartClean(program: Command): Command {
+  return program.command("mart").description("look after the operations mart").command("clean")
+    .summary("delete old runs and queries")
+    .description("Delete the runs and queries that ended long ago. Runs that are still going stay.")
+    .option("--max-age-days <days>", "how many days to keep (default: mart.maxAgeDays in samovar.yaml)", days)
+    .option("--dir <dir>", "the project folder (default: the current folder)")
+    .addOption(variableOption())
+    .addOption(dataOption())
+    .addHelpText("after", "\nExample:\n  samovar mart clean --max-age-days 30 --dir plant");
 }
 
 function declareCheck(program: Command): Command {

@@ -23,6 +23,7 @@ function printableLines(lines: readonly string[]): string {
 
 /** Writes a result to stdout, at the reader's pace. Files and pipes get the exact text. */
 export async function print(text: string): Promise<void> {
+  if (hasStatusLine && Deno.stdout.isTerminal()) setStatusLine("");
   let bytes = encoder.encode(Deno.stdout.isTerminal() ? text.split(/\r?\n/).map(printable).join("\n") : text);
   try {
     while (bytes.length > 0) bytes = bytes.subarray(await Deno.stdout.write(bytes));
@@ -63,7 +64,23 @@ function report(level: LogLevel, lines: readonly string[]): void {
 }
 
 function writeStderr(lines: readonly string[]): void {
-  let bytes = encoder.encode(printableLines(lines));
+  writeText(printableLines(lines));
+}
+
+const CLEAR_LINE = "\r\x1b[K";
+let hasStatusLine = false;
+
+/** Shows a line on the terminal that is stderr, until anything else is written. */
+export function setStatusLine(text: string): void {
+  if (logsJson) return;
+  const line = printable(text).slice(0, (Deno.consoleSize().columns || 80) - 1);
+  writeText(line);
+  hasStatusLine = line !== "";
+}
+
+function writeText(text: string): void {
+  let bytes = encoder.encode((hasStatusLine ? CLEAR_LINE : "") + text);
+  hasStatusLine = false;
   try {
     while (bytes.length > 0) bytes = bytes.subarray(Deno.stderr.writeSync(bytes));
   } catch {

@@ -4,7 +4,7 @@ import { quoted, SamovarError } from "./errors.ts";
 export type Variables = (name: string) => string | null | undefined;
 
 /** Makes a value safe to follow the text before it, in which earlier values are already escaped, or throws a data error. */
-export type Escape = (value: string, before: string) => string;
+export type Escape = (value: string, before: string, after?: string) => string;
 
 const ENVIRONMENT_PREFIX = "env:";
 const REFERENCE = /\$\$\{|\$\{([^${}]*)(\}?)/g;
@@ -23,7 +23,7 @@ export function expandVariables(
     output += text.slice(end, index);
     end = index + reference.length;
     const value = name === undefined ? "${" : valueOf(name, closed, variable);
-    output += (name === undefined ? undefined : escapeOf?.(name)?.(value, output)) ?? value;
+    output += (name === undefined ? undefined : escapeOf?.(name)?.(value, output, text.slice(end))) ?? value;
   }
   return output + text.slice(end);
 }
@@ -40,6 +40,18 @@ function valueOf(name: string, closed: string, variable: Variables): string {
       ? `The environment variable ${quoted(name.slice(ENVIRONMENT_PREFIX.length))} is not set`
       : `Unknown variable ${quoted(name)}; declare it under parameters or in samovar.yaml, or pass it with --var`,
   );
+}
+
+const PERCENT_REFERENCE = /(?<!\$)%%((?:env:)?[A-Za-z_][\w.]*)%%/g;
+const MATCHES_PATTERNS = /\b(i?like|similar)\b|~~/i;
+
+/**
+ * The text with `${NAME}` for each `%%NAME%%` that names a variable. Any other `%%` is left, and so is all of it in SQL
+ * that matches patterns.
+ */
+export function withBraces(text: string, variable: Variables, isSql = false): string {
+  if (!text.includes("%%") || (isSql && MATCHES_PATTERNS.test(text))) return text;
+  return text.replace(PERCENT_REFERENCE, (whole, name) => variable(name) === undefined ? whole : `\${${name}}`);
 }
 
 /** The names that a text refers to. */
@@ -85,7 +97,7 @@ export function withTemplates(
     if (!expanded.has(name)) {
       expanding.add(name);
       try {
-        expanded.set(name, withinLimit(name, expandVariables(templates[name], variable)));
+        expanded.set(name, withinLimit(name, expandVariables(withBraces(templates[name], variable), variable)));
       } finally {
         expanding.delete(name);
       }
@@ -97,7 +109,7 @@ export function withTemplates(
 
 const MAX_VALUE_LENGTH = 1_000_000;
 
-function withinLimit(name: string, value: string): string {
+export function withinLimit(name: string, value: string): string {
   if (value.length <= MAX_VALUE_LENGTH) return value;
   throw new SamovarError("limit_exceeded", `The variable ${quoted(name)} is over ${MAX_VALUE_LENGTH} characters long`);
 }

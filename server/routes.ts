@@ -6,6 +6,7 @@ import { kettleRoutes } from "./kettle/routes.ts";
 import { metricsRoute } from "./metrics.ts";
 import { withOpenApi } from "./openapi.ts";
 import { type Route, route } from "./route.ts";
+import { runRoutes } from "./run_routes.ts";
 import { serviceRoutes } from "./service_routes.ts";
 import { sessionRoutes } from "./session_routes.ts";
 
@@ -34,6 +35,7 @@ export function allRoutes(): Route[] {
     ...consoleRoutes(),
     ...sessionRoutes,
     ...serviceRoutes,
+    ...runRoutes,
     ...kettleRoutes(),
     metricsRoute,
     schema,

@@ -4,6 +4,7 @@ import type { RunListener } from "../engine/events.ts";
 import type { Log } from "../engine/log.ts";
 import type { ProjectQuery } from "../engine/step.ts";
 import type { Variables } from "../engine/variables.ts";
+import type { Mart } from "../mart/mod.ts";
 import { ingest, type IngestRequest } from "../streaming/http/ingest.ts";
 import type { Claimant } from "../streaming/intake/doors.ts";
 import { type EmbeddedBroker, startBroker } from "../streaming/mqtt/embedded_broker.ts";
@@ -26,6 +27,8 @@ import { Deployment } from "./deployment.ts";
 import { answerFor, resultFor, serviceFor, subscriptionFor } from "./discretion.ts";
 import { type Exposure, requireProtection } from "./exposure.ts";
 import { isLoopback } from "./project/loopback.ts";
+import { ProjectLauncher } from "./launcher.ts";
+import { martTables } from "./mart_tables.ts";
 import type { Project } from "./project/project.ts";
 import { watchProject } from "./project/watch.ts";
 import { Governor } from "./query/governor.ts";
@@ -33,10 +36,12 @@ import { Queries } from "./query/queries.ts";
 import { QueryTally } from "./query/tally.ts";
 import { testService } from "./query/test_report.ts";
 import { ServiceCache } from "./regular/cache.ts";
+import { RunRegistry } from "./runs/registry.ts";
+import { RunService } from "./runs/run_service.ts";
 import { StreamData } from "./stream_data.ts";
 import { stateOf, systemTables } from "./system_tables.ts";
-import { isAdmin, mayRead, mayUse, type Service, type Tables } from "./tables.ts";
-import { type Unit, unitsOf } from "./units.ts";
+import { isAdmin, isOperator, mayRead, mayUse, type Service, type Tables } from "./tables.ts";
+import { distinctProblems, type Unit, unitsOf } from "./units.ts";
 
 const UPKEEP_MS = 2000;
 const TIDY_MS = 60_000;
@@ -53,10 +58,13 @@ export interface HostOptions {
   readonly exposure?: Exposure;
   /** The embedded broker stays out of other machines' reach, whatever the project says. */
   readonly loopbackOnly?: boolean;
+  /** For `mart.*`, the record of queries, and the job entry `mart-clean`. */
+  readonly mart?: Mart;
 }
 
 /** A project's services, for every door to query. */
 export class Host implements Services {
+  readonly runs: RunService;
   readonly #options: HostOptions;
   readonly #clock: SteadyClock;
   readonly #governor: Governor;
@@ -64,6 +72,7 @@ export class Host implements Services {
   readonly #queries: Queries;
   readonly #tally = new QueryTally();
   readonly #deployment: Deployment;
+  readonly #martTables: Tables;
   readonly #stopped = new AbortController();
   #project: Project;
   #data?: StreamData;
@@ -80,8 +89,26 @@ export class Host implements Services {
     const governor = this.#governor = new Governor(clock, limits);
     const cache = this.#cache = new ServiceCache(clock, limits.cacheSize);
     const tablesFor = (caller: Caller): Tables => this.#tablesFor(caller);
-    const queries = this.#queries = new Queries({ clock, governor, tablesFor, timeZone: () => this.#timeZone });
-    this.#deployment = new Deployment({ ...options, clock, governor, cache, queries });
+    const queries = this.#queries = new Queries({
+      clock,
+      governor,
+      tablesFor,
+      timeZone: () => this.#timeZone,
+      onQuery: (report) => options.mart?.recordQuery(report),
+    });
+    const wall = options.clock ?? systemClock;
+    const registry = new RunRegistry({ ...options, clock: wall }, options.project.directory);
+    const planQuery = this.planQuery.bind(this);
+    this.runs = new RunService({
+      clock: wall,
+      log: options.log,
+      registry,
+      currentProject: () => this.#takeEdits().then(() => this.#project),
+      launcherOf: (project) => new ProjectLauncher(project, { planQuery, mart: options.mart }),
+      streamOf: (file) => this.#deployment.streamOf(file),
+    });
+    this.#deployment = new Deployment({ ...options, clock, governor, cache, registry, queries });
+    this.#martTables = martTables(options.mart);
     this.#options = options;
     this.#project = options.project;
   }
@@ -110,12 +137,13 @@ export class Host implements Services {
     const starting = this.#deployment.serve(data);
     await Promise.race([starting, sleep(this.#clock, FIRST_LOOK_MS, signal)]);
     await this.#tidy(log);
+    this.runs.serve();
     this.#keepUp();
   }
 
   async stop(): Promise<void> {
     this.#stopped.abort();
-    await this.#changing;
+    await Promise.all([this.#changing, this.runs.stop()]);
     await this.#deployment.stop();
     await this.#broker?.running?.close();
     await this.#data?.[Symbol.asyncDispose]();
@@ -145,8 +173,7 @@ export class Host implements Services {
   }
 
   async subscribe(request: SubscribeRequest, caller: Caller): Promise<Subscription> {
-    const subscribing = this.#queries.windowed(request, caller).then((windowed) => windowed.subscribe(request.after));
-    return subscriptionFor(caller, await answerFor(caller, subscribing));
+    return subscriptionFor(caller, await answerFor(caller, this.#queries.subscribe(request, caller)));
   }
 
   clearCache(name: string, caller: Caller): void {
@@ -164,7 +191,7 @@ export class Host implements Services {
   async replay(name: string, caller: Caller): Promise<ReplayResponse> {
     if (!isAdmin(caller)) throw new SamovarError("forbidden", "A replay needs the role admin");
     // An edit that was saved just now is probably the fix that this replay is for.
-    await (this.#changing = this.#changing.then(() => this.#reload()).catch(() => {}));
+    await this.#takeEdits();
     return await this.#deployment.replay(name);
   }
 
@@ -191,9 +218,13 @@ export class Host implements Services {
   }
 
   #tablesFor(caller: Caller): Tables {
-    const services = this.#readableBy(caller),
-      tables = systemTables(caller, services, () => this.#deployment.rejects(caller));
-    for (const service of services) tables.set(service.spec.name.toLowerCase(), service);
+    const tables = systemTables(
+      caller,
+      () => this.#deployment.statuses(caller),
+      () => this.#deployment.rejects(caller),
+    );
+    if (isOperator(caller)) this.#martTables.forEach((table, name) => tables.set(name, table));
+    for (const service of this.#readableBy(caller)) tables.set(service.spec.name.toLowerCase(), service);
     return tables;
   }
 
@@ -207,7 +238,11 @@ export class Host implements Services {
     const { units, problems } = await unitsOf(this.#project, this.#deployment.units);
     // A consumer's messages wait for it from before it starts, and until it is gone for good.
     await this.#claimDoors(units, { only: false });
-    this.#problems = [...problems, ...await this.#deployment.apply(units)];
+    this.#problems = distinctProblems([
+      ...problems,
+      ...await this.#deployment.apply(units),
+      ...await this.runs.load(this.#project),
+    ]);
     await this.#claimDoors(this.#deployment.units, { only: true });
   }
 
@@ -224,6 +259,10 @@ export class Host implements Services {
       }
     }
     data.doors.claim(claimants, options);
+  }
+
+  #takeEdits(): Promise<void> {
+    return this.#changing = this.#changing.then(() => this.#reload()).catch(() => {});
   }
 
   async #reload(): Promise<void> {

@@ -22,7 +22,9 @@ function tableOf<Item>(columns: Columns<Item>, items: () => Item[]): Table {
   return { open: () => Promise.resolve({ fields, live: true, scan }) };
 }
 
-const SERVICE_COLUMNS: Columns<ServiceJson & Partial<ServiceFigures>> = {
+export type StatusRow = Pick<ServiceJson, "name" | "status" | "reason"> & { kind: string } & Partial<ServiceFigures>;
+
+const SERVICE_COLUMNS: Columns<StatusRow> = {
   name: ["string", (service) => service.name],
   kind: ["string", (service) => service.kind],
   status: ["string", (service) => service.status],
@@ -64,7 +66,7 @@ export function stateOf(service: Service, caller: Caller): ServiceJson & Partial
 /** The tables of the `system` schema, which show a caller only the services that they may read. */
 export function systemTables(
   caller: Caller,
-  services: readonly Service[],
+  statuses: () => StatusRow[],
   rejects: () => ListedReject[],
 ): Map<string, Table> {
   const shown = (reject: ListedReject): ShownReject =>
@@ -72,7 +74,7 @@ export function systemTables(
       ? reject
       : { ...reject, reason: WITHHELD, message: undefined };
   return new Map([
-    ["system.services", tableOf(SERVICE_COLUMNS, () => services.map((service) => stateOf(service, caller)))],
+    ["system.services", tableOf(SERVICE_COLUMNS, statuses)],
     ["system.rejected", tableOf(REJECT_COLUMNS, () => rejects().map(shown).sort((a, b) => a.at - b.at))],
   ]);
 }

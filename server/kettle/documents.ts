@@ -60,6 +60,7 @@ function valueMeta({ name, type }: ColumnJson, timeZone: string): Content {
 }
 
 const CARTE_STATUS: Record<ServiceStatus, string> = {
+  paused: "Paused",
   ready: "Waiting",
   starting: "Initializing",
   running: "Running",

@@ -77,6 +77,7 @@ const CONDITIONS: Record<ErrorCode, Condition> = {
   aborted: "external_routine_exception",
   run_failed: "external_routine_exception",
   unavailable: "object_not_in_prerequisite_state",
+  conflict: "object_not_in_prerequisite_state",
 };
 
 /** A fault as a client is told of it. */

@@ -39,8 +39,9 @@ brokerContract<Broker>("MQTT with Mosquitto", kind, {
     const channel = await broker.channel(), { topic } = channel;
     await channel.publish(["kept"], { retain: true, topic: `${topic}/é` });
     using project = projectFor(channel, { topics: [`${topic}/#`], child: undefined, prefetch: 1 });
-    const rows = { name: "rows", type: "data-grid", fields: { a: "string" }, rows: [["é"], [null]] };
-    const send = { name: "send", ...channel.producer, message: "m", headers: { a: { field: "a" }, b: "2" } };
+    const headers = ['{"a":"é","b":[2,3]}', '{"a":null,"b":[2,3]}'];
+    const rows = { name: "rows", type: "data-grid", fields: { a: "string" }, rows: headers.map((a) => [a]) };
+    const send = { name: "send", ...channel.producer, message: "m", headers: { field: "a" } };
     project.write("send.yaml", { transformation: "send", steps: [rows, send] });
     const before = new Date().toISOString();
     await using server = await project.serve();
@@ -53,8 +54,8 @@ brokerContract<Broker>("MQTT with Mosquitto", kind, {
       [4, `${topic}/é`, true, null],
       [0, topic, false, null],
       [500_000, topic, false, null],
-      [1, topic, false, '{"a":"é","b":"2"}'],
-      [1, topic, false, '{"b":"2"}'],
+      [1, topic, false, '{"a":"é","b":["2","3"]}'],
+      [1, topic, false, '{"b":["2","3"]}'],
     ]);
   },
 

@@ -45,6 +45,7 @@ export async function testServer(overrides: Partial<Services> = {}) {
     describe: unused,
     figures: unused,
     sessionDefaults: unused,
+    runs: { list: unused, describe: unused, log: unused, start: unused, control: unused },
     replay: unused,
     ingest: unused,
     clearCache: unused,
