@@ -1,20 +1,24 @@
 /** The longest that work goes on before timers and sockets get a turn. */
 const TURN_MS = 10;
+/** Deno polls its sockets only at every 61st immediate, but at each timer, which idles for a millisecond or so. */
+const TURNS_PER_TIMER = 4;
 
 // One turn for the whole thread, so that many busy tasks together hold it no longer than one.
 let turnStartedAt = performance.now();
 let nextTurn: Promise<void> | undefined;
+let turns = 0;
 
 /** A promise of the next turn once this one is used up. Long work awaits this between batches. */
 export function pause(): Promise<void> | undefined {
   if (performance.now() - turnStartedAt < TURN_MS) return undefined;
-  return nextTurn ??= new Promise((resolve) =>
-    setImmediate(() => {
+  return nextTurn ??= new Promise((resolve) => {
+    const schedule = ++turns % TURNS_PER_TIMER === 0 ? setTimeout : setImmediate;
+    schedule(() => {
       nextTurn = undefined;
       turnStartedAt = performance.now();
       resolve();
-    })
-  );
+    });
+  });
 }
 
 /** Long work that yields wherever it can be paused. */

@@ -1,7 +1,12 @@
 import type { Clock } from "../../engine/clock.ts";
+import { pause } from "../../engine/pacer.ts";
 
 /** Lets every promise that can settle do so. */
-export const settle = () => new Promise((resolve) => setImmediate(resolve));
+export async function settle() {
+  const immediate = () => new Promise((resolve) => setImmediate(resolve));
+  await immediate();
+  await pause()?.then(immediate);
+}
 
 /** A clock that moves only when told to. */
 export class ManualClock implements Clock {
