@@ -1,4 +1,5 @@
 import type * as z from "zod";
+import { ENTRY_TYPES } from "../../steps/entries/mod.ts";
 import { windowJson } from "../../streaming/windows/spec.ts";
 import { serviceOptions } from "../service_spec.ts";
 import { jobFile, transformationFile } from "./definition_file.ts";
@@ -43,7 +44,9 @@ function withWindow(kind: Kind): Kind {
 }
 
 function jobSchema(): Schema {
-  return schemaOf(jobFile, false);
+  const file = schemaOf(jobFile, false), entries = option(file, "entries");
+  entries.items = byType(entries.items as Schema, ENTRY_TYPES);
+  return file;
 }
 
 function settingsSchema(): Schema {

@@ -2,6 +2,7 @@ import assert from "node:assert/strict";
 import { join } from "node:path";
 import { Ajv } from "ajv";
 import { parse } from "yaml";
+import { ENTRY_TYPES } from "../../steps/entries/mod.ts";
 import { ROOT } from "../../tests/support/project.ts";
 import { findYamlFiles } from "./files.ts";
 import { projectSchema } from "./json_schema.ts";
@@ -22,14 +23,21 @@ const withService = (text: string) => ({
 const examplesIn = (page: string) =>
   [...Deno.readTextFileSync(join(ROOT, page)).matchAll(/```yaml\n(.*?)```/gs)].map(([, text]) => parse(text));
 
-Deno.test("every step's example is valid, and is not once any of its options is misspelt", () => {
-  const examples = examplesIn("docs/steps.md");
-  assert.equal(examples.length, ALL_STEP_TYPES.length);
-  for (const [step] of examples) {
-    accepts(withSteps(step));
-    for (const key of Object.keys(step)) refuses(withSteps({ ...step, [`${key}x`]: step[key] }));
-  }
-});
+for (
+  const [page, types, fileOf] of [
+    ["docs/steps.md", ALL_STEP_TYPES, withSteps],
+    ["docs/entries.md", ENTRY_TYPES, (entry: unknown) => ({ job: "j", entries: [entry] })],
+  ] as const
+) {
+  Deno.test(`every example in ${page} is valid, and is not once any of its options is misspelt`, () => {
+    const examples = examplesIn(page);
+    assert.equal(examples.length, types.length);
+    for (const [example] of examples) {
+      accepts(fileOf(example));
+      for (const key of Object.keys(example)) refuses(fileOf({ ...example, [`${key}x`]: example[key] }));
+    }
+  });
+}
 
 Deno.test("the example projects are valid, as is every whole file in the manual", async () => {
   for (const folder of ["examples", "cli/starter"]) {
@@ -40,9 +48,9 @@ Deno.test("the example projects are valid, as is every whole file in the manual"
   const pages = ["docs", "docs/brokers"].flatMap((folder) =>
     [...Deno.readDirSync(join(ROOT, folder))].filter(({ isFile }) => isFile).map(({ name }) => join(folder, name))
   );
-  const whole = pages.flatMap(examplesIn).filter((file) => file.transformation || file.job || file.connections);
+  const whole = pages.flatMap(examplesIn).filter((file) => file?.transformation || file?.job || file?.connections);
   assert.ok(whole.length > 10);
-  whole.filter((file) => file.transformation || !file.steps).forEach(accepts);
+  whole.forEach(accepts);
 });
 
 Deno.test("a variable stands for a number, a boolean or a choice, but not for a type", () => {
