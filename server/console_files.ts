@@ -1,49 +1,80 @@
-import { stripTypeScriptTypes } from "node:module";
 import { extname } from "node:path";
+import { promisify } from "node:util";
+import { gunzip, gzip } from "node:zlib";
+import type { Context } from "hono";
+import { accepts } from "hono/accepts";
+import { quoted, SamovarError } from "../engine/errors.ts";
 import { type Route, route } from "./route.ts";
 
-const CONSOLE = new URL("../console/", import.meta.url);
-const CLIENT = new URL("../client/mod.js", import.meta.url);
+/** The first parts of the paths in console/routes.tsx. */
+const SECTIONS = ["dashboards", "workbench", "files", "runs", "rejected", "admin", "new-stream"];
 
-const CONTENT_TYPES: Record<string, string> = {
-  ".html": "text/html; charset=utf-8",
-  ".css": "text/css; charset=utf-8",
-  ".js": "text/javascript; charset=utf-8",
-  ".ts": "text/javascript; charset=utf-8",
-  ".svg": "image/svg+xml",
-};
+const SCRIPT = "text/javascript; charset=utf-8";
+const STYLE = "text/css; charset=utf-8";
 
-/** The page and its files, which hold no data and so are public. No part of a request ever becomes a path. */
-export function consoleRoutes(): Route[] {
-  const files = new Map<string, URL>([
-    ["/", new URL("index.html", CONSOLE)],
-    ["/client.js", CLIENT],
-    // Where the console's own relative import of it leads.
-    ["/client/mod.js", CLIENT],
-    ["/console/uplot.js", new URL(import.meta.resolve("uplot/dist/uPlot.iife.min.js"))],
-    ["/console/uplot.css", new URL(import.meta.resolve("uplot/dist/uPlot.min.css"))],
-  ]);
-  for (const { name } of Deno.readDirSync(CONSOLE)) {
-    if (extname(name) in CONTENT_TYPES && !name.endsWith("_test.ts")) {
-      files.set(`/console/${name}`, new URL(name, CONSOLE));
-    }
-  }
-  return [...files].map(([path, file]) => {
-    const type = CONTENT_TYPES[extname(file.pathname)];
-    let body: string | undefined;
-    return route({
-      method: "GET",
-      path,
-      summary: "A file of the console",
-      access: "public",
-      produces: [type],
-      unlisted: true,
-      handle: async ({ c }) => c.body(body ??= await read(file), 200, { "content-type": type }),
-    });
+interface Built {
+  readonly page: string;
+  readonly gzipped: ReadonlyMap<string, Uint8Array<ArrayBuffer>>;
+}
+
+let building: Promise<Built> | undefined;
+
+/** Built on first use, so that a server whose console nobody opens spends nothing on it. */
+function built(): Promise<Built> {
+  return building ??= build().catch((error) => {
+    building = undefined;
+    throw error;
   });
 }
 
-async function read(file: URL): Promise<string> {
-  const text = await Deno.readTextFile(file);
-  return file.pathname.endsWith(".ts") ? stripTypeScriptTypes(text) : text;
+async function build(): Promise<Built> {
+  const { page, files } = await (await import("./console_bundle.ts")).bundleConsole();
+  const gzipped = new Map<string, Uint8Array<ArrayBuffer>>();
+  for (const [name, bytes] of files) gzipped.set(name, new Uint8Array(await promisify(gzip)(bytes, { level: 9 })));
+  return { page, gzipped };
+}
+
+/** One page stands for every view, and shows the one that its address names. */
+export async function consolePage(c: Context, status: 200 | 404 = 200): Promise<Response> {
+  return c.html((await built()).page, status);
+}
+
+async function bundledFile(c: Context, name: string): Promise<Response> {
+  const bytes = (await built()).gzipped.get(name);
+  if (!bytes) throw new SamovarError("not_found", `The console has no file ${quoted(name)}; reload the page`);
+  const headers = {
+    "content-type": extname(name) === ".css" ? STYLE : SCRIPT,
+    "cache-control": "public, max-age=31536000, immutable",
+    vary: "accept-encoding",
+  };
+  return accepts(c, { header: "Accept-Encoding", supports: ["gzip"], default: "identity" }) === "gzip"
+    ? c.body(bytes, 200, { ...headers, "content-encoding": "gzip" })
+    : c.body(new Uint8Array(await promisify(gunzip)(bytes)), 200, headers);
+}
+
+function publicFile(path: string, handle: Route["handle"]): Route {
+  return route({
+    method: "GET",
+    path,
+    summary: "A file of the console",
+    access: "public",
+    produces: ["*/*"],
+    unlisted: true,
+    handle,
+  });
+}
+
+function sourceFile(path: string, source: string, type: string): Route {
+  const file = new URL(source, import.meta.url);
+  return publicFile(path, async ({ c }) => c.body(await Deno.readTextFile(file), 200, { "content-type": type }));
+}
+
+/** The page and its files, which hold no data and so are public. No part of a request ever becomes a path. */
+export function consoleRoutes(): Route[] {
+  return [
+    ...["/", ...SECTIONS.map((section) => `/${section}/*`)].map((path) => publicFile(path, ({ c }) => consolePage(c))),
+    sourceFile("/client.js", "../client/mod.js", SCRIPT),
+    sourceFile("/console/icon.svg", "../console/icon.svg", "image/svg+xml"),
+    publicFile("/console/:name", ({ c, params }) => bundledFile(c, params.name)),
+  ];
 }

@@ -1,0 +1,9 @@
+import type { JSX } from "preact";
+
+export function Brand(): JSX.Element {
+  return (
+    <span class="brand">
+      <img src="/console/icon.svg" alt="" width="24" height="24" />Samovar
+    </span>
+  );
+}
