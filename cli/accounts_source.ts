@@ -5,8 +5,9 @@ import { SamovarError } from "../engine/errors.ts";
 import type { Log } from "../engine/log.ts";
 import { Accounts } from "../server/accounts/accounts.ts";
 import { ACCOUNTS_FILE } from "../server/accounts/database.ts";
+import { dataFolderOf } from "../services/project/files.ts";
 import type { Format } from "./arguments.ts";
-import { createDataFolder, dataFolderOf } from "./data_folder.ts";
+import { createDataFolder } from "./data_folder.ts";
 import { resultWriter } from "./result_writer.ts";
 import { call, type CallOptions, remoteOf, type RemoteOptions } from "./server_client.ts";
 

@@ -1,5 +1,5 @@
 import { chmod, mkdir, readdir, stat, writeFile } from "node:fs/promises";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { messageOf, SamovarError } from "../engine/errors.ts";
 import type { Log } from "../engine/log.ts";
 import { Mart } from "../mart/mod.ts";
@@ -8,10 +8,6 @@ import type { Project } from "../services/project/project.ts";
 const FOR_OTHERS = 0o077;
 /** Marks a folder such as /tmp, which is not ours to close. */
 const STICKY = 0o1000;
-
-export function dataFolderOf(projectDirectory: string, chosen: string | undefined): string {
-  return resolve(chosen ?? join(projectDirectory, ".samovar"));
-}
 
 /** Creates the folder, out of version control, and keeps it private to its owner. */
 export async function createDataFolder(directory: string, log: Log): Promise<void> {

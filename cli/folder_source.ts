@@ -2,9 +2,10 @@ import { resolve } from "node:path";
 import type { Log } from "../engine/log.ts";
 import type { Caller, Subscription } from "../services/api.ts";
 import { Host } from "../services/host.ts";
+import { dataFolderOf } from "../services/project/files.ts";
 import { Project } from "../services/project/project.ts";
 import type { Assignments } from "./arguments.ts";
-import { dataFolderOf, martOf } from "./data_folder.ts";
+import { martOf } from "./data_folder.ts";
 import { problemLine } from "./failure.ts";
 import { localUser } from "./local_user.ts";
 import type { Following, SqlSource } from "./sql_source.ts";
@@ -21,7 +22,7 @@ export interface FolderOptions {
 /** Queries a project in this process. Whoever can read its files can read its services, so the caller is an admin. */
 export async function openFolder(options: FolderOptions, log: Log): Promise<SqlSource> {
   const directory = resolve(options.dir ?? ".");
-  const project = await Project.open(directory, { variables: options.var });
+  const project = await Project.open(directory, { variables: options.var, data: options.data });
   const dataDirectory = dataFolderOf(directory, options.data);
 
   await using opening = new AsyncDisposableStack();

@@ -1,8 +1,9 @@
 import { resolve } from "node:path";
 import type { Log } from "../engine/log.ts";
+import { dataFolderOf } from "../services/project/files.ts";
 import { Project } from "../services/project/project.ts";
 import { type Assignments, UsageError } from "./arguments.ts";
-import { dataFolderOf, martOf } from "./data_folder.ts";
+import { martOf } from "./data_folder.ts";
 import { printLines } from "./terminal.ts";
 
 export interface CleanOptions {
@@ -14,7 +15,7 @@ export interface CleanOptions {
 
 export async function cleanMart(options: CleanOptions, log: Log): Promise<number> {
   const directory = resolve(options.dir ?? ".");
-  const project = await Project.open(directory, { variables: options.var });
+  const project = await Project.open(directory, { variables: options.var, data: options.data });
   // The default settings would name some other mart.
   if (project.settingsBroken) throw project.problems[0];
   const days = options.maxAgeDays ?? project.settings.mart.maxAgeDays;

@@ -6,10 +6,11 @@ import type { Log } from "../engine/log.ts";
 import { Accounts } from "../server/accounts/accounts.ts";
 import { ADMIN } from "../server/accounts/users.ts";
 import { Host } from "../services/host.ts";
+import { dataFolderOf } from "../services/project/files.ts";
 import { Project } from "../services/project/project.ts";
 import { claimDataFolder } from "../services/stream_data.ts";
 import type { ReplayResponse } from "../wire/http.ts";
-import { dataFolderOf, martOf } from "./data_folder.ts";
+import { martOf } from "./data_folder.ts";
 import type { FolderOptions } from "./folder_source.ts";
 import { localUser } from "./local_user.ts";
 import { noteServerAddress, serverAddress } from "./server_address.ts";
@@ -49,7 +50,7 @@ async function replayLocally(service: string, options: FolderOptions, log: Log):
     }
     using _claim = claim;
     await noteServerAddress(dataDirectory);
-    const project = await Project.open(directory, { variables: options.var });
+    const project = await Project.open(directory, { variables: options.var, data: options.data });
     return await replayAlone(service, project, dataDirectory, log);
   }
 }

@@ -10,10 +10,11 @@ import { undeclaredParameters } from "../engine/runner/scope.ts";
 import type { Field } from "../engine/types.ts";
 import type { Host } from "../services/host.ts";
 import { type LauncherOptions, ProjectLauncher } from "../services/launcher.ts";
+import { dataFolderOf } from "../services/project/files.ts";
 import { Project } from "../services/project/project.ts";
 import { runOnce } from "../services/run_once.ts";
 import { type Assignments, type Format, UsageError } from "./arguments.ts";
-import { dataFolderOf, martOf } from "./data_folder.ts";
+import { martOf } from "./data_folder.ts";
 import { localUser } from "./local_user.ts";
 import { showProgress } from "./progress.ts";
 import { type ResultWriter, resultWriter } from "./result_writer.ts";
@@ -41,7 +42,7 @@ type Runnable = (surroundings: Surroundings) => Promise<boolean>;
 
 export async function run(path: string, options: RunOptions, log: Log): Promise<number> {
   const signal = stopSignal(), file = resolve(path);
-  const project = await Project.around(file, { variables: options.var });
+  const project = await Project.around(file, { variables: options.var, data: options.data });
   const definition = await project.load(file), dataDirectory = dataFolderOf(project.directory, options.data);
   const isJob = definition.kind === "job";
   await using parts = new AsyncDisposableStack();

@@ -6,11 +6,12 @@ import type { Log } from "../engine/log.ts";
 import { openAccounts, startServer } from "../server/mod.ts";
 import { requireProtection } from "../services/exposure.ts";
 import { Host } from "../services/host.ts";
+import { dataFolderOf } from "../services/project/files.ts";
 import { Project } from "../services/project/project.ts";
 import { claimDataFolder } from "../services/stream_data.ts";
 import type { Assignments } from "./arguments.ts";
 import { readServerTls, type TlsOptions } from "./certificates.ts";
-import { createDataFolder, dataFolderOf, martOf } from "./data_folder.ts";
+import { createDataFolder, martOf } from "./data_folder.ts";
 import { noteServerAddress } from "./server_address.ts";
 import { stopSignal } from "./signals.ts";
 import { ignoreClosedOutput, printLines } from "./terminal.ts";
@@ -32,7 +33,7 @@ export async function serve(folder: string | undefined, options: ServeOptions, l
   const exposure = { tls: readServerTls(options, log), behindTlsProxy: options.behindTlsProxy };
   requireProtection("The server", options.host, exposure);
   const directory = resolve(folder ?? EXAMPLES);
-  const project = await Project.open(directory, { variables: options.var });
+  const project = await Project.open(directory, { variables: options.var, data: options.data });
   const dataDirectory = dataFolderOf(directory, options.data);
   await createDataFolder(dataDirectory, log);
   // A full disk must not keep the server from starting.

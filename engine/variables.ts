@@ -6,6 +6,7 @@ export type Variables = (name: string) => string | null | undefined;
 /** Makes a value safe to follow the text before it, in which earlier values are already escaped, or throws a data error. */
 export type Escape = (value: string, before: string, after?: string) => string;
 
+export const DATA_FOLDER_VARIABLE = "Internal.Data.Directory";
 const ENVIRONMENT_PREFIX = "env:";
 const REFERENCE = /\$\$\{|\$\{([^${}]*)(\}?)/g;
 

@@ -1,7 +1,14 @@
 import { basename, dirname } from "node:path";
 import type { Locate, ParameterDefinition } from "../definition.ts";
 import { didYouMean, type Place, quoted, SamovarError } from "../errors.ts";
-import { type Escape, expandVariables, type Variables, withBraces, withinLimit } from "../variables.ts";
+import {
+  DATA_FOLDER_VARIABLE,
+  type Escape,
+  expandVariables,
+  type Variables,
+  withBraces,
+  withinLimit,
+} from "../variables.ts";
 
 export const SCOPES = ["current-job", "parent-job", "grandparent-job", "root-job", "process"] as const;
 export type Scope = typeof SCOPES[number];
@@ -185,6 +192,7 @@ export class VariableScope {
 
   #internal(name: string): string | undefined {
     const { kind = "transformation", file } = this.owner;
+    if (name === DATA_FOLDER_VARIABLE) return this.project(name) ?? undefined;
     if (name === "Internal.Entry.Current.Directory") return dirname(file);
     const prefix = kind === "job" ? "Internal.Job." : "Internal.Transformation.";
     if (name === `${prefix}Name`) return this.owner.name;

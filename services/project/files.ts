@@ -1,8 +1,12 @@
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { SamovarError } from "../../engine/errors.ts";
 
 export const SETTINGS_FILE = "samovar.yaml";
 const MAX_FILE_BYTES = 4 * 1024 * 1024;
+
+export function dataFolderOf(projectDirectory: string, chosen: string | undefined): string {
+  return resolve(chosen ?? join(projectDirectory, ".samovar"));
+}
 
 /** Hidden files and folders, which include the data folder and editors' lock files, and installed packages. */
 export function isIgnored(name: string): boolean {

@@ -7,11 +7,12 @@ import type { JobDefinition } from "../../engine/jobs/definition.ts";
 import { DefinitionProblems, problemsOf } from "../../engine/problems.ts";
 import { type CompileOptions, compileTransformation, type Environment } from "../../engine/runner/compile.ts";
 import type { CompiledTransformation } from "../../engine/step.ts";
+import { DATA_FOLDER_VARIABLE } from "../../engine/variables.ts";
 import { CONNECTION_TYPES, STEP_TYPES } from "../../steps/mod.ts";
 import { STREAMING_CONNECTION_TYPES, STREAMING_STEP_TYPES } from "../../streaming/mod.ts";
 import { type LauncherOptions, ProjectLauncher } from "../launcher.ts";
 import { type Definition, readDefinition } from "./definition_file.ts";
-import { fileProblem, findYamlFiles, readText, SETTINGS_FILE } from "./files.ts";
+import { dataFolderOf, fileProblem, findYamlFiles, readText, SETTINGS_FILE } from "./files.ts";
 import { providedVariables } from "./provided.ts";
 import { defaultSettings, readSettings, type Settings } from "./settings.ts";
 import { parseYaml } from "./yaml_file.ts";
@@ -26,6 +27,8 @@ export const ALL_CONNECTION_TYPES = [...CONNECTION_TYPES, ...STREAMING_CONNECTIO
 export interface ProjectOptions {
   /** From `--var`. They win over the project's own, and are never expanded. */
   readonly variables?: Readonly<Record<string, string>>;
+  /** From `--data`. */
+  readonly data?: string;
 }
 
 export interface ProjectCompileOptions
@@ -50,10 +53,11 @@ export class Project {
    * Reads every definition in and below a folder. A bad file is listed in `problems`.
    * @throws SamovarError if there is no such folder.
    */
-  static async open(directory: string, { variables = {} }: ProjectOptions = {}): Promise<Project> {
+  static async open(directory: string, options: ProjectOptions = {}): Promise<Project> {
     const info = await Deno.stat(directory).catch(() => undefined);
     if (!info?.isDirectory) throw new SamovarError("not_found", `There is no folder ${quoted(directory, 1000)}`);
-    const project = new Project(resolve(directory), { variables });
+    const variables = { ...options.variables, [DATA_FOLDER_VARIABLE]: dataFolderOf(directory, options.data) };
+    const project = new Project(resolve(directory), { ...options, variables });
     await project.#readSettings(variables);
     await project.#readDefinitions();
     return project;
