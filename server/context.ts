@@ -16,6 +16,8 @@ export interface ServerContext extends Exposure {
   readonly clock: Clock;
   /** How many there are, by protocol. */
   openSockets(): Record<string, number>;
+  /** Where PostgreSQL's protocol is spoken, if it is. */
+  postgresPort(): number | undefined;
   /** Other sites whose pages may call the API. */
   readonly corsOrigins?: readonly string[];
 }

@@ -35,6 +35,7 @@ export const servicesResponse: z.ZodType<ServicesResponse> = z.object({
     status: serviceStatus,
     reason: z.string().optional(),
     columns,
+    parameters: z.array(z.string()).optional(),
   })),
 });
 

@@ -15,7 +15,7 @@ import { isLiveUpgrade, LiveSockets } from "./live/live_sockets.ts";
 import { PostgresListener } from "./postgres/listener.ts";
 import { allRoutes } from "./routes.ts";
 
-export interface ServerOptions extends Omit<ServerContext, "clock" | "signIns" | "openSockets"> {
+export interface ServerOptions extends Omit<ServerContext, "clock" | "signIns" | "openSockets" | "postgresPort"> {
   host: string;
   /** 0 takes any free port. */
   port: number;
@@ -51,7 +51,13 @@ const LOOPBACK_FOR = new Map([["0.0.0.0", "127.0.0.1"], ["::", "::1"]]);
 export async function startServer(options: ServerOptions): Promise<RunningServer> {
   const { accounts, host, port, log, tls, corsOrigins = [], clock = systemClock } = options;
   const openSockets = (): Record<string, number> => ({ websocket: sockets.count, postgresql: postgres.count });
-  const context: ServerContext = { ...options, clock, openSockets, signIns: new SignIns(accounts, clock, log) };
+  const context: ServerContext = {
+    ...options,
+    clock,
+    openSockets,
+    signIns: new SignIns(accounts, clock, log),
+    postgresPort: () => pgPort,
+  };
   const sockets = new LiveSockets(context);
   const postgres = new PostgresListener(context);
   const route = getRequestListener(createApp(context, allRoutes()).fetch, { overrideGlobalObjects: false });

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { SamovarError } from "../engine/errors.ts";
+import { functionList } from "../services/catalog/function_list.ts";
 import { LIMITS } from "./limits.ts";
 import { readBody, sqlRequest, testRequest } from "./requests.ts";
 import { replayResponse, servicesResponse, sqlResponse, testReport } from "./responses.ts";
@@ -15,6 +16,22 @@ export const serviceRoutes: Route[] = [
     access: "reader",
     response: servicesResponse,
     handle: ({ context, caller }) => ({ services: context.services.list(caller) }),
+  }),
+  route({
+    method: "GET",
+    path: "/api/functions",
+    summary: "List the functions of SQL",
+    access: "reader",
+    response: z.object({ functions: z.array(z.object({ name: z.string(), description: z.string() })) }),
+    handle: () => ({ functions: functionList() }),
+  }),
+  route({
+    method: "GET",
+    path: "/api/postgres",
+    summary: "Tell the port that speaks PostgreSQL's protocol",
+    access: "reader",
+    response: z.object({ port: z.int().nullable() }),
+    handle: ({ context }) => ({ port: context.postgresPort() ?? null }),
   }),
   route({
     method: "POST",

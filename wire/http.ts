@@ -33,6 +33,19 @@ export interface ServiceJson {
   status: ServiceStatus;
   reason?: string;
   columns: ColumnJson[];
+  /** Those that a caller may set, if there are any. */
+  parameters?: readonly string[];
+}
+
+/** The body of `GET /api/postgres`. */
+export interface PostgresResponse {
+  /** Null if the server does not speak PostgreSQL's protocol. */
+  port: number | null;
+}
+
+/** The body of `GET /api/functions`. */
+export interface FunctionsResponse {
+  functions: { name: string; description: string }[];
 }
 
 /** The body of `GET /api/services`. */

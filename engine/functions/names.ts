@@ -1,18 +1,9 @@
+import { quoteName } from "../../wire/names.ts";
 import { quoted, SamovarError } from "../errors.ts";
 import { arrayText } from "../values/array_text.ts";
 import { type FunctionFamily, plain, preparedBy } from "./declaration.ts";
 
-/** Words that need double quotes to name a column or table. */
-export const RESERVED: ReadonlySet<string> = new Set(
-  ("all and as between case cast distinct else except false from group having in intersect is join like not null " +
-    "on or order select then true union using when where with").split(" "),
-);
-
 const PART = /\s*(?:"((?:[^"]|"")+)"|([\p{L}_][\p{L}\p{M}\p{N}_$]*))\s*(\.|$)/uy;
-
-export function quoteName(name: string): string {
-  return /^[a-z_][a-z\d_]*$/.test(name) && !RESERVED.has(name) ? name : `"${name.replaceAll('"', '""')}"`;
-}
 
 /** The parts of a name such as `mart."Runs"`, or nothing if it is not one. */
 export function nameParts(text: string): string[] | undefined {

@@ -1,15 +1,8 @@
+import { textCell } from "../../wire/csv.ts";
 import type { Batch } from "../batch.ts";
 import { type Column, flatten, valueAt } from "../column.ts";
 import type { Field } from "../types.ts";
 import { toText } from "./convert.ts";
-
-/**
- * What a spreadsheet would evaluate. Some trim leading space first, and some accept the full-width signs. A reader takes
- * one `'` off such text, so text that already has some gets one more.
- */
-export const FORMULA = /^'*(?:[\t\r\n]|\s*[=+\-@＝＋－＠])/;
-/** Beyond RFC 4180: the empty string, which bare would be NULL, and what some readers split on or trim. */
-const NEEDS_QUOTES = /^$|[",\r\n;\t]|^\s|\s$/;
 
 /** The line of column names. */
 export function csvHeader(fields: readonly Field[]): string {
@@ -39,9 +32,4 @@ function cellsOf(column: Column, length: number): string[] {
     cells[row] = value === null ? "" : isText ? textCell(toText(value, flat.type)) : toText(value, flat.type);
   }
   return cells;
-}
-
-function textCell(text: string): string {
-  const inert = FORMULA.test(text) ? `'${text}` : text;
-  return NEEDS_QUOTES.test(inert) ? `"${inert.replaceAll('"', '""')}"` : inert;
 }

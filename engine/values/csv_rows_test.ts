@@ -2,7 +2,8 @@ import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import { batchOf } from "../batch.ts";
 import type { Field } from "../types.ts";
-import { csvHeader, csvRows, FORMULA } from "./csv_rows.ts";
+import { FORMULA } from "../../wire/csv.ts";
+import { csvHeader, csvRows } from "./csv_rows.ts";
 import { Decimal } from "./decimal.ts";
 
 const TEXT: Field[] = [{ name: "a", type: "string" }, { name: "b", type: "string" }];

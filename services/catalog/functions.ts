@@ -1,5 +1,6 @@
 import { type ErrorCode, quoted, SamovarError } from "../../engine/errors.ts";
-import { nameParts, quoteName } from "../../engine/functions/names.ts";
+import { nameParts } from "../../engine/functions/names.ts";
+import { quoteName } from "../../wire/names.ts";
 import { arrayText } from "../../engine/values/array_text.ts";
 import { parseBoolean } from "../../engine/values/scalar_text.ts";
 import type { CatalogFunction } from "../../sql/mod.ts";

@@ -1,4 +1,4 @@
-import { RESERVED } from "../../engine/functions/names.ts";
+import { RESERVED } from "../../wire/names.ts";
 import type { Field, Type, Value } from "../../engine/types.ts";
 import type { CatalogTableId } from "./columns.ts";
 import { DATA_TYPES, dataTypeOf } from "./data_types.ts";

@@ -50,7 +50,8 @@ export class StreamingService implements Service {
 
   describe(): ServiceJson {
     const columns = columnsJson(this.output?.log.fields ?? []);
-    return { name: this.spec.name, kind: "streaming", ...this.#live.state, columns };
+    const parameters = this.parameterNames.length > 0 && { parameters: this.parameterNames };
+    return { name: this.spec.name, kind: "streaming", ...this.#live.state, columns, ...parameters };
   }
 
   figures(): ServiceFigures | undefined {

@@ -54,6 +54,7 @@ export class RegularService implements Service {
       kind: "regular",
       ...state,
       columns: columnsJson(build ? this.#fieldsOf(build) : []),
+      ...this.parameterNames.length > 0 && { parameters: this.parameterNames },
     };
   }
 

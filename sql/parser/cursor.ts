@@ -1,5 +1,5 @@
 import { quoted } from "../../engine/errors.ts";
-import { RESERVED } from "../../engine/functions/names.ts";
+import { RESERVED } from "../../wire/names.ts";
 import type { Variables } from "../../engine/variables.ts";
 import { MAX_NESTING } from "../limits.ts";
 import type { Source, Span } from "../source.ts";

@@ -1,4 +1,4 @@
-import { RESERVED } from "../../engine/functions/names.ts";
+import { RESERVED } from "../../wire/names.ts";
 import type { Comparison } from "../../engine/subplans.ts";
 import type { Span } from "../source.ts";
 import type { ExpressionSyntax } from "../syntax.ts";

@@ -1,4 +1,4 @@
-import { FORMULA } from "../../engine/values/csv_rows.ts";
+import { FORMULA } from "../../wire/csv.ts";
 
 /** How a cell was written. A `NATIVE` one is a workbook's own number, so a point in it is always a decimal point. */
 export const CELL = { BARE: 0, QUOTED: 1, ESCAPED: 2, NATIVE: 3 } as const;
