@@ -175,7 +175,8 @@ class Subscription {
   constructor(server, sql, options) {
     this.#server = server;
     this.#options = options;
-    this.#request = { sql, window: options.window, parameters: parametersJson(options.parameters) };
+    const { window, backfill, parameters } = options;
+    this.#request = { sql, window, backfill, parameters: parametersJson(parameters) };
     this.#openSocket = server.socketOpener();
     this.#cursor = options.after;
     options.signal?.addEventListener("abort", this.close);

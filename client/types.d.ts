@@ -84,6 +84,8 @@ export interface SubscribeOptions extends CommonOptions {
   window: WindowJson;
   /** The cursor of the last window that an earlier subscription handled. */
   after?: string;
+  /** Without `after`: begins up to this many retained windows before the latest. */
+  backfill?: number;
   /** Told each time that the server accepts the subscription, and each time that an attempt ends, with why. */
   onState?(state: "subscribed" | "reconnecting", reason?: SamovarError): void;
 }

@@ -2,6 +2,8 @@ import * as z from "zod";
 import { projectSchema } from "../services/project/json_schema.ts";
 import { accountRoutes } from "./account_routes.ts";
 import { consoleRoutes } from "./console_files.ts";
+import { dashboardRoutes } from "./dashboard_routes.ts";
+import { fileRoutes } from "./file_routes.ts";
 import { kettleRoutes } from "./kettle/routes.ts";
 import { metricsRoute } from "./metrics.ts";
 import { withOpenApi } from "./openapi.ts";
@@ -36,6 +38,8 @@ export function allRoutes(): Route[] {
     ...sessionRoutes,
     ...serviceRoutes,
     ...runRoutes,
+    ...fileRoutes,
+    ...dashboardRoutes,
     ...kettleRoutes(),
     metricsRoute,
     schema,

@@ -7,6 +7,8 @@ import type { TestReport, TestRequest } from "../wire/test_report.ts";
 import type { IngestRequest } from "../streaming/http/ingest.ts";
 import type { Viewer } from "../streaming/viewer.ts";
 import type { WindowCaps } from "../streaming/windows/spec.ts";
+import type { ProjectDashboards } from "./dashboards/dashboards.ts";
+import type { Files } from "./editing/project_files.ts";
 import type { ServiceFigures } from "./tables.ts";
 
 /** Who is asking. The role `admin` may read everything. */
@@ -67,7 +69,7 @@ export interface QueryResult {
   stats(): QueryStats;
 }
 
-export type SubscribeRequest = Pick<SubscribeFrame, "sql" | "window" | "parameters" | "after">;
+export type SubscribeRequest = Pick<SubscribeFrame, "sql" | "window" | "parameters" | "after" | "backfill">;
 
 export interface Subscription {
   /** The same for all equal subscriptions. */
@@ -108,6 +110,9 @@ export interface Runs {
 /** What every door calls. Access is checked here and nowhere else. Faults are thrown as `SamovarError`. */
 export interface Services {
   readonly runs: Runs;
+  readonly files: Files;
+  /** Reached through `Dashboards`, which knows who may see each. */
+  readonly dashboards: ProjectDashboards;
   list(caller: Caller): ServiceJson[];
   figures(caller: Caller): Figures;
   query(request: QueryRequest, caller: Caller, signal?: AbortSignal): Promise<QueryResult>;

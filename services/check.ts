@@ -29,7 +29,9 @@ export async function checkPaths(paths: readonly string[], options: ProjectOptio
     const all = [...(await unitsOf(project)).problems, ...(await jobsOf(project)).problems];
     const found = all.filter(({ place }) => asked(place?.file) || place?.file === settingsFile);
     const checker = new UnitChecker(project);
-    const named = info.isDirectory || path === settingsFile ? [] : [path];
+    for (const { file } of project.dashboards) if (asked(file)) files.add(file);
+    const isDashboard = project.dashboards.some(({ file }) => file === path);
+    const named = info.isDirectory || path === settingsFile || isDashboard ? [] : [path];
     for (
       const file of new Set([
         ...named,

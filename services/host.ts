@@ -23,8 +23,10 @@ import type {
   Subscription,
 } from "./api.ts";
 import { claimsOf } from "./claims.ts";
+import { ProjectDashboards } from "./dashboards/dashboards.ts";
 import { Deployment } from "./deployment.ts";
 import { answerFor, resultFor, serviceFor, subscriptionFor } from "./discretion.ts";
+import { ProjectFiles } from "./editing/project_files.ts";
 import { type Exposure, requireProtection } from "./exposure.ts";
 import { isLoopback } from "./project/loopback.ts";
 import { ProjectLauncher } from "./launcher.ts";
@@ -65,6 +67,8 @@ export interface HostOptions {
 /** A project's services, for every door to query. */
 export class Host implements Services {
   readonly runs: RunService;
+  readonly files: ProjectFiles;
+  readonly dashboards = new ProjectDashboards();
   readonly #options: HostOptions;
   readonly #clock: SteadyClock;
   readonly #governor: Governor;
@@ -106,6 +110,14 @@ export class Host implements Services {
       currentProject: () => this.#takeEdits().then(() => this.#project),
       launcherOf: (project) => new ProjectLauncher(project, { planQuery, mart: options.mart }),
       streamOf: (file) => this.#deployment.streamOf(file),
+    });
+    this.files = new ProjectFiles({
+      dataDirectory: options.dataDirectory,
+      clock,
+      governor,
+      planQuery,
+      loaded: () => ({ project: this.#project, units: this.#deployment.units, problems: this.#problems }),
+      reload: () => this.#takeEdits(),
     });
     this.#deployment = new Deployment({ ...options, clock, governor, cache, registry, queries });
     this.#martTables = martTables(options.mart);
@@ -235,6 +247,7 @@ export class Host implements Services {
       this.#governor.limits = settings.limits;
       this.#cache.capacity = settings.limits.cacheSize;
     }
+    this.dashboards.load(this.#project);
     const { units, problems } = await unitsOf(this.#project, this.#deployment.units);
     // A consumer's messages wait for it from before it starts, and until it is gone for good.
     await this.#claimDoors(units, { only: false });

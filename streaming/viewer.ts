@@ -1,5 +1,13 @@
 import type { SamovarError } from "../engine/errors.ts";
 
+/** Where a viewer begins. By default, with the latest closed window. */
+export interface Start {
+  /** With every window after this cursor. */
+  readonly after?: string;
+  /** Without a cursor: up to this many retained windows earlier. */
+  readonly backfill?: number;
+}
+
 /** Whoever a feed sends its frames to. */
 export interface Viewer {
   /**

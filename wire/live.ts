@@ -23,6 +23,8 @@ export interface SubscribeFrame {
   parameters?: ParametersJson;
   /** The cursor of the last window that the client saw. */
   after?: string;
+  /** Without `after`: begins up to this many retained windows before the latest. */
+  backfill?: number;
 }
 
 export type ClientFrame =

@@ -4,6 +4,7 @@ import { SamovarError } from "../../engine/errors.ts";
 import { LIMITS } from "../limits.ts";
 import { AccountsDatabase } from "./database.ts";
 import type { Identity } from "./identity.ts";
+import { OwnDashboards } from "./own_dashboards.ts";
 import { decoyVerifier, makeVerifier, matchesVerifier } from "./scram.ts";
 import { fingerprint, randomSecret } from "./secrets.ts";
 import { Tokens } from "./tokens.ts";
@@ -31,6 +32,7 @@ export class Accounts {
 
   readonly users: Users;
   readonly tokens: Tokens;
+  readonly dashboards: OwnDashboards;
   readonly #database: AccountsDatabase;
   readonly #watchers: Watchers;
   readonly #clock: Clock;
@@ -41,6 +43,7 @@ export class Accounts {
     this.#clock = clock;
     this.users = new Users(this.#database);
     this.tokens = new Tokens(this.#database, this.users, clock);
+    this.dashboards = new OwnDashboards(this.#database);
   }
 
   /** The first call creates `admin`. Later ones leave it removed, if it was. */

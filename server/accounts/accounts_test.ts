@@ -102,7 +102,7 @@ Deno.test("accounts of the first format keep their users, and gain tokens", asyn
   using folder = dataFolder();
   await folder.open("one");
   const database = new DatabaseSync(`${folder.path}/accounts.db`);
-  database.exec("DROP TABLE tokens; DROP TABLE facts; PRAGMA user_version = 1");
+  database.exec("DROP TABLE tokens; DROP TABLE facts; DROP TABLE dashboards; PRAGMA user_version = 1");
   database.close();
   const accounts = await folder.open();
   assert.ok(!accounts.generatedPassword && await callerOf(accounts, "admin", "one"));

@@ -26,6 +26,12 @@ const MIGRATIONS = [
    CREATE TABLE facts (name TEXT PRIMARY KEY, value TEXT NOT NULL) STRICT;
    INSERT INTO facts VALUES ('decoy key', hex(randomblob(32)));
    INSERT INTO facts SELECT 'served', '' FROM users LIMIT 1;`,
+  `CREATE TABLE dashboards (
+     user TEXT NOT NULL REFERENCES users ON DELETE CASCADE,
+     name TEXT NOT NULL,
+     json TEXT NOT NULL,
+     PRIMARY KEY (user, name)
+   ) STRICT;`,
 ];
 
 export class AccountsDatabase {

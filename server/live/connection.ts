@@ -113,7 +113,7 @@ export class Connection implements Outlet {
     if (frame.type === "unsubscribe") return this.#subscriptions.remove(frame.id);
     const { type: _, id, ...request } = frame;
     this.#subscriptions.requireRoom(id);
-    this.#subscriptions.add(id, await this.context.services.subscribe(request, this.identity.caller), request.after);
+    this.#subscriptions.add(id, await this.context.services.subscribe(request, this.identity.caller), request);
     if (!this.#isOpen) this.#subscriptions.clear();
   }
 

@@ -1,7 +1,7 @@
 import { SamovarError } from "../../engine/errors.ts";
 import { columnsJson } from "../../engine/values/json_rows.ts";
 import type { Subscription } from "../../services/api.ts";
-import type { Viewer } from "../../streaming/viewer.ts";
+import type { Start, Viewer } from "../../streaming/viewer.ts";
 import type { ServerFrame, SubscriptionId } from "../../wire/live.ts";
 import { LIMITS } from "../limits.ts";
 
@@ -42,10 +42,10 @@ export class Subscriptions {
     }
   }
 
-  add(id: SubscriptionId, subscription: Subscription, after: string | undefined): void {
+  add(id: SubscriptionId, subscription: Subscription, { after, backfill }: Start): void {
     const { feed, fields } = subscription;
     const shared = this.#watches.get(feed);
-    if (shared && after !== undefined && after !== shared.after) {
+    if (shared && (after === undefined ? backfill : after !== shared.after)) {
       const message = "This socket already follows that feed from another point; resume it on a socket of its own";
       throw new SamovarError("invalid_request", message);
     }

@@ -6,15 +6,16 @@ import { hopOption } from "../../engine/hop.ts";
 import { HOP_CONDITIONS, type JobDefinition } from "../../engine/jobs/definition.ts";
 import { checkOptions, locateBelow, namedValues } from "../../engine/options.ts";
 import { isRecord, optionAt, orderedRecord } from "../../engine/raw_options.ts";
-import { readText } from "./files.ts";
+import { type Dashboard, dashboardOf, isDashboard } from "../dashboards/dashboard_file.ts";
 import { loggingOption } from "./mart_settings.ts";
 import { parseYaml } from "./yaml_file.ts";
 
 export type Definition = TransformationDefinition | JobDefinition;
 
 /** Tells a broken file of ours from some other tool's template or stream of documents. */
-const LOOKS_LIKE_OURS = /(^|^\s*\{)\s*["']?(transformation|job|dashboard)["']?\s*:/m;
+export const LOOKS_LIKE_OURS = /(^|^\s*\{)\s*["']?(transformation|job|dashboard)["']?\s*:/m;
 const MAX_STEPS = 1000;
+const KIND_BY_LIST = { steps: "transformation", entries: "job", panels: "dashboard" };
 
 const name = z.string().min(1);
 const optionalText = z.string().nullish().transform((text) => text ?? undefined);
@@ -58,10 +59,10 @@ export const jobFile = z.strictObject({
 });
 
 /**
- * The transformation or job in a YAML file, or nothing if the file belongs to some other tool.
+ * The transformation, job or dashboard in a YAML file, or nothing if the file belongs to some other tool.
  * @throws SamovarError
  */
-export async function readDefinition(file: string): Promise<Definition | undefined> {
+export async function readDefinition(file: string): Promise<Definition | Dashboard | undefined> {
   const text = await readText(file);
   let yaml;
   try {
@@ -74,7 +75,9 @@ export async function readDefinition(file: string): Promise<Definition | undefin
   if (!isRecord(value)) return undefined;
   // Other tools have a key "job" too, but not with a name for its value.
   const isJob = Object.hasOwn(value, "job") && !isRecord(value.job);
-  if (!isJob && !Object.hasOwn(value, "transformation")) return refuseOtherKinds(value, locate);
+  if (!isJob && !Object.hasOwn(value, "transformation")) {
+    return isDashboard(value) ? dashboardOf(file, text, value, locate) : refuseMisspelt(value, locate);
+  }
 
   const revision = createHash("sha256").update(text).digest("hex").slice(0, 16);
   const entry = (list: string, i: number, own: string[]): { options: Record<string, unknown>; locate: Locate } => ({
@@ -131,15 +134,13 @@ function asOneHop(locate: Locate): Locate {
   return (path = [], part) => locate(path[0] === "from" || path[0] === "after" ? path.toSpliced(1, 1) : path, part);
 }
 
-function refuseOtherKinds(top: Record<string, unknown>, locate: Locate): undefined {
+function refuseMisspelt(top: Record<string, unknown>, locate: Locate): undefined {
   const keys = Object.keys(top);
   const placeOf = (key: string): ReturnType<Locate> => locate([key], { key: true });
-  if (keys.includes("dashboard")) {
-    throw new SamovarError("not_supported", "A dashboard file is not supported yet", { place: placeOf("dashboard") });
-  }
-  if (!keys.includes("steps") && !keys.includes("entries")) return undefined;
+  const kind = Object.entries(KIND_BY_LIST).find(([list]) => keys.includes(list))?.[1];
+  if (!kind || keys.includes(kind)) return undefined;
   for (const key of keys) {
-    const hint = didYouMean(key, [keys.includes("steps") ? "transformation" : "job"]);
+    const hint = didYouMean(key, [kind]);
     if (hint) {
       throw new SamovarError("invalid_definition", `Unknown key ${quoted(key)}${hint}`, { place: placeOf(key) });
     }

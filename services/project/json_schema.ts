@@ -1,6 +1,7 @@
 import type * as z from "zod";
 import { ENTRY_TYPES } from "../../steps/entries/mod.ts";
 import { windowJson } from "../../streaming/windows/spec.ts";
+import { dashboardFile } from "../dashboards/dashboard_file.ts";
 import { serviceOptions } from "../service_spec.ts";
 import { jobFile, transformationFile } from "./definition_file.ts";
 import { ALL_CONNECTION_TYPES, ALL_STEP_TYPES } from "./project.ts";
@@ -16,16 +17,22 @@ interface Kind {
 /** One schema for every YAML file of a project, in draft 7, which is what editors know best. */
 export function projectSchema(): Schema {
   const has = (key: string): Schema => ({ type: "object", required: [key] });
+  const settings: Schema = { if: { type: "null" }, else: settingsSchema() };
   return {
     $schema: "http://json-schema.org/draft-07/schema#",
-    title: "A Samovar transformation, job or samovar.yaml",
+    title: "A Samovar transformation, job, dashboard or samovar.yaml",
     properties: {
       transformation: { description: "Makes this file a transformation, of this name." },
       job: { description: "Makes this file a job, of this name." },
+      dashboard: { description: "Makes this file a dashboard, of this name." },
     },
     if: has("transformation"),
     then: transformationSchema(),
-    else: { if: has("job"), then: jobSchema(), else: { if: { type: "null" }, else: settingsSchema() } },
+    else: {
+      if: has("job"),
+      then: jobSchema(),
+      else: { if: has("dashboard"), then: schemaOf(dashboardFile, false), else: settings },
+    },
   };
 }
 

@@ -1,6 +1,6 @@
 import { hash } from "node:crypto";
 import { existsSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { dirname, join, relative, resolve } from "node:path";
 import type { TransformationDefinition } from "../../engine/definition.ts";
 import { quoted, SamovarError } from "../../engine/errors.ts";
 import type { JobDefinition } from "../../engine/jobs/definition.ts";
@@ -10,6 +10,7 @@ import type { CompiledTransformation } from "../../engine/step.ts";
 import { DATA_FOLDER_VARIABLE } from "../../engine/variables.ts";
 import { CONNECTION_TYPES, STEP_TYPES } from "../../steps/mod.ts";
 import { STREAMING_CONNECTION_TYPES, STREAMING_STEP_TYPES } from "../../streaming/mod.ts";
+import type { Dashboard } from "../dashboards/dashboard_file.ts";
 import { type LauncherOptions, ProjectLauncher } from "../launcher.ts";
 import { type Definition, readDefinition } from "./definition_file.ts";
 import { dataFolderOf, fileProblem, findYamlFiles, readText, SETTINGS_FILE } from "./files.ts";
@@ -29,6 +30,8 @@ export interface ProjectOptions {
   readonly variables?: Readonly<Record<string, string>>;
   /** From `--data`. */
   readonly data?: string;
+  /** A text that is read in place of a file, which need not exist. */
+  readonly draft?: { readonly file: string; readonly text: string };
 }
 
 export interface ProjectCompileOptions
@@ -38,8 +41,9 @@ export interface ProjectCompileOptions
 export class Project {
   readonly #transformations: TransformationDefinition[] = [];
   readonly #jobs: JobDefinition[] = [];
+  readonly #dashboards: Dashboard[] = [];
   readonly #problems: SamovarError[] = [];
-  readonly #files = new Map<string, Promise<Definition | undefined>>();
+  readonly #files = new Map<string, Promise<Definition | Dashboard | undefined>>();
   #settings: Settings;
   #settingsProblems: SamovarError[] = [];
   #settingsRevision = "";
@@ -100,6 +104,10 @@ export class Project {
     return this.#jobs;
   }
 
+  get dashboards(): readonly Dashboard[] {
+    return this.#dashboards;
+  }
+
   /** What is wrong with the files that could not be read. Problems within a step appear on compiling. */
   get problems(): readonly SamovarError[] {
     return this.#problems;
@@ -112,9 +120,10 @@ export class Project {
   async load(file: string): Promise<Definition> {
     const path = resolve(file);
     const definition = await this.#read(path);
+    if (definition?.kind === "dashboard") throw fileProblem(path, "This is a dashboard, which cannot be run");
     if (definition) return definition;
     // A syntax error, which is passed over in another tool's file, is the better explanation.
-    parseYaml(path, await readText(path));
+    parseYaml(path, await this.#textOf(path));
     throw fileProblem(
       path,
       'This is not a transformation or a job: it has no "transformation: NAME" or "job: NAME" at its top level',
@@ -147,8 +156,13 @@ export class Project {
   readonly provides = (file: string, name: string): boolean =>
     (this.#provided ??= providedVariables([...this.#transformations, ...this.#jobs]))(file, name);
 
-  #read(file: string): Promise<Definition | undefined> {
-    if (!this.#files.has(file)) this.#files.set(file, readDefinition(file));
+  #textOf(file: string): Promise<string> {
+    const { draft } = this.options;
+    return draft?.file === file ? Promise.resolve(draft.text) : readText(file);
+  }
+
+  #read(file: string): Promise<Definition | Dashboard | undefined> {
+    if (!this.#files.has(file)) this.#files.set(file, this.#textOf(file).then((text) => readDefinition(file, text)));
     return this.#files.get(file)!;
   }
 
@@ -159,8 +173,8 @@ export class Project {
       if (existsSync(misnamed)) {
         throw fileProblem(misnamed, `Settings are read from ${SETTINGS_FILE}; rename this file`);
       }
-      if (!existsSync(file)) return;
-      const text = await readText(file);
+      if (!existsSync(file) && this.options.draft?.file !== file) return;
+      const text = await this.#textOf(file);
       this.#settingsRevision = hash("sha256", text);
       const { settings, problems } = readSettings(file, text, variables, ALL_CONNECTION_TYPES);
       this.#settings = settings;
@@ -171,12 +185,22 @@ export class Project {
     }
   }
 
+  #addDashboard(dashboard: Dashboard): void {
+    const { name } = dashboard.shown, twin = this.#dashboards.find(({ shown }) => shown.name === name);
+    if (!twin) return void this.#dashboards.push(dashboard);
+    const message = `There is already a dashboard ${quoted(name)}, in ${relative(this.directory, twin.file)}`;
+    throw new SamovarError("invalid_definition", message, { place: dashboard.locate(["dashboard"]) });
+  }
+
   async #readDefinitions(): Promise<void> {
-    for (const file of await findYamlFiles(this.directory, this.#problems)) {
+    const files = new Set(await findYamlFiles(this.directory, this.#problems));
+    if (this.options.draft) files.add(this.options.draft.file);
+    for (const file of files) {
       if (file === join(this.directory, SETTINGS_FILE)) continue;
       try {
         const definition = await this.#read(file);
         if (definition?.kind === "job") this.#jobs.push(definition);
+        else if (definition?.kind === "dashboard") this.#addDashboard(definition);
         else if (definition) this.#transformations.push(definition);
       } catch (error) {
         for (const problem of problemsOf(error)) this.#problems.push(problem);

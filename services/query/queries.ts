@@ -100,7 +100,7 @@ export class Queries {
     return record.during(async () => {
       const prepared = await this.#prepare(request, caller);
       record.planned(prepared);
-      const subscription = await this.#windowed(prepared, request.window, caller).subscribe(request.after);
+      const subscription = await this.#windowed(prepared, request.window, caller).subscribe(request);
       record.end("end");
       return subscription;
     });

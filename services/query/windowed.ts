@@ -5,6 +5,7 @@ import type { ScanPlan } from "../../engine/plan.ts";
 import { sameFields } from "../../engine/types.ts";
 import { feedIdOf } from "../../streaming/feeds/feeds.ts";
 import type { Followed } from "../../streaming/feeds/window_source.ts";
+import type { Start } from "../../streaming/viewer.ts";
 import type { WindowQuery } from "../../streaming/windows/query.ts";
 import { windowSpec } from "../../streaming/windows/spec.ts";
 import type { Subscription } from "../api.ts";
@@ -21,7 +22,7 @@ import { conditionsOn, filtersOverScans } from "./conditions.ts";
 export interface Windowed {
   /** The result over the latest closed window. */
   latest(signal?: AbortSignal): Promise<readonly Batch[]>;
-  subscribe(after?: string): Promise<Subscription>;
+  subscribe(start?: Start): Promise<Subscription>;
   /** For a step, which keeps a place of its own among the windows. */
   follow(): Promise<Followed>;
 }
@@ -91,14 +92,14 @@ export function windowed(prepared: Prepared, window: unknown, { governor, user, 
       const { stream, query } = await start(false);
       return { query, ended: stream.feeds.ended, [Symbol.dispose]: stream.hold() };
     },
-    async subscribe(after) {
+    async subscribe(from) {
       const { stream, query } = await start();
       stream.feeds.checkRoom(query);
       return {
         feed: feedIdOf(query),
         fields: plan.fields,
         watch(viewer) {
-          const release = stream.hold(), leave = stream.feeds.watch(query, viewer, after);
+          const release = stream.hold(), leave = stream.feeds.watch(query, viewer, from);
           return () => (leave(), release());
         },
       };

@@ -1,6 +1,6 @@
 import { sleep } from "../../engine/clock.ts";
 import { messageOf, SamovarError } from "../../engine/errors.ts";
-import type { Viewer } from "../viewer.ts";
+import type { Start, Viewer } from "../viewer.ts";
 import { isBefore, type Position, startAtOrBefore, type WindowResult } from "../windows/windows.ts";
 import { Checkpointer } from "./checkpointer.ts";
 import { FeedFrames } from "./frames.ts";
@@ -68,20 +68,23 @@ export class Feed {
     return (this.#open ?? this.#latest)?.result;
   }
 
-  /** Sends the latest closed window, or every window after a cursor, and then each as it closes. */
-  watch(viewer: Viewer, after?: string): void {
+  /** Sends the latest closed window, or every window from an earlier start, and then each as it closes. */
+  watch(viewer: Viewer, { after, backfill }: Start = {}): void {
     if (this.#failure) return viewer.fail(this.#failure);
     const audience: Audience = {};
     this.#viewers.set(viewer, audience);
+    const resume = (from: Position): void => {
+      audience.resuming = true;
+      this.#resume(viewer, audience, from).catch((error) => {
+        if (this.#viewers.delete(viewer)) viewer.fail(asFailure(error));
+      });
+    };
+    if (after === undefined && backfill) return resume(this.#earlier(backfill));
     if (after !== undefined) {
       const cursor = this.#frames.read(after);
       if (cursor?.ours) {
         audience.position = cursor.position;
-        audience.resuming = true;
-        this.#resume(viewer, audience, cursor.position).catch((error) => {
-          if (this.#viewers.delete(viewer)) viewer.fail(asFailure(error));
-        });
-        return;
+        return resume(cursor.position);
       }
       // Row numbers mean nothing in another log, but times do.
       const { spec, log } = this.#query;
@@ -159,7 +162,7 @@ export class Feed {
   #send(viewer: Viewer, audience: Audience): void {
     if (audience.resuming || (this.#restoring && !audience.position)) return;
     const latest = this.#latest;
-    const upTo = latest?.result.position ?? this.#reader.position;
+    const upTo = this.#shared();
     const lost = audience.lostFrom ?? (audience.position && isBefore(audience.position, upTo) && audience.position);
     if (lost) {
       if (!viewer.offer(this.#frames.gap(isBefore(lost, upTo) ? lost : upTo, upTo))) return this.#retryLater();
@@ -179,21 +182,32 @@ export class Feed {
     });
   }
 
+  /** The position of the latest window, which is where a viewer that reads on its own rejoins the others. */
+  #shared(): Position {
+    return this.#latest?.result.position ?? this.#reader.position;
+  }
+
+  /** So many windows before the latest, or at the oldest that is retained. */
+  #earlier(windows: number): Position {
+    const { log, spec } = this.#query, wanted = { start: this.#shared().start - windows * spec.every, row: 0 };
+    using oldest = new WindowReader(this.#query, { floor: log.retainedRow(), from: "oldest" });
+    return isBefore(wanted, oldest.position) ? oldest.position : wanted;
+  }
+
   /** Sends earlier windows at the viewer's own pace, until it is level with the feed. */
   async #resume(viewer: Viewer, audience: Audience, from: Position): Promise<void> {
     const watching = (): boolean => this.#viewers.get(viewer) === audience;
     const deliver = async (frame: Uint8Array): Promise<void> => {
       while (watching() && !viewer.offer(frame)) await sleep(this.#query.clock, RETRY_MS);
     };
-    const shared = (): Position => this.#latest?.result.position ?? this.#reader.position;
     using reader = new WindowReader(this.#query, { floor: this.#query.log.oldestRow, from });
-    let at = from;
-    while (watching() && isBefore(reader.position, shared())) {
+    while (watching() && isBefore(reader.position, this.#shared())) {
       const result = await reader.poll();
       if (!result) break;
-      if (isBefore(at, result.position)) await deliver(this.#frames.gap(at, result.position));
+      const at = audience.position;
+      if (at && isBefore(at, result.position)) await deliver(this.#frames.gap(at, result.position));
       await deliver(this.#frames.window(result));
-      audience.position = at = result.next;
+      audience.position = result.next;
     }
     audience.resuming = false;
     if (!watching()) return;

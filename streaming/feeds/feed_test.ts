@@ -126,3 +126,31 @@ Deno.test("a bad window is refused by name", async () => {
   ];
   for (const [window, message] of cases) await assert.rejects(bench.query("SELECT n FROM s", window), { message });
 });
+
+Deno.test("a back-fill begins so many windows early, never before the stream, and goes on live", async () => {
+  const bench = feedBench();
+  await bench.append(numbered(0, 8));
+  const some = await bench.watch("SELECT n FROM s", TWOS, undefined, 2);
+  const all = await bench.watch("SELECT n FROM s", TWOS, undefined, 100);
+  await bench.append(numbered(8, 10));
+  assert.deepEqual(outline(some), ["window 2-4", "window 4-6", "window 6-8", "window 8-10"]);
+  assert.deepEqual(outline(all), ["window 0-2", ...outline(some)]);
+});
+
+Deno.test("a back-fill of time windows gives what a viewer from the start saw", async () => {
+  const bench = feedBench(), window = { mode: "time", size: "2s", every: "1s" }, sql = "SELECT SUM(n) FROM s";
+  const early = await bench.watch(sql, window);
+  for (let n = 0; n < 5; n++) {
+    await bench.append(numbered(n, n + 1));
+    await bench.clock.advance(1000);
+  }
+  assert.ok(early.frames.length >= 4);
+  assert.deepEqual((await bench.watch(sql, window, undefined, 100)).frames, early.frames);
+});
+
+Deno.test("a back-fill stops at retention, without a gap", async () => {
+  const bench = feedBench({ retain: { rows: 6, time: 1e9 } });
+  await bench.append(numbered(0, 12));
+  const viewer = await bench.watch("SELECT n FROM s", TWOS, undefined, 100);
+  assert.deepEqual(outline(viewer), ["window 6-8", "window 8-10", "window 10-12"]);
+});

@@ -2,7 +2,7 @@ import { hash } from "node:crypto";
 import { SamovarError } from "../../engine/errors.ts";
 import { exactText } from "../../engine/expression.ts";
 import { LINGER_MS } from "../log/service_log.ts";
-import type { Viewer } from "../viewer.ts";
+import type { Start, Viewer } from "../viewer.ts";
 import { Feed } from "./feed.ts";
 import type { WindowQuery } from "../windows/query.ts";
 import type { WindowResult } from "../windows/windows.ts";
@@ -29,11 +29,11 @@ export class Feeds {
   }
 
   /** Returns a function that ends the subscription. */
-  watch(query: WindowQuery, viewer: Viewer, after?: string): () => void {
+  watch(query: WindowQuery, viewer: Viewer, start?: Start): () => void {
     const id = feedIdOf(query);
     const feed = this.#feeds.get(id) ?? this.#start(id, query);
     this.#stopLingering(feed);
-    feed.watch(viewer, after);
+    feed.watch(viewer, start);
     return () => {
       feed.leave(viewer);
       if (feed.viewerCount > 0 || this.#feeds.get(id) !== feed || this.#lingering.has(feed)) return;

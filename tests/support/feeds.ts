@@ -86,10 +86,10 @@ export function feedBench(
       await settle();
       await quiet();
     },
-    async watch(sql: string, window: unknown, after?: string) {
+    async watch(sql: string, window: unknown, after?: string, backfill?: number) {
       const viewer = recorder();
       queries.push(await query(sql, window));
-      const leave = feeds.watch(queries.at(-1)!, viewer, after);
+      const leave = feeds.watch(queries.at(-1)!, viewer, { after, backfill });
       await quiet();
       return Object.assign(viewer, { leave });
     },

@@ -178,7 +178,7 @@ export async function streamRig(first: RigOptions = {}, time = Date.UTC(2030, 0,
       until(what, async () => (await wall.advance(100), await quiet(), holds())),
     async watch(sql: string, window: unknown, after?: string) {
       const viewer = recorder(), { log, feeds } = output();
-      feeds.watch(await queryOver(log, clock, sql, window, { eventTime: true }), viewer, after);
+      feeds.watch(await queryOver(log, clock, sql, window, { eventTime: true }), viewer, { after });
       await quiet();
       return viewer;
     },

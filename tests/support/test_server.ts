@@ -5,6 +5,7 @@ import { WebSocket } from "ws";
 import { batchOf } from "../../engine/batch.ts";
 import { SamovarError } from "../../engine/errors.ts";
 import type { Services } from "../../services/api.ts";
+import { ProjectDashboards } from "../../services/dashboards/dashboards.ts";
 import type { Viewer } from "../../streaming/viewer.ts";
 import { ManualClock } from "./manual_clock.ts";
 import { until } from "./project.ts";
@@ -42,10 +43,20 @@ export async function testServer(overrides: Partial<Services> = {}) {
         },
       };
     },
+    dashboards: new ProjectDashboards(),
     describe: unused,
     figures: unused,
     sessionDefaults: unused,
     runs: { list: unused, describe: unused, log: unused, start: unused, control: unused },
+    files: {
+      list: unused,
+      read: unused,
+      check: unused,
+      save: unused,
+      remove: unused,
+      describeStep: unused,
+      preview: unused,
+    },
     replay: unused,
     ingest: unused,
     clearCache: unused,
