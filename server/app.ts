@@ -4,6 +4,7 @@ import { quoted, SamovarError } from "../engine/errors.ts";
 import { requireAccess } from "./access.ts";
 import type { Identity } from "./accounts/identity.ts";
 import { identify } from "./authentication.ts";
+import { consolePage, wantsPage } from "./console_files.ts";
 import type { HonoEnvironment, ServerContext } from "./context.ts";
 import { failureOf } from "./errors.ts";
 import { LIMITS } from "./limits.ts";
@@ -14,6 +15,7 @@ export function createApp(context: ServerContext, routes: readonly Route[]): Hon
   const app = new Hono<HonoEnvironment>();
   for (const route of routes) app.on(route.method, route.path, (c) => answer(route, c, context));
   app.notFound(async (c) => {
+    if (wantsPage(c)) return await consolePage(c, 404);
     await requireIdentity(c, context);
     throw new SamovarError("not_found", `There is no route ${c.req.method} ${quoted(c.req.path)}`);
   });

@@ -4,7 +4,7 @@ import { gunzip, gzip } from "node:zlib";
 import type { Context } from "hono";
 import { accepts } from "hono/accepts";
 import { quoted, SamovarError } from "../engine/errors.ts";
-import { type Route, route } from "./route.ts";
+import { type Call, type Route, route } from "./route.ts";
 
 /** The first parts of the paths in console/routes.tsx. */
 const SECTIONS = ["dashboards", "workbench", "files", "runs", "rejected", "admin", "new-stream"];
@@ -39,6 +39,11 @@ export async function consolePage(c: Context, status: 200 | 404 = 200): Promise<
   return c.html((await built()).page, status);
 }
 
+/** Whether a person has opened this address in a browser. `Accept` cannot tell, since Java asks for HTML too. */
+export function wantsPage({ req }: Context): boolean {
+  return req.method === "GET" && !req.path.startsWith("/api/") && req.header("upgrade-insecure-requests") === "1";
+}
+
 async function bundledFile(c: Context, name: string): Promise<Response> {
   const bytes = (await built()).gzipped.get(name);
   if (!bytes) throw new SamovarError("not_found", `The console has no file ${quoted(name)}; reload the page`);
@@ -52,7 +57,7 @@ async function bundledFile(c: Context, name: string): Promise<Response> {
     : c.body(new Uint8Array(await promisify(gunzip)(bytes)), 200, headers);
 }
 
-function publicFile(path: string, handle: Route["handle"]): Route {
+function publicFile(path: string, handle: (call: Call) => Promise<Response>): Route {
   return route({
     method: "GET",
     path,

@@ -26,7 +26,7 @@ export const errorResponse: z.ZodType<ErrorResponse> = z.object({ error });
 
 export const sqlResponse: z.ZodType<SqlResponse> = z.object(result);
 
-export const serviceStatus = z.enum(["ready", "starting", "running", "degraded", "stopped", "failed"]);
+export const serviceStatus = z.enum(["ready", "starting", "running", "paused", "degraded", "stopped", "failed"]);
 
 export const servicesResponse: z.ZodType<ServicesResponse> = z.object({
   services: z.array(z.object({

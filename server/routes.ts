@@ -7,6 +7,7 @@ import { fileRoutes } from "./file_routes.ts";
 import { kettleRoutes } from "./kettle/routes.ts";
 import { metricsRoute } from "./metrics.ts";
 import { withOpenApi } from "./openapi.ts";
+import { overviewRoute } from "./overview_route.ts";
 import { type Route, route } from "./route.ts";
 import { runRoutes } from "./run_routes.ts";
 import { serviceRoutes } from "./service_routes.ts";
@@ -41,6 +42,7 @@ export function allRoutes(): Route[] {
     ...fileRoutes,
     ...dashboardRoutes,
     ...kettleRoutes(),
+    overviewRoute,
     metricsRoute,
     schema,
     ...accountRoutes,

@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
 import { get } from "node:http";
+import { buffer } from "node:stream/consumers";
+import { gunzipSync } from "node:zlib";
 import { SamovarError } from "../engine/errors.ts";
 import { PER_NAME } from "../streaming/sign_in_throttle.ts";
 import { until } from "../tests/support/project.ts";
@@ -14,13 +16,13 @@ const answering = (batches: Parameters<typeof resultOf>[0]) => ({ query: () => P
 
 Deno.test("only the health check and the page are public", async () => {
   await using server = await testServer();
-  for (const path of ["/healthz", "/", "/console/main.ts", "/console/uplot.js"]) {
+  for (const path of ["/healthz", "/", "/dashboards", "/files/a/b.yaml", "/client.js", "/console/icon.svg"]) {
     const response = await server.send("GET", path, undefined, {});
     assert.equal(response.status, 200);
     assert.match(response.headers.get("content-security-policy")!, /default-src 'none'/);
     assert.ok(await response.text());
   }
-  for (const path of ["/api/services", "/api/session", "/api/live", "/nothing", "/console/..%2Fdeno.json"]) {
+  for (const path of ["/api/services", "/api/session", "/api/live", "/nothing", "/filesystem"]) {
     for (const authorization of ["", basic("admin", "no"), basic("nobody"), "Bearer x", "Basic", "Digest x"]) {
       await server.clock.advance(PER_NAME.pauseMs);
       const { status, error } = await server.call("GET", path, undefined, { authorization });
@@ -29,6 +31,26 @@ Deno.test("only the health check and the page are public", async () => {
   }
   const { status, error } = await server.call("GET", "/nothing");
   assert.deepEqual([status, error.code], [404, "not_found"]);
+});
+
+Deno.test("the console's files are compressed and may be kept for good, and its sources are not served", async () => {
+  await using server = await testServer();
+  const page = await (await fetch(server.url)).text();
+  const paths = page.match(/\/console\/main-\w+\.(js|css)/g)!;
+  assert.equal(paths.length, 2);
+  for (const path of paths) {
+    const download = async (headers: Record<string, string>) => {
+      const [response] = await once(get(server.url + path, { headers }), "response");
+      assert.match(response.headers["cache-control"], /immutable/);
+      return await buffer(response);
+    };
+    assert.deepEqual(gunzipSync(await download({ "accept-encoding": "br, gzip" })), await download({}));
+  }
+  for (const path of ["/console/main.tsx", "/console/..%2Fdeno.json", "/console/constructor"]) {
+    assert.equal((await server.call("GET", path, undefined, {})).status, 404);
+  }
+  const browsing = await server.send("GET", "/nothing", undefined, { "upgrade-insecure-requests": "1" });
+  assert.deepEqual([browsing.status, await browsing.text()], [404, page]);
 });
 
 Deno.test("a session works as a token and as a cookie until it ends or expires", async () => {

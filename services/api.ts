@@ -2,6 +2,7 @@ import type { Batch } from "../engine/batch.ts";
 import type { Field, Type, Value } from "../engine/types.ts";
 import type { QueryStats, ReplayResponse, ServiceJson, SqlRequest } from "../wire/http.ts";
 import type { SubscribeFrame } from "../wire/live.ts";
+import type { OverviewResponse } from "../wire/overview.ts";
 import type { RunAction, RunDetailJson, RunLogResponse, RunsResponse, StartRunRequest } from "../wire/runs.ts";
 import type { TestReport, TestRequest } from "../wire/test_report.ts";
 import type { IngestRequest } from "../streaming/http/ingest.ts";
@@ -115,6 +116,7 @@ export interface Services {
   readonly dashboards: ProjectDashboards;
   list(caller: Caller): ServiceJson[];
   figures(caller: Caller): Figures;
+  overview(caller: Caller): OverviewResponse;
   query(request: QueryRequest, caller: Caller, signal?: AbortSignal): Promise<QueryResult>;
   /** Plans a query without running it. Its `values` are NULLs, typed where the type is known. */
   describe(request: QueryRequest, caller: Caller): Promise<QueryDescription>;

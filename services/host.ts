@@ -10,6 +10,7 @@ import type { Claimant } from "../streaming/intake/doors.ts";
 import { type EmbeddedBroker, startBroker } from "../streaming/mqtt/embedded_broker.ts";
 import { type SteadyClock, steadyClock } from "../streaming/steady_clock.ts";
 import type { ReplayResponse, ServiceJson } from "../wire/http.ts";
+import type { OverviewResponse } from "../wire/overview.ts";
 import type { TestReport, TestRequest } from "../wire/test_report.ts";
 import type {
   Caller,
@@ -31,6 +32,7 @@ import { type Exposure, requireProtection } from "./exposure.ts";
 import { isLoopback } from "./project/loopback.ts";
 import { ProjectLauncher } from "./launcher.ts";
 import { martTables } from "./mart_tables.ts";
+import { Overview } from "./overview.ts";
 import type { Project } from "./project/project.ts";
 import { watchProject } from "./project/watch.ts";
 import { Governor } from "./query/governor.ts";
@@ -76,6 +78,7 @@ export class Host implements Services {
   readonly #queries: Queries;
   readonly #tally = new QueryTally();
   readonly #deployment: Deployment;
+  readonly #overview = new Overview((caller) => this.#deployment.statuses(caller));
   readonly #martTables: Tables;
   readonly #stopped = new AbortController();
   #project: Project;
@@ -173,6 +176,10 @@ export class Host implements Services {
   figures(caller: Caller): Figures {
     const services = this.#readableBy(caller).map((service) => stateOf(service, caller));
     return { services, queries: this.#tally, runningQueries: this.#governor.running, cache: this.#cache.figures };
+  }
+
+  overview(caller: Caller): OverviewResponse {
+    return this.#overview.describe(caller, this.#problems);
   }
 
   describe(request: QueryRequest, caller: Caller): Promise<QueryDescription> {
@@ -316,6 +323,7 @@ export class Host implements Services {
     const { signal } = this.#stopped;
     for (await sleep(this.#clock, UPKEEP_MS, signal); !signal.aborted; await sleep(this.#clock, UPKEEP_MS, signal)) {
       this.#cache.sweep();
+      this.#overview.sample(this.#clock.now());
       // Not awaited: one source that hangs must not hold up the care of the others.
       this.#deployment.tend();
       if (this.#clock.now() - this.#tidiedAt >= TIDY_MS) this.#tidy();

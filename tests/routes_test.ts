@@ -17,7 +17,6 @@ const RULES: Record<string, string[]> = {
   "GET /": EVERYONE,
   "GET /console/*": EVERYONE,
   "GET /client.js": EVERYONE,
-  "GET /client/mod.js": EVERYONE,
   "GET /api/openapi.json": SIGNED_IN,
   "GET /api/schema.json": SIGNED_IN,
   "GET /metrics": READERS,
@@ -26,6 +25,7 @@ const RULES: Record<string, string[]> = {
   "DELETE /api/session": SIGNED_IN,
   "PUT /api/session/password": USERS,
   "GET /api/services": READERS,
+  "GET /api/overview": READERS,
   "GET /api/functions": READERS,
   "GET /api/postgres": READERS,
   "POST /api/sql": READERS,
@@ -70,7 +70,8 @@ const RULES: Record<string, string[]> = {
 
 /** Other spellings of a route share its rule. */
 function ruleNameOf({ method, path }: { method: string; path: string }) {
-  const plain = path.replace(/^(?:\/pentaho)?(\/kettle\/\w+)\/?$/, "$1").replace(/^\/console\/.*/, "/console/*");
+  const plain = path.replace(/^(?:\/pentaho)?(\/kettle\/\w+)\/?$/, "$1").replace(/^\/console\/.*/, "/console/*")
+    .replace(/^\/(dashboards|workbench|files|runs|rejected|admin|new-stream)\/\*$/, "/");
   return `${method} ${plain}`;
 }
 

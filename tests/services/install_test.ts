@@ -69,7 +69,8 @@ Deno.test("installing with npm, on a host with no Deno", async (test) => {
     run(app, "npm", "install", "--ignore-scripts", "--no-audit", "--prefer-offline", `./${tarball}`);
     const command = join(app, "node_modules/.bin/samovar");
     await using server = await serveStarter(command, folder.path("a project"));
-    for (const path of ["/", "/client.js", "/console/main.ts", "/console/uplot.js"]) {
+    const [script] = /\/console\/main-\w+\.js/.exec(await (await fetch(server.url)).text())!;
+    for (const path of ["/client.js", script]) {
       const response = await fetch(server.url + path);
       assert.ok(await response.text() && response.ok, path);
     }

@@ -46,6 +46,7 @@ export async function testServer(overrides: Partial<Services> = {}) {
     dashboards: new ProjectDashboards(),
     describe: unused,
     figures: unused,
+    overview: unused,
     sessionDefaults: unused,
     runs: { list: unused, describe: unused, log: unused, start: unused, control: unused },
     files: {

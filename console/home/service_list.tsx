@@ -1,0 +1,73 @@
+import type { JSX } from "preact";
+import type { ServiceStatus } from "../../wire/http.ts";
+import { RATE_SAMPLES, type ServiceOverview } from "../../wire/overview.ts";
+import { isAdmin } from "../api.ts";
+import { Empty, StatusBadge } from "../ui/mod.ts";
+import { currentRate, sparklinePath } from "./sparkline.ts";
+
+/** The unwell come first. */
+const URGENCY: Record<ServiceStatus, number> = {
+  failed: 0,
+  degraded: 1,
+  stopped: 2,
+  paused: 2,
+  starting: 3,
+  running: 3,
+  ready: 4,
+};
+
+const RATE = new Intl.NumberFormat(undefined, { notation: "compact", maximumSignificantDigits: 2 });
+
+export function ServiceList({ services }: { services: ServiceOverview[] }): JSX.Element {
+  if (services.length === 0) {
+    return (
+      <Empty title="There are no services yet">
+        {isAdmin()
+          ? (
+            <>
+              Choose <a href="/new-stream">New stream</a> to turn a broker’s topic into a table.
+            </>
+          )
+          : "An administrator can give you a role that reads some."}
+      </Empty>
+    );
+  }
+  const sorted = services.toSorted((a, b) => URGENCY[a.status] - URGENCY[b.status] || a.name.localeCompare(b.name));
+  return (
+    <ul class="home-list">
+      {sorted.map((service) => <ServiceRow key={`${service.kind} ${service.name}`} {...service} />)}
+    </ul>
+  );
+}
+
+function ServiceRow({ name, kind, status, reason, rates, rejected }: ServiceOverview): JSX.Element {
+  const isService = kind !== "transformation", rate = currentRate(rates);
+  return (
+    <li class="home-service">
+      <div>
+        <a href={isService ? `/workbench?service=${encodeURIComponent(name)}` : "/runs"}>{name}</a>
+        <p class="home-detail">
+          {kind}
+          {Boolean(rejected) && (
+            <>
+              · <a href="/rejected">{rejected!.toLocaleString()} rejected</a>
+            </>
+          )}
+        </p>
+      </div>
+      <svg class="home-sparkline" viewBox={`0 0 ${RATE_SAMPLES - 1} 1`} preserveAspectRatio="none" aria-hidden="true">
+        {kind !== "regular" && <path class="home-baseline" d={`M0 1H${RATE_SAMPLES - 1}`} />}
+        <path d={sparklinePath(rates)} />
+      </svg>
+      <span class="home-rate">
+        {rate !== undefined && (
+          <>
+            {RATE.format(rate)} <small>{isService ? "rows/s" : "msg/s"}</small>
+          </>
+        )}
+      </span>
+      <StatusBadge status={status} />
+      {reason && <p class="home-reason">{reason}</p>}
+    </li>
+  );
+}
