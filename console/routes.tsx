@@ -15,4 +15,24 @@ export interface View {
 /** The first part of each path is also listed in server/console_files.ts. */
 export const VIEWS: readonly View[] = [
   { path: "/", load: () => import("./home/home.tsx"), nav: { label: "Home", icon: "home" } },
+  {
+    path: "/runs",
+    load: () => import("./operations/runs_page.tsx"),
+    nav: { label: "Runs", icon: "runs" },
+    role: "operations",
+  },
+  { path: "/runs/:id", load: () => import("./operations/run_page.tsx"), role: "operations" },
+  {
+    path: "/rejected",
+    load: () => import("./operations/rejected_page.tsx"),
+    nav: { label: "Rejected rows", icon: "rejected" },
+    role: "operations",
+  },
+  {
+    path: "/admin",
+    load: () => import("./admin/admin_page.tsx"),
+    nav: { label: "Administration", icon: "admin" },
+    role: "admin",
+  },
+  { path: "/account", load: () => import("./admin/account_page.tsx") },
 ];

@@ -7,7 +7,7 @@ import { quoted, SamovarError } from "../engine/errors.ts";
 import { type Call, type Route, route } from "./route.ts";
 
 /** The first parts of the paths in console/routes.tsx. */
-const SECTIONS = ["dashboards", "workbench", "files", "runs", "rejected", "admin", "new-stream"];
+const SECTIONS = ["dashboards", "workbench", "files", "runs", "rejected", "admin", "account", "new-stream"];
 
 const SCRIPT = "text/javascript; charset=utf-8";
 const STYLE = "text/css; charset=utf-8";

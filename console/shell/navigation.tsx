@@ -40,7 +40,9 @@ export function Navigation(): JSX.Element {
       </nav>
       {error && <Failure error={`Cannot sign out: ${error.message}`} />}
       <div class="side-bar-account">
-        <span title={user.value.name}>{user.value.name}</span>
+        <span title={user.value.name}>
+          <a href="/account" onClick={() => setOpen(false)}>{user.value.name}</a>
+        </span>
         <Button
           class="quiet"
           aria-label={`Use the ${otherTheme} theme`}

@@ -17,6 +17,7 @@ import type { Project } from "../project/project.ts";
 import { parseYaml } from "../project/yaml_file.ts";
 import { isAdmin } from "../tables.ts";
 import { type Dashboard, dashboardOf, isDashboard } from "./dashboard_file.ts";
+import { readyDashboards } from "./ready_dashboards.ts";
 
 export const MAX_OWN_DASHBOARDS = 100;
 const MAX_OWN_BYTES = 64 * 1024;
@@ -59,9 +60,11 @@ export class Dashboards {
     this.#user = caller.scope?.owner ?? caller;
   }
 
-  /** The project's come first, those nearest its top folder before the rest. */
+  /** The project's come first, those nearest its top folder before the rest, and then the ready ones. */
   list(): DashboardSummary[] {
-    const own = this.#own(), depth = ({ file }: Dashboard): number => file.split(sep).length;
+    const own = this.#own(),
+      depth = (each: Dashboard): number =>
+        this.project.all.includes(each) ? each.file.split(sep).length : Number.MAX_VALUE;
     const shared = this.#shared().filter(({ shown }) => !own.some(({ name }) => name === shown.name))
       .sort((a, b) => depth(a) - depth(b));
     return [
@@ -73,7 +76,8 @@ export class Dashboards {
   get(name: string): DashboardJson {
     const found = this.#named(name);
     if (!("shown" in found)) return { ...read(found.text).shown, own: true };
-    const file = isAdmin(this.caller) ? relative(this.project.directory, found.file).replaceAll(sep, "/") : undefined;
+    const mayEdit = isAdmin(this.caller) && this.project.all.includes(found);
+    const file = mayEdit ? relative(this.project.directory, found.file).replaceAll(sep, "/") : undefined;
     return { ...found.shown, own: false, file };
   }
 
@@ -137,7 +141,9 @@ export class Dashboards {
   }
 
   #shared(): Dashboard[] {
-    return this.project.all.filter(({ access, shown }) =>
+    const { all } = this.project;
+    const ready = readyDashboards().filter(({ shown }) => !all.some((each) => each.shown.name === shown.name));
+    return [...all, ...ready].filter(({ access, shown }) =>
       (isAdmin(this.#user) || this.#user.roles.some((role) => access.includes(role))) && this.#inScope(shown.reads)
     );
   }
