@@ -47,6 +47,9 @@ const RULES: Record<string, string[]> = {
   "POST /api/file/check": ADMIN,
   "POST /api/file/step": ADMIN,
   "POST /api/file/preview": ADMIN,
+  "GET /api/brokers": ADMIN,
+  "POST /api/brokers/sample": ADMIN,
+  "POST /api/streams": ADMIN,
   "GET /api/users": ADMIN,
   "POST /api/users": ADMIN,
   "DELETE /api/users/:name": ADMIN,
@@ -71,7 +74,7 @@ const RULES: Record<string, string[]> = {
 /** Other spellings of a route share its rule. */
 function ruleNameOf({ method, path }: { method: string; path: string }) {
   const plain = path.replace(/^(?:\/pentaho)?(\/kettle\/\w+)\/?$/, "$1").replace(/^\/console\/.*/, "/console/*")
-    .replace(/^\/(dashboards|workbench|files|runs|rejected|admin|new-stream)\/\*$/, "/");
+    .replace(/^\/(dashboards|workbench|files|runs|rejected|admin|account|new-stream)\/\*$/, "/");
   return `${method} ${plain}`;
 }
 

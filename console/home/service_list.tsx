@@ -1,7 +1,7 @@
 import type { JSX } from "preact";
 import type { ServiceStatus } from "../../wire/http.ts";
 import { RATE_SAMPLES, type ServiceOverview } from "../../wire/overview.ts";
-import { isAdmin } from "../api.ts";
+import { isAdmin, isOperator } from "../api.ts";
 import { Empty, StatusBadge } from "../ui/mod.ts";
 import { currentRate, sparklinePath } from "./sparkline.ts";
 
@@ -42,6 +42,7 @@ export function ServiceList({ services }: { services: ServiceOverview[] }): JSX.
 
 function ServiceRow({ name, kind, status, reason, rates, rejected }: ServiceOverview): JSX.Element {
   const isService = kind !== "transformation", rate = currentRate(rates);
+  const rejects = `${rejected?.toLocaleString()} rejected`;
   return (
     <li class="home-service">
       <div>
@@ -50,7 +51,7 @@ function ServiceRow({ name, kind, status, reason, rates, rejected }: ServiceOver
           {kind}
           {Boolean(rejected) && (
             <>
-              · <a href="/rejected">{rejected!.toLocaleString()} rejected</a>
+              · {isOperator() ? <a href="/rejected">{rejects}</a> : rejects}
             </>
           )}
         </p>
