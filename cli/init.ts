@@ -22,7 +22,7 @@ export async function init(folder: string): Promise<number> {
     throw new SamovarError("invalid_request", `Cannot start a project in ${directory}: ${messageOf(cause)}`, { cause });
   }
   await printLines([
-    `Wrote ${names.join(" and ")} in ${directory}. To see its stream on a live chart:`,
+    `Wrote ${names.join(", ")} in ${directory}. To see its stream on a live chart:`,
     `  samovar serve ${shellWord(folder)}`,
   ]).catch(ignoreClosedOutput);
   return 0;
