@@ -35,4 +35,10 @@ export const VIEWS: readonly View[] = [
     role: "admin",
   },
   { path: "/account", load: () => import("./admin/account_page.tsx") },
+  {
+    path: "/new-stream",
+    load: () => import("./new_stream/new_stream.tsx"),
+    nav: { label: "New stream", icon: "plus" },
+    role: "admin",
+  },
 ];

@@ -10,6 +10,7 @@ import { withOpenApi } from "./openapi.ts";
 import { overviewRoute } from "./overview_route.ts";
 import { type Route, route } from "./route.ts";
 import { runRoutes } from "./run_routes.ts";
+import { sampleRoutes } from "./sample_routes.ts";
 import { serviceRoutes } from "./service_routes.ts";
 import { sessionRoutes } from "./session_routes.ts";
 
@@ -40,6 +41,7 @@ export function allRoutes(): Route[] {
     ...serviceRoutes,
     ...runRoutes,
     ...fileRoutes,
+    ...sampleRoutes,
     ...dashboardRoutes,
     ...kettleRoutes(),
     overviewRoute,

@@ -10,6 +10,7 @@ import type { Viewer } from "../streaming/viewer.ts";
 import type { WindowCaps } from "../streaming/windows/spec.ts";
 import type { ProjectDashboards } from "./dashboards/dashboards.ts";
 import type { Files } from "./editing/project_files.ts";
+import type { NewStreams } from "./sampling/new_streams.ts";
 import type { ServiceFigures } from "./tables.ts";
 
 /** Who is asking. The role `admin` may read everything. */
@@ -112,6 +113,7 @@ export interface Runs {
 export interface Services {
   readonly runs: Runs;
   readonly files: Files;
+  readonly newStreams: Pick<NewStreams, keyof NewStreams>;
   /** Reached through `Dashboards`, which knows who may see each. */
   readonly dashboards: ProjectDashboards;
   list(caller: Caller): ServiceJson[];

@@ -42,6 +42,7 @@ import { testService } from "./query/test_report.ts";
 import { ServiceCache } from "./regular/cache.ts";
 import { RunRegistry } from "./runs/registry.ts";
 import { RunService } from "./runs/run_service.ts";
+import { NewStreams } from "./sampling/new_streams.ts";
 import { StreamData } from "./stream_data.ts";
 import { stateOf, systemTables } from "./system_tables.ts";
 import { isAdmin, isOperator, mayRead, mayUse, type Service, type Tables } from "./tables.ts";
@@ -70,6 +71,7 @@ export interface HostOptions {
 export class Host implements Services {
   readonly runs: RunService;
   readonly files: ProjectFiles;
+  readonly newStreams: NewStreams;
   readonly dashboards = new ProjectDashboards();
   readonly #options: HostOptions;
   readonly #clock: SteadyClock;
@@ -122,6 +124,7 @@ export class Host implements Services {
       loaded: () => ({ project: this.#project, units: this.#deployment.units, problems: this.#problems }),
       reload: () => this.#takeEdits(),
     });
+    this.newStreams = new NewStreams({ clock, files: this.files, project: () => this.#project });
     this.#deployment = new Deployment({ ...options, clock, governor, cache, registry, queries });
     this.#martTables = martTables(options.mart);
     this.#options = options;
