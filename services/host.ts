@@ -182,7 +182,7 @@ export class Host implements Services {
   }
 
   overview(caller: Caller): OverviewResponse {
-    return this.#overview.describe(caller, this.#problems);
+    return this.#overview.describe(caller, this.#problems, this.#project.directory);
   }
 
   describe(request: QueryRequest, caller: Caller): Promise<QueryDescription> {

@@ -1,3 +1,4 @@
+import { relative, sep } from "node:path";
 import type { SamovarError } from "../engine/errors.ts";
 import { type OverviewResponse, RATE_SAMPLES } from "../wire/overview.ts";
 import type { Caller } from "./api.ts";
@@ -37,7 +38,8 @@ export class Overview {
     }));
   }
 
-  describe(caller: Caller, problems: readonly SamovarError[]): OverviewResponse {
+  describe(caller: Caller, problems: readonly SamovarError[], directory: string): OverviewResponse {
+    const pathOf = (file?: string): string | undefined => file && relative(directory, file).replaceAll(sep, "/");
     return {
       services: this.#statuses(caller).map((row) => {
         const { name, kind, status, reason, rejected, lastError } = row;
@@ -51,7 +53,9 @@ export class Overview {
           lastError: lastError && { reason: lastError.reason, at: new Date(lastError.at).toISOString() },
         };
       }),
-      problems: isOperator(caller) ? problems.map(({ message, place }) => ({ message, ...place })) : [],
+      problems: isOperator(caller)
+        ? problems.map(({ message, place }) => ({ message, ...place, file: pathOf(place?.file) }))
+        : [],
     };
   }
 }

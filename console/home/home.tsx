@@ -31,11 +31,6 @@ export default function Home(): JSX.Element {
           <Card title="Services">
             {overview.loading ? <Loading /> : services && <ServiceList services={services} />}
           </Card>
-        </div>
-        <div class="home-column">
-          <Card title="Dashboards" actions={<a href="/dashboards">See all</a>}>
-            <Dashboards />
-          </Card>
           <Card title="Recent failures" actions={isOperator() && <a href="/runs">Run history</a>}>
             {runs.error && !overview.error && <Failure error={runs.error} onRetry={runs.reload} />}
             {overview.loading || runs.loading
@@ -43,6 +38,9 @@ export default function Home(): JSX.Element {
               : services && runs.data && <RecentFailures failures={recentFailures(services, runs.data)} />}
           </Card>
         </div>
+        <Card title="Dashboards" actions={<a href="/dashboards">See all</a>}>
+          <Dashboards />
+        </Card>
       </div>
     </Page>
   );

@@ -1,11 +1,12 @@
 import assert from "node:assert/strict";
 import { recentFailures } from "./failures.ts";
-import { currentRate, sparklinePath } from "./sparkline.ts";
+import { areaUnder, currentRate, sparklinePath } from "./sparkline.ts";
 
 Deno.test("a sparkline starts from zero, ends at the right edge and breaks at a gap", () => {
   assert.equal(sparklinePath([5, 10, null, 0]), "M56 0.5h0L57 0M59 1h0");
   assert.equal(sparklinePath([0, 0]), "M58 1h0L59 1");
   assert.equal(sparklinePath([]), "");
+  assert.equal(areaUnder("M56 0.5h0L57 0M59 1h0"), "M56 0.5h0L57 0V1H56ZM59 1h0V1H59Z");
 });
 
 Deno.test("the current rate evens out batches, and is unknown while the stream is away", () => {

@@ -3,7 +3,7 @@ import type { ServiceStatus } from "../../wire/http.ts";
 import { RATE_SAMPLES, type ServiceOverview } from "../../wire/overview.ts";
 import { isAdmin, isOperator } from "../api.ts";
 import { Empty, StatusBadge } from "../ui/mod.ts";
-import { currentRate, sparklinePath } from "./sparkline.ts";
+import { areaUnder, currentRate, sparklinePath } from "./sparkline.ts";
 
 /** The unwell come first. */
 const URGENCY: Record<ServiceStatus, number> = {
@@ -41,7 +41,7 @@ export function ServiceList({ services }: { services: ServiceOverview[] }): JSX.
 }
 
 function ServiceRow({ name, kind, status, reason, rates, rejected }: ServiceOverview): JSX.Element {
-  const isService = kind !== "transformation", rate = currentRate(rates);
+  const isService = kind !== "transformation", rate = currentRate(rates), line = sparklinePath(rates);
   const rejects = `${rejected?.toLocaleString()} rejected`;
   return (
     <li class="home-service">
@@ -58,7 +58,8 @@ function ServiceRow({ name, kind, status, reason, rates, rejected }: ServiceOver
       </div>
       <svg class="home-sparkline" viewBox={`0 0 ${RATE_SAMPLES - 1} 1`} preserveAspectRatio="none" aria-hidden="true">
         {kind !== "regular" && <path class="home-baseline" d={`M0 1H${RATE_SAMPLES - 1}`} />}
-        <path d={sparklinePath(rates)} />
+        <path class="home-area" d={areaUnder(line)} />
+        <path d={line} />
       </svg>
       <span class="home-rate">
         {rate !== undefined && (

@@ -13,6 +13,11 @@ export function sparklinePath(rates: Rates): string {
   }).join("");
 }
 
+/** Closes each unbroken part of such a path down to zero. */
+export function areaUnder(path: string): string {
+  return path.replace(/M(\d+) [^M]*/g, "$&V1H$1Z");
+}
+
 /** The mean of the last few, since rows come in batches. */
 export function currentRate(rates: Rates): number | undefined {
   if (typeof rates.at(-1) !== "number") return undefined;
