@@ -16,6 +16,13 @@ export interface View {
 export const VIEWS: readonly View[] = [
   { path: "/", load: () => import("./home/home.tsx"), nav: { label: "Home", icon: "home" } },
   {
+    path: "/dashboards",
+    load: () => import("./dashboards/list_page.tsx"),
+    nav: { label: "Dashboards", icon: "dashboards" },
+  },
+  { path: "/dashboards/:name", load: () => import("./dashboards/dashboard_page.tsx") },
+  { path: "/dashboards/:name/edit", load: () => import("./dashboards/edit_page.tsx") },
+  {
     path: "/runs",
     load: () => import("./operations/runs_page.tsx"),
     nav: { label: "Runs", icon: "runs" },
