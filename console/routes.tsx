@@ -23,6 +23,13 @@ export const VIEWS: readonly View[] = [
   { path: "/dashboards/:name", load: () => import("./dashboards/dashboard_page.tsx") },
   { path: "/dashboards/:name/edit", load: () => import("./dashboards/edit_page.tsx") },
   {
+    path: "/files",
+    load: () => import("./files/files_page.tsx"),
+    nav: { label: "Files", icon: "files" },
+    role: "admin",
+  },
+  { path: "/files/:path+", load: () => import("./files/file_page.tsx"), role: "admin" },
+  {
     path: "/runs",
     load: () => import("./operations/runs_page.tsx"),
     nav: { label: "Runs", icon: "runs" },

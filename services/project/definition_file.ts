@@ -62,8 +62,7 @@ export const jobFile = z.strictObject({
  * The transformation, job or dashboard in a YAML file, or nothing if the file belongs to some other tool.
  * @throws SamovarError
  */
-export async function readDefinition(file: string): Promise<Definition | Dashboard | undefined> {
-  const text = await readText(file);
+export function readDefinition(file: string, text: string): Definition | Dashboard | undefined {
   let yaml;
   try {
     yaml = parseYaml(file, text);

@@ -1,0 +1,134 @@
+import type { JSX } from "preact";
+import { useState } from "preact/hooks";
+import type { Draft, NodeJson, OutlineJson, PreviewResponse } from "../../wire/files.ts";
+import type { ServicesResponse } from "../../wire/http.ts";
+import type { RunStepJson } from "../../wire/runs.ts";
+import { request } from "../api.ts";
+import { Connect } from "../connect/connect.tsx";
+import { ResultGrid } from "../grid/result_grid.tsx";
+import { Button, Card, Empty, Failure, StatusBadge, useLoad } from "../ui/mod.ts";
+import { ConfirmDelete } from "./confirm.tsx";
+import { pageOf } from "./file_api.ts";
+import { ServiceDialog } from "./service_dialog.tsx";
+import { withoutService } from "./service_edits.ts";
+
+const COUNTERS = ["input", "read", "written", "output", "rejected", "errors", "ms"] as const;
+
+export interface StepPanelProps {
+  draft: Draft;
+  outline: OutlineJson;
+  node: NodeJson;
+  counters?: RunStepJson;
+  isDirty: boolean;
+  /** The outline is that of the draft as it is now. */
+  isCurrent: boolean;
+  publish(text: string): Promise<void>;
+}
+
+export function StepPanel(props: StepPanelProps): JSX.Element {
+  const { draft, outline, node, counters } = props, isStep = outline.kind === "transformation";
+  const [previews, setPreviews] = useState(0);
+  return (
+    <Card
+      title={node.name}
+      actions={
+        <>
+          {node.file && <a class="button" href={pageOf(node.file)}>Open {node.file.split("/").at(-1)}</a>}
+          {isStep && <Button onClick={() => setPreviews(previews + 1)}>Preview rows</Button>}
+        </>
+      }
+    >
+      <div class="file-form">
+        <p class="muted">{node.type}, at line {node.line}</p>
+        {counters && (
+          <dl class="step-counters">
+            {COUNTERS.map((name) => (
+              <div key={name}>
+                <dt>{name}</dt>
+                <dd>{counters[name].toLocaleString("en")}</dd>
+              </div>
+            ))}
+          </dl>
+        )}
+        {isStep && <Services {...props} />}
+        {previews > 0 && <Preview key={previews} draft={draft} step={node.name} />}
+      </div>
+    </Card>
+  );
+}
+
+function Services({ draft, outline, node, isDirty, isCurrent, publish }: StepPanelProps): JSX.Element {
+  const [open, setOpen] = useState<{ dialog: "form" | "connect" | "delete"; name?: string }>();
+  const published = useLoad(() => request<ServicesResponse>("GET", "/api/services"), [], { everyMs: 3000 });
+  const liveOf = (name?: string): ServicesResponse["services"][number] | undefined =>
+    published.data?.services.find((service) => service.name === name);
+  const close = (): void => (setOpen(undefined), published.reload());
+  const connecting = open?.dialog === "connect" && liveOf(open.name);
+  return (
+    <>
+      {outline.services.filter(({ step }) => step === node.name).map(({ name }) => {
+        const live = liveOf(name);
+        return (
+          <div key={name} class="step-service">
+            <strong>{name}</strong>
+            {published.data && <StatusBadge status={live?.status ?? "not published"} />}
+            <div class="actions">
+              {live && <a class="button" href={`/workbench?${new URLSearchParams({ service: name })}`}>Test</a>}
+              {live && <Button onClick={() => setOpen({ dialog: "connect", name })}>Connect</Button>}
+              <Button disabled={!isCurrent} onClick={() => setOpen({ dialog: "form", name })}>Edit</Button>
+              <Button kind="danger" disabled={!isCurrent} onClick={() => setOpen({ dialog: "delete", name })}>
+                Delete
+              </Button>
+            </div>
+            {live?.reason && <small class="muted">{live.reason}</small>}
+          </div>
+        );
+      })}
+      <div class="actions">
+        <Button disabled={!isCurrent} onClick={() => setOpen({ dialog: "form" })}>New service</Button>
+      </div>
+      {open?.dialog === "form" && (
+        <ServiceDialog
+          draft={draft}
+          step={node.name}
+          name={open.name}
+          isDirty={isDirty}
+          publish={publish}
+          onClose={close}
+        />
+      )}
+      {connecting && <Connect service={connecting} onClose={close} />}
+      {open?.dialog === "delete" && (
+        <ConfirmDelete
+          title={`Delete the service ${open.name}?`}
+          remove={() => publish(withoutService(draft.text, open.name!))}
+          onClose={close}
+        >
+          Queries and dashboards that read it will fail. The steps stay.
+          {isDirty && " Your changes in the editor are saved too."}
+        </ConfirmDelete>
+      )}
+    </>
+  );
+}
+
+function Preview({ draft, step }: { draft: Draft; step: string }): JSX.Element {
+  const { data, error, reload } = useLoad(
+    () => request<PreviewResponse>("POST", "/api/file/preview", { ...draft, step }),
+    [],
+  );
+  if (error) return <Failure error={error} onRetry={reload} />;
+  if (!data) return <div class="loading" role="status">Waiting for rows, with output steps off…</div>;
+  const { rows, more, notes } = data;
+  return (
+    <div class="step-preview">
+      {notes.map((note) => <Failure key={note} error={note} />)}
+      {rows.length === 0 ? <Empty title={more ? "No rows arrived while it listened" : "This step gives no rows"} /> : (
+        <>
+          <small class="muted">{more ? "The first" : "All"} {rows.length === 1 ? "row" : `${rows.length} rows`}</small>
+          <ResultGrid {...data} />
+        </>
+      )}
+    </div>
+  );
+}
