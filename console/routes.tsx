@@ -30,6 +30,11 @@ export const VIEWS: readonly View[] = [
   },
   { path: "/files/:path+", load: () => import("./files/file_page.tsx"), role: "admin" },
   {
+    path: "/workbench",
+    load: () => import("./workbench/workbench.tsx"),
+    nav: { label: "Workbench", icon: "workbench" },
+  },
+  {
     path: "/runs",
     load: () => import("./operations/runs_page.tsx"),
     nav: { label: "Runs", icon: "runs" },

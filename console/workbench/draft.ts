@@ -1,7 +1,7 @@
 import type { ServiceJson } from "../../wire/http.ts";
 import type { WindowJson } from "../../wire/live.ts";
 import type { LogLevelName } from "../../wire/test_report.ts";
-import type { ParametersJson } from "../../wire/values.ts";
+import type { JsonCell, ParametersJson } from "../../wire/values.ts";
 import { firstQuery } from "./first_query.ts";
 
 export const MODES = { time: "Arrival time", event: "Event time", rows: "Rows", none: "None: all retained" } as const;
@@ -60,7 +60,7 @@ export function addressOf({ parameters, mode, size, every, limit, ...rest }: Dra
   return `/workbench?${whole.length <= LONGEST_SEARCH ? whole : new URLSearchParams({ service: rest.service })}`;
 }
 
-const TOKEN = /--.*|\/\*[^]*?\*\/|'[^']*'|"((?:[^"]|"")*)"|(\$\d+|[\p{L}_][\p{L}\p{M}\p{N}_$]*)/gu;
+const TOKEN = /;|--.*|\/\*[^]*?\*\/|'[^']*'|"((?:[^"]|"")*)"|(\$\d+|[\p{L}_][\p{L}\p{M}\p{N}_$]*)/gu;
 
 /** The names and placeholders outside strings and comments, in lower case. */
 function wordsIn(sql: string): Set<string> {
@@ -98,4 +98,19 @@ export function queryOf(draft: Draft, services: readonly ServiceJson[]): Query {
 function lengthOf(typed: string): number | string | undefined {
   const text = typed.trim();
   return /^\d+$/.test(text) ? Number(text) : text || undefined;
+}
+
+/** The query with its parameters' values written in, since a dashboard's panel has only SQL. */
+export function selfContained({ sql, parameters }: Pick<Query, "sql" | "parameters">): string {
+  if (!parameters) return sql;
+  const literal = (value: JsonCell): string => value === null ? "NULL" : `'${String(value).replaceAll("'", "''")}'`;
+  if (Array.isArray(parameters)) {
+    return sql.replace(
+      TOKEN,
+      (token) => isPlaceholder(token) ? literal(parameters[Number(token.slice(1)) - 1]) : token,
+    );
+  }
+  const terms = Object.entries(parameters).map(([name, value]) => `PARAMETER(${literal(name)}) = ${literal(value)}`);
+  const inner = sql.replace(TOKEN, (token) => token === ";" ? "" : token).trim();
+  return `SELECT * FROM (\n${inner}\n) AS q\nWHERE ${terms.join(" AND ")}`;
 }

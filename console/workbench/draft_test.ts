@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import * as fc from "fast-check";
 import type { ServiceJson } from "../../wire/http.ts";
-import { addressOf, draftOf, parameterNames, queryOf } from "./draft.ts";
+import { addressOf, draftOf, parameterNames, queryOf, selfContained } from "./draft.ts";
 import { firstQuery } from "./first_query.ts";
 
 const STREAM: ServiceJson = {
@@ -52,4 +52,15 @@ Deno.test("a query has only the lengths and parameters that were filled in and a
   assert.deepEqual(query.window, { mode: "time", size: "10s", limit: 50 });
   assert.equal(JSON.stringify(query.parameters), '{"__proto__":"x"}');
   assert.deepEqual(queryOf(reopened("/?sql=SELECT+$1,$2&p.$2=7"), SERVICES).parameters, [null, "7"]);
+});
+
+Deno.test("a panel's query has its parameters' values written in as text", () => {
+  assert.equal(
+    selfContained({ sql: "SELECT '$1', $1, $2", parameters: ["it's $&", null] }),
+    "SELECT '$1', 'it''s $&', NULL",
+  );
+  assert.equal(
+    selfContained({ sql: "SELECT ';' FROM t; -- end", parameters: { A: "o'k" } }),
+    "SELECT * FROM (\nSELECT ';' FROM t -- end\n) AS q\nWHERE PARAMETER('A') = 'o''k'",
+  );
 });

@@ -21,7 +21,7 @@ export function Output({ execution, streaming, onPreview }: Props): JSX.Element 
     <section class="workbench-output card">
       {isAdmin() && <Tabs tabs={[RESULTS, ...REPORT_TABS]} active={active} onChange={setActive} />}
       {execution?.error && <Failure error={placed(execution.error)} />}
-      {/* Hidden and not removed, so that a live chart keeps its points. */}
+      {/* Hidden and not removed, so that the choice of a chart is kept. */}
       <div hidden={tab !== undefined}>
         {execution && !execution.preview ? <Results execution={execution} /> : <NotRun />}
       </div>

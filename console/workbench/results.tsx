@@ -1,13 +1,13 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { Bound, Table } from "../../client/types.d.ts";
-import { LiveChart } from "../charts/live_chart.tsx";
 import { ResultChart } from "../charts/result_chart.tsx";
+import { Visual } from "../charts/visual.tsx";
 import { csvOf } from "../grid/cells.ts";
 import { ResultGrid } from "../grid/result_grid.tsx";
 import { Button, Empty, Loading, StatusBadge } from "../ui/mod.ts";
 import { milliseconds } from "./gantt.tsx";
-import { type Execution, isBusy } from "./use_execution.ts";
+import type { Execution } from "./use_execution.ts";
 
 function download(name: string, table: Table): void {
   // Without the byte order mark, Excel does not read UTF-8.
@@ -17,8 +17,7 @@ function download(name: string, table: Table): void {
 }
 
 const rowCount = (count: number): string => `${count.toLocaleString("en")} ${count === 1 ? "row" : "rows"}`;
-const boundText = (bound: Bound): string =>
-  typeof bound === "number" ? `${bound}` : new Date(bound).toLocaleTimeString();
+const boundText = (bound: Bound): string => typeof bound === "number" ? `${bound}` : bound.toLocaleTimeString();
 
 function summaryOf({ result, stats, window, query }: Execution): string {
   if (!result) return "";
@@ -33,9 +32,9 @@ function summaryOf({ result, stats, window, query }: Execution): string {
 }
 
 export function Results({ execution }: { execution: Execution }): JSX.Element | null {
-  const { query: { service, sql, window, parameters }, state, result } = execution;
+  const { query: { service, window }, state, result, history } = execution;
   const [wantsChart, setWantsChart] = useState<boolean>();
-  const showsChart = wantsChart ?? window !== undefined, busy = isBusy(execution);
+  const showsChart = wantsChart ?? window !== undefined;
   if (!result) {
     if (state === "running") return <Loading />;
     if (state === "done") return null;
@@ -56,9 +55,13 @@ export function Results({ execution }: { execution: Execution }): JSX.Element | 
       </div>
       {showsChart && (
         <div class="workbench-chart">
-          {window && busy
-            ? <LiveChart sql={sql} window={window} parameters={parameters} />
-            : <ResultChart columns={result.columns} rows={result.rows} />}
+          {history
+            ? (
+              <div class="chart-frame">
+                <Visual type="timeseries" table={result} history={history} />
+              </div>
+            )
+            : <ResultChart {...result} />}
         </div>
       )}
       <ResultGrid columns={result.columns} rows={result.rows} />

@@ -1,9 +1,11 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { LiveWindow, Table } from "../../client/types.d.ts";
+import { DEFAULT_POINTS } from "../../wire/dashboards.ts";
 import type { QueryStats } from "../../wire/http.ts";
 import type { TestReport } from "../../wire/test_report.ts";
 import type { ErrorJson } from "../../wire/values.ts";
 import { client, isAdmin } from "../api.ts";
+import { History } from "../charts/history.ts";
 import type { Query } from "./draft.ts";
 
 export type Fault = Pick<ErrorJson, "message" | "line" | "column">;
@@ -17,6 +19,8 @@ export interface Execution {
   result?: Table;
   stats?: QueryStats;
   window?: Pick<LiveWindow, "start" | "end" | "complete">;
+  /** The windows so far, as lines. */
+  history?: History;
   report?: TestReport;
   error?: Fault;
   /** Why a window's query has no report. */
@@ -54,10 +58,16 @@ async function follow(query: Query, signal: AbortSignal, update: Update): Promis
     // A window's result is shared by its viewers and has no timings, so the report is of the retained rows.
     test(query, false, signal).then((report) => update({ report }), (reportError) => update({ reportError }));
   }
-  for await (const event of client.subscribe(sql, { window: window!, parameters, signal, onState, raw: true })) {
-    if (event.type !== "window") continue;
-    const { columns, rows, start, end, complete } = event;
-    update({ result: { columns, rows: rows.slice(0, maxRows) }, window: { start, end, complete } });
+  const history = new History(DEFAULT_POINTS), backfill = DEFAULT_POINTS - 1;
+  const events = client.subscribe(sql, { window: window!, parameters, backfill, signal, onState, raw: true });
+  for await (const event of events) {
+    if (event.type === "gap") {
+      history.addGap();
+      continue;
+    }
+    const { columns, rows, start, end, complete } = event, result = { columns, rows: rows.slice(0, maxRows) };
+    history.add(end, result);
+    update({ result, history, window: { start, end, complete } });
   }
 }
 

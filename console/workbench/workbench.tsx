@@ -9,7 +9,7 @@ import { Connect } from "../connect/connect.tsx";
 import { AddToDashboard } from "../dashboards/add_to_dashboard.tsx";
 import { CodeEditor } from "../editor/code_editor.tsx";
 import { Button, Card, Empty, Failure, Loading, Page, useLoad } from "../ui/mod.ts";
-import { addressOf, type Draft, draftOf, parameterNames, queryOf } from "./draft.ts";
+import { addressOf, type Draft, draftOf, parameterNames, queryOf, selfContained } from "./draft.ts";
 import { Output } from "./output.tsx";
 import { QueryOptions } from "./query_options.tsx";
 import { ServicePanel } from "./service_panel.tsx";
@@ -119,7 +119,7 @@ function Bench({ services, first }: { services: ServiceJson[]; first: ServiceJso
       {dialog === "connect" && <Connect service={service} onClose={() => setDialog(undefined)} />}
       {dialog === "dashboard" && (
         <AddToDashboard
-          sql={query.sql}
+          sql={selfContained(query)}
           window={query.window}
           onClose={() => setDialog(undefined)}
         />
