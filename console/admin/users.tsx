@@ -41,7 +41,7 @@ export function Users(): JSX.Element {
               {users.map((each) => (
                 <tr key={each.name}>
                   <th scope="row">
-                    {each.name} {each.name === user.value.name && <span class="muted">you</span>}
+                    {each.name} {each.name === user.value.name && <span class="ops-aside">you</span>}
                   </th>
                   <td>
                     <Chips names={each.roles} none="No roles" />

@@ -2,7 +2,7 @@ import type { Client } from "../../client/types.d.ts";
 import type { RunStepJson } from "../../wire/runs.ts";
 import { isActive, type Run, type RunDetail } from "./run.ts";
 
-export const HISTORY_PAGE = 50;
+const HISTORY_PAGE = 50;
 const MAX_CHILDREN = 200;
 
 export interface HistoryFilter {
@@ -16,7 +16,12 @@ export interface HistoryFilter {
 
 type Source = Pick<Client, "query">;
 
+interface Key {
+  tk: number;
+}
+
 interface RunRow extends Pick<Run, "id" | "kind" | "name" | "file" | "user" | "status"> {
+  executor: number;
   parent: string | null;
   started: string;
   duration: number;
@@ -26,16 +31,23 @@ interface RunRow extends Pick<Run, "id" | "kind" | "name" | "file" | "user" | "s
   error_text: string | null;
 }
 
-const STATUS = "CASE x.execution_status WHEN 'start' THEN 'running' ELSE x.execution_status END";
+// A join reads all that its conditions leave of each table. So keys are found first, and then only their rows are read.
 
-const RUNS = `SELECT x.execution_id AS id, e.executor_type AS kind, e.executor_name AS name,
-  e.executor_source AS file, x.executing_user AS "user", ${STATUS} AS status, b.parent_logchannel_id AS parent,
-  f.execution_timestamp AS started, f.duration, f.run_count, f.subject, f.failed_step, f.error_text,
-  f.execution_tk AS "key"
+const RUNS = `SELECT x.execution_id AS id, e.executor_type AS kind, e.executor_name AS name, e.executor_source AS file,
+  x.executing_user AS "user", CASE x.execution_status WHEN 'start' THEN 'running' ELSE x.execution_status END AS status,
+  f.executor_tk AS executor, b.parent_logchannel_id AS parent, f.execution_timestamp AS started, f.duration,
+  f.run_count, f.subject, f.failed_step, f.error_text
 FROM mart.fact_execution f
-JOIN mart.dim_execution x USING (execution_tk)
-JOIN mart.dim_executor e USING (executor_tk)
-JOIN mart.dim_batch b USING (batch_tk)`;
+JOIN mart.dim_execution x ON x.execution_tk = f.execution_tk
+JOIN mart.dim_executor e ON e.executor_tk = f.executor_tk
+JOIN mart.dim_batch b ON b.batch_tk = f.execution_tk`;
+
+const KEY = "SELECT execution_tk AS tk FROM mart.dim_execution WHERE execution_id = $1";
+
+/** Failures first, so that the limit never hides them behind runs that went well. */
+const CHILD_KEYS = `SELECT batch_tk AS tk FROM mart.dim_batch WHERE parent_logchannel_id = $1
+ORDER BY batch_tk IN (SELECT execution_tk FROM mart.dim_execution WHERE execution_status = 'error') DESC, batch_tk DESC
+LIMIT ${MAX_CHILDREN}`;
 
 const COUNTS = `s.step_id AS name, s.original_step_name AS type, SUM(rows_input) AS input, SUM(rows_output) AS output,
   SUM(rows_read) AS read, SUM(rows_written) AS written, SUM(rows_rejected) AS rejected, SUM(errors) AS errors`;
@@ -49,36 +61,49 @@ FROM mart.fact_jobentry_execution JOIN mart.dim_step s USING (step_tk)
 WHERE execution_tk = $1 GROUP BY 1, 2 ORDER BY MIN(seq_nr)`;
 
 const CHILD_COUNT = `SELECT COALESCE(SUM(run_count), 0) AS n
-FROM mart.fact_execution JOIN mart.dim_batch b USING (batch_tk) WHERE b.parent_logchannel_id = $1`;
+FROM mart.fact_execution JOIN mart.dim_batch USING (batch_tk) WHERE parent_logchannel_id = $1 AND parent_executor_tk = $2`;
 
 /** A page of the runs that nothing else started, the newest first. */
 export async function readHistory(
   source: Source,
   { search, status, page }: HistoryFilter,
 ): Promise<{ runs: Run[]; hasOlder: boolean }> {
-  const rows = await select<RunRow>(
+  const hasStatus =
+    `AND execution_tk IN (SELECT execution_tk FROM mart.dim_execution WHERE execution_status IN ($4, $5))`;
+  const keys = await select<Key>(
     source,
-    `${RUNS} WHERE f.parent_executor_tk IS NULL AND strpos(lower(e.executor_name), lower($1)) > 0
-      AND ($2 = '' OR ${STATUS} = $2) ORDER BY started DESC, "key" DESC LIMIT $3 OFFSET $4`,
-    [search, status, HISTORY_PAGE + 1, page * HISTORY_PAGE],
+    `SELECT execution_tk AS tk FROM mart.fact_execution JOIN mart.dim_executor USING (executor_tk)
+    WHERE parent_executor_tk IS NULL AND strpos(lower(executor_name), lower($1)) > 0 ${status && hasStatus}
+    ORDER BY execution_timestamp DESC, tk DESC LIMIT $2 OFFSET $3`,
+    [
+      search,
+      HISTORY_PAGE + 1,
+      page * HISTORY_PAGE,
+      ...(status ? [status, status === "running" ? "start" : status] : []),
+    ],
   );
-  return { runs: rows.slice(0, HISTORY_PAGE).map(runOf), hasOlder: rows.length > HISTORY_PAGE };
+  const rows = await rowsOf(source, keys.slice(0, HISTORY_PAGE));
+  return { runs: rows.reverse().map(runOf), hasOlder: keys.length > HISTORY_PAGE };
 }
 
 export async function readPastRun(source: Source, id: string): Promise<RunDetail | undefined> {
-  const [row] = await select<RunRow & { key: number }>(source, `${RUNS} WHERE x.execution_id = $1`, [id]);
+  const keys = await select<Key>(source, KEY, [id]), [row] = await rowsOf(source, keys);
   if (!row) return undefined;
-  // Failures first, so that the limit never hides them behind runs that went well.
-  const children = await select<RunRow>(
-    source,
-    `${RUNS} WHERE b.parent_logchannel_id = $1
-      ORDER BY x.execution_status = 'error' DESC, started DESC LIMIT ${MAX_CHILDREN}`,
-    [id],
-  );
-  const steps = await select<RunStepJson>(source, row.kind === "job" ? ENTRIES : STEPS, [row.key]);
-  const [{ n }] = await select<{ n: number }>(source, CHILD_COUNT, [id]);
-  children.sort((a, b) => Date.parse(a.started) - Date.parse(b.started));
-  return { ...runOf(row), steps, children: children.map(runOf), childCount: n, fromMart: true };
+  const steps = await select<RunStepJson>(source, row.kind === "job" ? ENTRIES : STEPS, [keys[0].tk]);
+  const children = await rowsOf(source, await select<Key>(source, CHILD_KEYS, [id]));
+  const counted = children.length < MAX_CHILDREN
+    ? children.map(({ run_count: n }) => ({ n }))
+    : await select<{ n: number }>(source, CHILD_COUNT, [id, row.executor]);
+  const childCount = counted.reduce((sum, { n }) => sum + n, 0);
+  return { ...runOf(row), steps, children: children.map(runOf), childCount, fromMart: true };
+}
+
+/** The oldest first. */
+async function rowsOf(source: Source, keys: readonly Key[]): Promise<RunRow[]> {
+  if (keys.length === 0) return [];
+  const places = keys.map((_, i) => `$${i + 1}`).join(", ");
+  const sql = `${RUNS} WHERE f.execution_tk IN (${places}) ORDER BY started, f.execution_tk`;
+  return await select<RunRow>(source, sql, keys.map(({ tk }) => tk));
 }
 
 /** The rows of a query by column name, with cells in their JSON form. */

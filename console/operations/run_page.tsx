@@ -122,7 +122,7 @@ function Steps({ steps }: { steps: readonly RunStepJson[] }): JSX.Element {
           {steps.map((step) => (
             <tr key={step.name}>
               <td>
-                {step.name} <span class="muted">{step.type}</span>
+                {step.name} <span class="ops-aside">{step.type}</span>
               </td>
               <td>
                 <div class="step-time">

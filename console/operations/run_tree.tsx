@@ -61,9 +61,12 @@ function Branch({ run, depth, onChange }: BranchProps): JSX.Element {
             />
             <div>
               <a href={pathOf(run)}>{name}</a>{" "}
-              <span class="muted">
+              <span class="ops-aside">
                 {[kind, runCount > 1 && `${runCount.toLocaleString()} runs`, subject].filter(Boolean).join(" · ")}
               </span>
+              <div class="ops-narrow muted">
+                <Moment at={run.startedAt} />
+              </div>
               {error && <div class="run-reason">{error.message}</div>}
             </div>
           </div>

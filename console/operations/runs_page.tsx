@@ -1,6 +1,7 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import { useLocation } from "preact-iso/router";
+import type { OverviewResponse } from "../../wire/overview.ts";
 import type { RunsResponse } from "../../wire/runs.ts";
 import { isAdmin, request } from "../api.ts";
 import { Button, Card, Empty, Page, Tabs, useLoad } from "../ui/mod.ts";
@@ -34,6 +35,7 @@ function ServerRuns({ onStart }: { onStart(file: string): void }): JSX.Element {
         const { current, ended } = splitCurrent(runs);
         return (
           <>
+            <Unwell />
             <Card title="Streams and runs under way">
               {current.length > 0
                 ? <RunTree runs={current} onChange={load.reload} />
@@ -51,6 +53,20 @@ function ServerRuns({ onStart }: { onStart(file: string): void }): JSX.Element {
         );
       }}
     </LoadedView>
+  );
+}
+
+/** A stream's run goes on while its broker is down or its batches fail, so the run's status does not tell. */
+function Unwell(): JSX.Element {
+  const { data } = useLoad(() => request<OverviewResponse>("GET", "/api/overview"), [], { everyMs: 2000 });
+  return (
+    <>
+      {data?.services.filter(({ status }) => status === "degraded" || status === "failed").map((service) => (
+        <p key={service.name} class="ops-notice" data-status={service.status}>
+          <strong>{service.name} is {service.status === "failed" ? "down" : "degraded"}.</strong> {service.reason}
+        </p>
+      ))}
+    </>
   );
 }
 

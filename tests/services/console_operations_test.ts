@@ -135,5 +135,11 @@ Deno.test("operations and administration in the console", async (t) => {
     await see("Nothing is rejected");
   });
 
+  await t.step("a stream that runs but is unwell says why", async () => {
+    await go("Runs");
+    for (let i = 0; i < 10; i++) await (await server.send("POST", "/api/ingest/meter", i)).text();
+    await see("meter is degraded");
+  });
+
   assert.deepEqual(browser.problems, []);
 });
