@@ -3,7 +3,8 @@ import { basename, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import * as esbuild from "esbuild";
 
-const CONSOLE = fileURLToPath(new URL("../console/", import.meta.url));
+/** With links followed, as esbuild names files. */
+const CONSOLE = Deno.realPathSync(new URL("../console", import.meta.url));
 
 /** esbuild looks in node_modules, so it is shown each package's folder in Deno's cache and goes on from there. */
 const denoCache: esbuild.Plugin = {

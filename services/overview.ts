@@ -1,7 +1,8 @@
-import { relative, sep } from "node:path";
 import type { SamovarError } from "../engine/errors.ts";
+import { withoutSecrets } from "../engine/secrets.ts";
 import { type OverviewResponse, RATE_SAMPLES } from "../wire/overview.ts";
 import type { Caller } from "./api.ts";
+import { pathIn } from "./editing/folder.ts";
 import type { StatusRow } from "./system_tables.ts";
 import { isOperator } from "./tables.ts";
 
@@ -39,7 +40,6 @@ export class Overview {
   }
 
   describe(caller: Caller, problems: readonly SamovarError[], directory: string): OverviewResponse {
-    const pathOf = (file?: string): string | undefined => file && relative(directory, file).replaceAll(sep, "/");
     return {
       services: this.#statuses(caller).map((row) => {
         const { name, kind, status, reason, rejected, lastError } = row;
@@ -54,7 +54,11 @@ export class Overview {
         };
       }),
       problems: isOperator(caller)
-        ? problems.map(({ message, place }) => ({ message, ...place, file: pathOf(place?.file) }))
+        ? problems.map(({ message, place }) => ({
+          ...place,
+          message: withoutSecrets(message),
+          file: place?.file && pathIn(directory, place.file),
+        }))
         : [],
     };
   }
