@@ -1,5 +1,5 @@
 import { type Diagnostic, setDiagnostics } from "@codemirror/lint";
-import { Annotation, Compartment, type Extension, type Text } from "@codemirror/state";
+import { Annotation, Compartment, type Extension, type Text, type Transaction } from "@codemirror/state";
 import { EditorView } from "@codemirror/view";
 import { basicSetup } from "codemirror";
 import type { JSX } from "preact";
@@ -27,6 +27,19 @@ const configurable = new Compartment();
 /** Marks a change that came from `value`, which `onChange` need not hear of. */
 const given = Annotation.define<true>();
 
+/** Left to itself, Chromium keeps the look of replaced text in a `style` attribute, which the page's policy refuses. */
+const replacingSelection = EditorView.domEventHandlers({
+  beforeinput({ inputType, data: text }, view): boolean {
+    const { state } = view, { from, to, empty } = state.selection.main;
+    if (inputType !== "insertText" || !text || empty || state.readOnly) return false;
+    const insert = (): Transaction =>
+      state.update(state.replaceSelection(text), { userEvent: "input.type", scrollIntoView: true });
+    const isHandled = state.facet(EditorView.inputHandler).some((handle) => handle(view, from, to, text, insert));
+    if (!isHandled) view.dispatch(insert());
+    return true;
+  },
+});
+
 function diagnosticOf(doc: Text, { line = 1, column = 1, message }: Problem): Diagnostic {
   const row = doc.line(Math.max(1, Math.min(line, doc.lines)));
   const from = Math.min(row.from + Math.max(0, column - 1), row.to);
@@ -48,7 +61,7 @@ export function CodeEditor({ value, onChange, extensions, problems = [], label }
       doc: value,
       parent: root,
       root,
-      extensions: [configurable.of([]), basicSetup, editorTheme, onUpdate],
+      extensions: [configurable.of([]), basicSetup, editorTheme, replacingSelection, onUpdate],
     });
     return () => view.destroy();
   }, []);
