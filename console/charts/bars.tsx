@@ -51,6 +51,7 @@ export function Bars({ readings, look }: { readings: readonly Reading[]; look: L
     }),
     JSON.stringify([look.min, look.max]),
     [[...readings.keys()], readings.map(({ value }) => value)],
+    [readings],
   );
   const spoken = readings.map(({ name, value }) => `${name}: ${formatNumber(value, look)}`).join(", ");
   return (

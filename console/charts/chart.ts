@@ -44,6 +44,7 @@ export function usePlot(
   options: () => Options,
   layout: string,
   data: uPlot.AlignedData,
+  dataDeps: readonly unknown[],
 ): { current: HTMLDivElement | null } {
   const container = useRef<HTMLDivElement>(null), plot = useRef<uPlot | undefined>(undefined);
   useLayoutEffect(() => {
@@ -60,6 +61,6 @@ export function usePlot(
       made.destroy();
     };
   }, [layout, theme.value]);
-  useLayoutEffect(() => plot.current!.setData(data));
+  useLayoutEffect(() => plot.current!.setData(data), [...dataDeps]);
   return container;
 }

@@ -31,7 +31,7 @@ function Gauge({ name, value, look }: Omit<Reading, "measure"> & { look: Look })
     <svg viewBox="0 0 100 78" role="img" aria-label={`${name}: ${text}`}>
       <path d={ARC} />
       <path class="gauge-share" d={ARC} pathLength={1} stroke-dasharray={`${share} 2`} />
-      <text x="50" y="54" font-size={Math.min(15, 105 / text.length)}>{text}</text>
+      <text x="50" y="54" font-size={Math.min(15, 88 / text.length)}>{text}</text>
       <text class="gauge-end" x="14" y="74">{formatNumber(min)}</text>
       <text class="gauge-end" x="86" y="74">{formatNumber(max)}</text>
     </svg>

@@ -21,6 +21,8 @@ export class History {
   isTime = true;
   /** Lines of the latest result that found no room. */
   omitted = 0;
+  /** Counts its changes, since they are made in place. */
+  version = 0;
   #count = 0;
   #last: "closed" | "open" | "gap" = "gap";
 
@@ -78,6 +80,7 @@ export class History {
       this.series.clear();
     }
     this.#count++;
+    this.version++;
     const isFull = this.positions.push(position) > this.capacity;
     if (isFull) this.positions.shift();
     for (const [name, { values, seenAt }] of this.series) {

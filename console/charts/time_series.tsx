@@ -16,7 +16,14 @@ const TIME_LABELS = [
   [0.001, "{mm}:{ss}.{fff}"],
 ];
 
-export function TimeSeries({ history, look }: { history: History; look: Look }): JSX.Element {
+interface TimeSeriesProps {
+  history: History;
+  /** That of the history. A component that reads a signal is drawn again only when a prop differs. */
+  version: number;
+  look: Look;
+}
+
+export function TimeSeries({ history, version, look }: TimeSeriesProps): JSX.Element {
   const [hidden, setHidden] = useState<readonly string[]>([]);
   const [pointed, setPointed] = useState<number | null>(null);
   const { positions, isTime } = history, series = [...history.series];
@@ -29,6 +36,7 @@ export function TimeSeries({ history, look }: { history: History; look: Look }):
     }),
     JSON.stringify([slots, isTime, look.min, look.max]),
     [positions, ...shown.map(([, { values }]) => values)] as uPlot.AlignedData,
+    [history, version],
   );
   const at = pointed === null ? undefined : positions[pointed];
   const toggle = (name: string): void =>
@@ -64,8 +72,7 @@ function optionsOf(slots: number[], isTime: boolean, { min, max }: Look): Omit<u
     padding: [8, 28, 0, 0],
     cursor: { y: false, drag: { x: false } },
     scales: {
-      // A lone point would otherwise be given a scale of years.
-      x: { time: isTime, range: (_, first, last) => [first < last ? first : last - 10, last] },
+      x: { time: isTime, range: ({ data: [all] }) => rangeOf(all[0], all[all.length - 1]) },
       y: {
         range(_, least, most) {
           const [low, high] = uPlot.rangeNum(
@@ -101,6 +108,11 @@ function optionsOf(slots: number[], isTime: boolean, { min, max }: Look): Omit<u
       }),
     ],
   };
+}
+
+/** A lone point would otherwise be given a scale of years. */
+function rangeOf(first: number, last: number): uPlot.Range.MinMax {
+  return [first < last ? first : last - 10, last];
 }
 
 /** A value between two breaks makes no line, so it needs a dot. */

@@ -30,7 +30,7 @@ export function Visual({ type, table, history, look = {} }: VisualProps): JSX.El
     [type, table, history],
   );
   if (type === "table") return <ResultGrid {...formatted(table, look)} />;
-  if (lines?.series.size) return <TimeSeries history={lines} look={look} />;
+  if (lines?.series.size) return <TimeSeries history={lines} version={lines.version} look={look} />;
   if (table.rows.length === 0) return <Empty title="No rows">{history && "Waiting for a window that has some."}</Empty>;
   if (!table.columns.some(isNumeric)) {
     if (type !== "value") return <Empty title="Nothing to draw">A chart needs a column of numbers.</Empty>;

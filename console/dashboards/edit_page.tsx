@@ -100,7 +100,7 @@ function Editor({ opened }: { opened: Opened }): JSX.Element {
   if (!opened.file && !opened.own) {
     return (
       <Page title={name}>
-        <Empty title="Only admin edits the project's dashboards">
+        <Empty title="This dashboard is not yours to edit">
           <a href={dashboardPage(name)}>Open it</a> and choose Copy to make one of your own.
         </Empty>
       </Page>
@@ -118,7 +118,7 @@ function Editor({ opened }: { opened: Opened }): JSX.Element {
   );
   return (
     <Page title={`Edit ${dashboard?.title ?? name}`} actions={actions}>
-      <Tabs tabs={TABS} active={tab} onChange={setTab} />
+      <Tabs tabs={TABS} active={tab} onChange={(id) => setTab(id)} />
       {error && <Failure error={error} />}
       {tab === "yaml" && (
         <div class="dashboard-yaml">

@@ -60,6 +60,10 @@ function Content({ panel, parameters, actions }: PanelProps): JSX.Element {
 
 function windowText({ mode, size, every }: WindowJson): string {
   const length = (value: number | string): string =>
-    mode === "rows" ? `${value} rows` : typeof value === "number" ? `${value}ms` : value;
+    mode === "rows"
+      ? `${value} ${Number(value) === 1 ? "row" : "rows"}`
+      : typeof value === "number"
+      ? `${value}ms`
+      : value;
   return every && every !== size ? `${length(size)} every ${length(every)}` : `every ${length(size)}`;
 }

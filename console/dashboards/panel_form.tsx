@@ -92,7 +92,7 @@ export function PanelForm({ panel, onSubmit, onClose }: PanelFormProps): JSX.Ele
         )}
       </div>
       <div class="dashboard-fields narrow">
-        {numberField("width", `Width, of ${GRID_COLUMNS}`, 6)}
+        {numberField("width", `Width /${GRID_COLUMNS}`, 6)}
         {numberField("height", "Height", 2)}
         {numberField("points", "Points", DEFAULT_POINTS)}
         <Field label="Unit">
