@@ -1,20 +1,14 @@
 import { quoted, SamovarError } from "../engine/errors.ts";
 import type { CompiledStep, CompiledTransformation, FiniteStep, PreparedStep, StepIo } from "../engine/step.ts";
 import { sameFields } from "../engine/types.ts";
+import { mapSteps } from "./steps.ts";
 
 /** The transformation with its output steps only passing rows on, for a run that must disturb nothing. */
 export function withoutWriters(compiled: CompiledTransformation): CompiledTransformation {
-  const copies = new Map<CompiledStep, CompiledStep>();
-  for (const step of compiled.steps) {
-    const from = step.from.map((hop) => ({ ...hop, step: copies.get(hop.step)! }));
-    copies.set(step, {
-      ...step,
-      from,
-      writes: false,
-      prepared: step.writes ? idle(step) : withQuietChild(step.prepared),
-    });
-  }
-  return { ...compiled, steps: [...copies.values()] };
+  return mapSteps(compiled, (step) => ({
+    writes: false,
+    prepared: step.writes ? idle(step) : withQuietChild(step.prepared),
+  }));
 }
 
 function withQuietChild(prepared: PreparedStep): PreparedStep {

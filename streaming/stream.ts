@@ -81,6 +81,8 @@ const mayPass = (failure: unknown): boolean => !hasCause("aborted")(failure);
 
 /** A running streaming transformation: it takes its sources' batches through the steps, in order, losing none. */
 export class Stream {
+  /** Each is shown the sources' batches as they begin, and must not throw. */
+  readonly taps = new Set<(step: string, messages: Batch) => void>();
   readonly #options: StreamOptions;
   readonly #runner: BatchRunner;
   readonly #troubles: Troubles;
@@ -285,6 +287,7 @@ export class Stream {
   }
 
   #start(from: SourceBatch): void {
+    for (const tap of this.taps) tap(from.original.source.name, from.original.batch);
     const attempt = this.#runner.childAttempt(from.original);
     const fromChild = this.#troubles.untilDone(attempt, this.#givingUp.signal, mayPass);
     // Its failure is met in its turn, after the batches before it.

@@ -1,16 +1,15 @@
 import type { JSX } from "preact";
-import { useLocation } from "preact-iso";
+import { useLocation } from "preact-iso/router";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { CheckFileResponse, FileJson, FileProblemJson, SaveFileResponse } from "../../wire/files.ts";
 import { request } from "../api.ts";
 import { YamlEditor } from "../editor/yaml_editor.tsx";
+import { ActionDialog, useAction } from "../operations/action_dialog.tsx";
 import { Button, Card, CopyButton, Failure, Loading, Page, StatusBadge, useLoad } from "../ui/mod.ts";
-import { ConfirmDelete } from "./confirm.tsx";
 import { fileRoute, latestRun } from "./file_api.ts";
 import { Graph } from "./graph.tsx";
 import { Problems } from "./problems.tsx";
 import { StepPanel, type StepPanelProps } from "./step_panel.tsx";
-import { useAction } from "./use_action.ts";
 import "./files.css";
 
 const CHECK_AFTER_MS = 350;
@@ -55,6 +54,7 @@ function FileView({ path, first, discard }: { path: string; first: Edit; discard
   const [edit, setEdit] = useState(first), { saved, text } = edit, isDirty = text !== saved.text;
   const [aftermath, setAftermath] = useState<FileProblemJson[]>(), [deleting, setDeleting] = useState(false);
   const { problems = [], outline, isCurrent, error: unchecked } = useCheck(path, text);
+  const [isOutdated, setOutdated] = useState(false);
   const saving = useAction(), { route } = useLocation(), latest = useRef(edit);
 
   function update(next: Edit): void {
@@ -65,14 +65,17 @@ function FileView({ path, first, discard }: { path: string; first: Edit; discard
 
   async function publish(next: string): Promise<void> {
     const body = { path, text: next, revision: saved.revision };
-    const { problems, ...file } = await request<SaveFileResponse>("PUT", "/api/file", body);
+    const { problems, ...file } = await request<SaveFileResponse>("PUT", "/api/file", body).catch((error) => {
+      setOutdated(error.code === "conflict");
+      throw error;
+    });
     // What was typed while it was being saved stays.
     update({ saved: file, text: latest.current.text === text ? file.text : latest.current.text });
     setAftermath(problems);
   }
 
   function save(): void {
-    if (isDirty && !saving.busy) saving.run(() => publish(text));
+    if (isDirty && !saving.busy) saving.attempt(() => publish(text));
   }
 
   function saveByKey(event: KeyboardEvent): void {
@@ -114,11 +117,12 @@ function FileView({ path, first, discard }: { path: string; first: Edit; discard
   );
   return (
     <Page title={path} actions={actions}>
-      {isDirty && saving.error && <Failure error={saving.error} />}
-      {isDirty && saving.error?.code === "conflict" && (
+      {isDirty && saving.problem && <Failure error={saving.problem} />}
+      {isOutdated && (
         <div class="actions">
-          <span>Nothing was overwritten. Copy your text, then discard your changes to see the file as it is now.</span>
+          <span>Nothing was overwritten. The file has changed; reloading it discards your changes.</span>
           <CopyButton text={text} />
+          <Button onClick={discard}>Reload</Button>
         </div>
       )}
       <div class="file-view">
@@ -128,9 +132,15 @@ function FileView({ path, first, discard }: { path: string; first: Edit; discard
         {editor}
       </div>
       {deleting && (
-        <ConfirmDelete title={`Delete ${path}?`} remove={remove} onClose={() => setDeleting(false)}>
+        <ActionDialog
+          title={`Delete ${path}?`}
+          verb="Delete"
+          danger
+          action={remove}
+          onClose={() => setDeleting(false)}
+        >
           The file is removed from the project, and whatever it defines stops.
-        </ConfirmDelete>
+        </ActionDialog>
       )}
     </Page>
   );

@@ -1,13 +1,13 @@
 import type { JSX } from "preact";
-import { useLocation } from "preact-iso";
+import { useLocation } from "preact-iso/router";
 import { useState } from "preact/hooks";
 import type { FileKind, FilesResponse } from "../../wire/files.ts";
 import { request } from "../api.ts";
-import { Button, Card, Dialog, Empty, Failure, Loading, Page, useLoad } from "../ui/mod.ts";
+import { ActionDialog } from "../operations/action_dialog.tsx";
+import { Button, Card, Empty, Failure, Loading, Page, useLoad } from "../ui/mod.ts";
 import { pageOf } from "./file_api.ts";
 import { Choice, TextInput } from "./inputs.tsx";
 import { Problems } from "./problems.tsx";
-import { useAction } from "./use_action.ts";
 import "./files.css";
 
 const STARTERS = {
@@ -76,31 +76,24 @@ function FileTable({ files }: FilesResponse): JSX.Element {
 
 function NewFile({ onClose }: { onClose(): void }): JSX.Element {
   const [kind, setKind] = useState<keyof typeof STARTERS>("transformation"), [given, setGiven] = useState("");
-  const { run, busy, error } = useAction(), { route } = useLocation();
-  function create(event: Event): void {
-    event.preventDefault();
+  const { route } = useLocation();
+  async function create(): Promise<void> {
     const stem = given.trim().replace(/\.ya?ml$/i, ""), path = `${stem}.yaml`, name = stem.split("/").at(-1)!;
     const text = `${kind}: ${/^[a-z][\w-]*$/i.test(name) ? name : JSON.stringify(name)}\n${STARTERS[kind]}`;
-    run(() => request("PUT", "/api/file", { path, text, revision: null }).then(() => route(pageOf(path))));
+    await request("PUT", "/api/file", { path, text, revision: null });
+    route(pageOf(path));
   }
   return (
-    <Dialog title="New file" onClose={onClose}>
-      <form class="file-form" onSubmit={create}>
-        <div class="form-row">
-          <TextInput label="Path" placeholder="plant/devices.yaml" required value={given} onChange={setGiven} />
-          <Choice
-            label="Kind"
-            value={kind}
-            choices={Object.keys(STARTERS)}
-            onChange={(to) => setKind(to as typeof kind)}
-          />
-        </div>
-        {error && <Failure error={error} />}
-        <div class="actions form-end">
-          <Button onClick={onClose}>Cancel</Button>
-          <Button type="submit" kind="primary" disabled={busy}>Create</Button>
-        </div>
-      </form>
-    </Dialog>
+    <ActionDialog title="New file" verb="Create" action={create} onClose={onClose}>
+      <div class="file-row">
+        <TextInput label="Path" placeholder="plant/devices.yaml" required value={given} onChange={setGiven} />
+        <Choice
+          label="Kind"
+          value={kind}
+          choices={Object.keys(STARTERS)}
+          onChange={(to) => setKind(to as typeof kind)}
+        />
+      </div>
+    </ActionDialog>
   );
 }

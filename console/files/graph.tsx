@@ -68,13 +68,13 @@ export function Graph({ outline, steps = [], selected, onSelect }: GraphProps): 
         </svg>
         {outline.hops.map(({ from, to, label }, i) => {
           const count = counts[i], { x, y } = hops[i];
-          const rows = count === undefined ? "" : `${count.toLocaleString("en")} rows `;
+          const rows = count === undefined ? "" : `Rows from ${from} to ${to}: ${count.toLocaleString("en")}`;
           return (label || rows) && (
             <span
               key={i}
               class="flow-count"
               style={{ left: `${x}px`, top: `${y}px` }}
-              title={`${rows}from ${from} to ${to}`}
+              title={rows || label}
             >
               {label && <small>{label}</small>}
               {count !== undefined && COUNT.format(count)}

@@ -72,7 +72,7 @@ export function QueryPushdownForm({ service, step, change }: FormProps): JSX.Ele
       >
         {(item, edit) => (
           <>
-            <div class="form-row">
+            <div class="file-row">
               <Choice label="Source step" value={item.step} choices={sources} onChange={(step) => edit({ step })} />
               <ParameterInput value={item.parameter} onChange={(parameter) => edit({ parameter })} />
             </div>
@@ -145,7 +145,7 @@ export function ParameterPushdownForm({ service, step, change }: FormProps): JSX
         onChange={(parameterPushdown) => change({ parameterPushdown })}
       >
         {(item, edit) => (
-          <div class="form-row">
+          <div class="file-row">
             <Choice label="Column" value={item.field} choices={columns} onChange={(field) => edit({ field })} />
             <ParameterInput value={item.parameter} onChange={(parameter) => edit({ parameter })} />
             <TextInput

@@ -2,11 +2,11 @@ import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { Draft, StepJson } from "../../wire/files.ts";
 import { request } from "../api.ts";
+import { useAction } from "../operations/action_dialog.tsx";
 import { Button, Dialog, Failure, Loading, Tabs, useLoad } from "../ui/mod.ts";
 import { AmountInput, Check, Choice, TextInput } from "./inputs.tsx";
 import { type FormProps, PARAMETER_LIST, ParameterPushdownForm, QueryPushdownForm } from "./pushdown_forms.tsx";
 import { readServices, type Service, type Streaming, withService } from "./service_edits.ts";
-import { useAction } from "./use_action.ts";
 
 interface ServiceDialogProps {
   draft: Draft;
@@ -58,7 +58,7 @@ function ServiceForm(
       access: access.length > 0 ? access : undefined,
       ...service.streaming && { cache: undefined, queryPushdown: undefined },
     };
-    saving.run(async () => {
+    saving.attempt(async () => {
       await publish(withService(draft.text, whole, name));
       onClose();
     });
@@ -66,7 +66,7 @@ function ServiceForm(
 
   return (
     <form class="file-form" onSubmit={submit}>
-      <div class="form-row">
+      <div class="file-row">
         <TextInput
           label="Name"
           hint="Its table in SQL"
@@ -92,8 +92,8 @@ function ServiceForm(
       <Tabs tabs={forms} active={id} onChange={setChosen} />
       <Form service={service} step={described} change={change} />
       <datalist id={PARAMETER_LIST}>{parameters.map((each) => <option key={each} value={each} />)}</datalist>
-      {saving.error && <Failure error={saving.error} />}
-      <div class="actions form-end">
+      {saving.problem && <Failure error={saving.problem} />}
+      <div class="actions file-buttons">
         {isDirty && <small class="muted">Your changes in the editor are saved too.</small>}
         <Button onClick={onClose}>Cancel</Button>
         <Button type="submit" kind="primary" disabled={saving.busy}>Save service</Button>
@@ -111,7 +111,7 @@ function CacheForm({ service: { cache }, change }: FormProps): JSX.Element {
         onChange={(on) => change({ cache: on ? undefined : false })}
       />
       {cache !== false && (
-        <div class="form-row">
+        <div class="file-row">
           <AmountInput
             label="Keep for"
             hint="Such as 30s, 5m or 1d. Left empty, rows that come from a stream are not kept."
@@ -131,7 +131,7 @@ function StreamingForm({ service: { streaming = {} }, step, change }: FormProps)
   const keep = (part: Streaming["retain"]): void => edit({ retain: { ...retain, ...part } });
   return (
     <>
-      <div class="form-row">
+      <div class="file-row">
         <AmountInput
           label="Retain rows"
           placeholder="1000000"
@@ -140,7 +140,7 @@ function StreamingForm({ service: { streaming = {} }, step, change }: FormProps)
         />
         <AmountInput label="Retain for" placeholder="1h" value={retain?.time} onChange={(time) => keep({ time })} />
       </div>
-      <div class="form-row">
+      <div class="file-row">
         <AmountInput
           label="Most rows in a window"
           placeholder="no limit"
@@ -154,7 +154,7 @@ function StreamingForm({ service: { streaming = {} }, step, change }: FormProps)
           onChange={(timeLimit) => edit({ timeLimit })}
         />
       </div>
-      <div class="form-row">
+      <div class="file-row">
         <Choice
           label="Event time"
           hint="Enables event windows"

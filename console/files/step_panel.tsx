@@ -6,8 +6,8 @@ import type { RunStepJson } from "../../wire/runs.ts";
 import { request } from "../api.ts";
 import { Connect } from "../connect/connect.tsx";
 import { ResultGrid } from "../grid/result_grid.tsx";
+import { ActionDialog } from "../operations/action_dialog.tsx";
 import { Button, Card, Empty, Failure, StatusBadge, useLoad } from "../ui/mod.ts";
-import { ConfirmDelete } from "./confirm.tsx";
 import { pageOf } from "./file_api.ts";
 import { ServiceDialog } from "./service_dialog.tsx";
 import { withoutService } from "./service_edits.ts";
@@ -99,14 +99,16 @@ function Services({ draft, outline, node, isDirty, isCurrent, publish }: StepPan
       )}
       {connecting && <Connect service={connecting} onClose={close} />}
       {open?.dialog === "delete" && (
-        <ConfirmDelete
+        <ActionDialog
+          verb="Delete"
+          danger
           title={`Delete the service ${open.name}?`}
-          remove={() => publish(withoutService(draft.text, open.name!))}
+          action={() => publish(withoutService(draft.text, open.name!))}
           onClose={close}
         >
           Queries and dashboards that read it will fail. The steps stay.
           {isDirty && " Your changes in the editor are saved too."}
-        </ConfirmDelete>
+        </ActionDialog>
       )}
     </>
   );

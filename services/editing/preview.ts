@@ -9,6 +9,7 @@ import { toJson } from "../../engine/values/convert.ts";
 import { columnsJson } from "../../engine/values/json_rows.ts";
 import { sourcesOf } from "../../streaming/batch_runner.ts";
 import type { PreviewResponse, StepJson } from "../../wire/files.ts";
+import type { Instance } from "../live/instance.ts";
 import { needsParent, type Project } from "../project/project.ts";
 import type { Governor } from "../query/governor.ts";
 import { stepRows } from "../regular/step_rows.ts";
@@ -16,6 +17,7 @@ import { runOnce } from "../run_once.ts";
 import { stepNamed, upstreamOf } from "../steps.ts";
 import { withoutWriters } from "../without_writers.ts";
 import { parentsOf } from "./outline.ts";
+import { withTaps } from "./tap.ts";
 
 const MAX_ROWS = 100;
 const MAX_NOTES = 10;
@@ -31,6 +33,8 @@ export interface Target {
 export interface PreviewOptions {
   readonly clock: Clock;
   readonly governor: Governor;
+  /** The server's own instance of a file's stream. */
+  instanceOf(file: string): Instance | undefined;
   readonly user: string;
   readonly signal: AbortSignal;
 }
@@ -83,9 +87,10 @@ export function describeStep({ compiled, step: name }: Target): StepJson {
   return { columns: columnsJson(fields), streaming: step.streaming, sources };
 }
 
-/** A step's first rows. No output step runs, and a broker is read under a passing identity. */
+/** A step's first rows. No output step runs, and a broker is read by a tap or under a passing identity. */
 export async function previewStep({ compiled, step }: Target, options: PreviewOptions): Promise<PreviewResponse> {
-  const { clock, governor, user, signal } = options, quiet = withoutWriters(compiled);
+  const { clock, governor, user, signal } = options;
+  const quiet = withTaps(withoutWriters(compiled), options.instanceOf(compiled.definition.file));
   const { streaming, prepared: { fields } } = stepNamed(quiet, step);
   const rows: PreviewResponse["rows"] = [], notes = new Set<string>();
   const log: Log = (level, message) => {

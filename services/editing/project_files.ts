@@ -1,6 +1,5 @@
 import { hash } from "node:crypto";
 import { existsSync } from "node:fs";
-import type { Clock } from "../../engine/clock.ts";
 import { describeError, quoted, SamovarError } from "../../engine/errors.ts";
 import { concealed } from "../../engine/options.ts";
 import { problemsOf } from "../../engine/problems.ts";
@@ -24,19 +23,16 @@ import type { Caller } from "../api.ts";
 import { LOOKS_LIKE_OURS } from "../project/definition_file.ts";
 import { fileProblem, findYamlFiles, readText, SETTINGS_FILE } from "../project/files.ts";
 import { Project } from "../project/project.ts";
-import type { Governor } from "../query/governor.ts";
 import { jobsOf } from "../runs/jobs.ts";
 import { isAdmin } from "../tables.ts";
 import { distinctProblems, type Unit, unitsOf } from "../units.ts";
 import { type Located, locateFile, pathIn, writeAtomically } from "./folder.ts";
 import { outlineOf } from "./outline.ts";
-import { describeStep, previewStep, type Target, targetOf } from "./preview.ts";
+import { describeStep, type PreviewOptions, previewStep, type Target, targetOf } from "./preview.ts";
 import { Secrets } from "./secrets.ts";
 
-export interface ProjectFilesOptions extends Pick<Environment, "planQuery"> {
+export interface ProjectFilesOptions extends Pick<Environment, "planQuery">, Omit<PreviewOptions, "user" | "signal"> {
   readonly dataDirectory: string;
-  readonly clock: Clock;
-  readonly governor: Governor;
   /** What the server has loaded. */
   loaded(): { project: Project; units: ReadonlyMap<string, Unit>; problems: readonly SamovarError[] };
   /** Resolves once the server has loaded the files as they are now. */

@@ -37,9 +37,10 @@ export class Secrets {
   /** `secretVariables` are those that other files use as secrets. */
   constructor(text: string, readonly secretVariables: ReadonlySet<string> = new Set()) {
     this.#text = text;
-    // The first look learns which variables are secret, so that the second can find their values.
-    this.#find();
-    for (const span of this.#find().sort((a, b) => a.start - b.start || b.end - a.end)) {
+    let found: Span[], known: number;
+    // A look may learn of a secret variable whose value it has passed.
+    do [known, found] = [this.variables.size, this.#find()]; while (known < this.variables.size);
+    for (const span of found.sort((a, b) => a.start - b.start || b.end - a.end)) {
       const last = this.#spans.at(-1);
       if (!last || span.start >= last.end) this.#spans.push(span);
       else if (span.end > last.end) this.#spans[this.#spans.length - 1] = { ...last, end: span.end };
