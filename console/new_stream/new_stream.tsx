@@ -1,5 +1,5 @@
 import type { JSX } from "preact";
-import { useLocation } from "preact-iso";
+import { useLocation } from "preact-iso/router";
 import { useEffect, useRef, useState } from "preact/hooks";
 import type { ServiceJson } from "../../wire/http.ts";
 import type { BrokersResponse, SampleResponse, StreamSource } from "../../wire/sampling.ts";
@@ -69,7 +69,7 @@ function Steps({ connections, taken }: BrokersResponse & { taken: string[] }): J
                 Check the topic, and sample again.
               </Empty>
             )
-            : <Empty title="Fields are proposed from a sample">Then one click gives a live chart of them.</Empty>}
+            : <Empty title="Fields are proposed from a sample">Choose a topic, and sample its messages.</Empty>}
         </Card>
       )}
     </div>
@@ -97,7 +97,7 @@ function Proposal({ sampled, taken }: { sampled: Sampled; taken: string[] }): JS
   const add = (): void => setFields([...fields, { name: "", type: "number", path: "", examples: [], used: true }]);
   return (
     <form class="new-stream" onSubmit={create}>
-      <Card title="2. Check the fields" actions={<Button onClick={add}>Add a field</Button>}>
+      <Card title={`2. Check the fields of ${source.topic}`} actions={<Button onClick={add}>Add a field</Button>}>
         <div class="new-stream-form">
           {notes.map((note) => <p key={note} class="new-stream-note">{note}</p>)}
           <FieldTable
@@ -115,15 +115,16 @@ function Proposal({ sampled, taken }: { sampled: Sampled; taken: string[] }): JS
       <Card title="3. Publish">
         <div class="new-stream-form">
           <div class="new-stream-inputs">
-            <Field label="Stream name" hint={`The table's name in SQL. It is saved as ${name.trim() || "NAME"}.yaml.`}>
+            <Field label="Stream name" hint={`Its name in SQL. Saved as ${name.trim() || "NAME"}.yaml.`}>
               <input name="stream" value={name} required onInput={(event) => setName(event.currentTarget.value)} />
             </Field>
           </div>
           {error !== undefined && <Failure error={error} />}
           <div class="actions">
             <Button type="submit" kind="primary" disabled={saving || !fields.some(({ used }) => used)}>
-              {saving ? "Creating…" : "Create and chart"}
+              {saving ? "Creating…" : "Create stream"}
             </Button>
+            <span class="muted">It opens in the workbench, where Execute starts a live chart.</span>
           </div>
         </div>
       </Card>

@@ -1,4 +1,4 @@
-import { Document, isMap, visit } from "yaml";
+import { Document, isScalar, visit } from "yaml";
 import { quoted } from "../../engine/errors.ts";
 import type { NewStreamRequest, StreamField } from "../../wire/sampling.ts";
 import { BROKERS, consumerOf, literal, refusal } from "./source.ts";
@@ -28,13 +28,8 @@ export function streamFile(request: NewStreamRequest): string {
     ],
     services: [{ name, step: "rows", streaming: {} }],
   });
-  visit(document, {
-    Collection(_key, node, above) {
-      const isInnermost = node.items.every((item) => !isMap(item)) && !(isMap(node) && node.items.length > 3);
-      if (above.length > (isMap(node) ? 7 : 5) && isInnermost) node.flow = true;
-    },
-  });
-  return document.toString({ lineWidth: 120, flowCollectionPadding: true });
+  visit(document, { Seq: (_key, list) => void (list.flow = list.items.every(isScalar)) });
+  return document.toString({ lineWidth: 120, flowCollectionPadding: false });
 }
 
 function checkNames({ name, source, fields }: NewStreamRequest): void {
