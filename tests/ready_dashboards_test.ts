@@ -36,7 +36,7 @@ Deno.test("the ready dashboards show operators what the mart holds, and give way
   assert.equal(total(shown.get("Errors by day")), 2);
   assert.equal(total(shown.get("Runs by day")), total(shown.get("Runs")));
   assert.equal(total(shown.get("Throughput").filter(([, run]: string[]) => run === "meter")), 3);
-  assert.deepEqual(shown.get("Cache hits"), [[75]]);
+  assert.deepEqual(shown.get("Cache hit rate"), [[75]]);
   assert.deepEqual(shown.get("Cache hits and misses by service"), [["numbers", 3, 1]]);
   assert.equal(shown.get("Slowest queries").length, 4);
 

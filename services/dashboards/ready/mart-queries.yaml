@@ -7,7 +7,7 @@ access: [operations]
 variables:
   DAYS: { label: Days, options: ["1", "7", "30", "90"], default: "7" }
 panels:
-  - title: Cache hits, of the queries that could use a cache
+  - title: Cache hit rate
     type: gauge
     width: 4
     unit: "%"
@@ -43,7 +43,7 @@ panels:
       WHERE execution_timestamp > now() - make_interval(days => ${DAYS})
         AND query_kind = 'query' AND ',' || service NOT LIKE '%,mart.%' AND ',' || service NOT LIKE '%,system.%'
       GROUP BY 1
-      ORDER BY 1
+      ORDER BY 1 DESC
 
   - title: Slowest services, by mean duration
     type: bars

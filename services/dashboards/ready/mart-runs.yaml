@@ -47,7 +47,7 @@ panels:
       JOIN mart.dim_date d ON d.date_tk = f.execution_date_tk
       WHERE f.execution_timestamp > now() - make_interval(days => ${DAYS})
       GROUP BY 1
-      ORDER BY 1
+      ORDER BY 1 DESC
 
   - title: Errors by day
     type: bars
@@ -59,7 +59,7 @@ panels:
       JOIN mart.dim_date d ON d.date_tk = f.execution_date_tk
       WHERE f.execution_timestamp > now() - make_interval(days => ${DAYS})
       GROUP BY 1
-      ORDER BY 1
+      ORDER BY 1 DESC
 
   # Snapshots, because a stream is one run however many hours it lasts.
   - title: Throughput, in rows taken in each hour
