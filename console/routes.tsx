@@ -23,6 +23,11 @@ export const VIEWS: readonly View[] = [
   { path: "/dashboards/:name", load: () => import("./dashboards/dashboard_page.tsx") },
   { path: "/dashboards/:name/edit", load: () => import("./dashboards/edit_page.tsx") },
   {
+    path: "/workbench",
+    load: () => import("./workbench/workbench.tsx"),
+    nav: { label: "Workbench", icon: "workbench" },
+  },
+  {
     path: "/files",
     load: () => import("./files/files_page.tsx"),
     nav: { label: "Files", icon: "files" },
@@ -30,9 +35,10 @@ export const VIEWS: readonly View[] = [
   },
   { path: "/files/:path+", load: () => import("./files/file_page.tsx"), role: "admin" },
   {
-    path: "/workbench",
-    load: () => import("./workbench/workbench.tsx"),
-    nav: { label: "Workbench", icon: "workbench" },
+    path: "/new-stream",
+    load: () => import("./new_stream/new_stream.tsx"),
+    nav: { label: "New stream", icon: "plus" },
+    role: "admin",
   },
   {
     path: "/runs",
@@ -54,10 +60,4 @@ export const VIEWS: readonly View[] = [
     role: "admin",
   },
   { path: "/account", load: () => import("./admin/account_page.tsx") },
-  {
-    path: "/new-stream",
-    load: () => import("./new_stream/new_stream.tsx"),
-    nav: { label: "New stream", icon: "plus" },
-    role: "admin",
-  },
 ];
