@@ -23,7 +23,7 @@ function Snippets({ snippets }: { snippets: Snippet[] }): JSX.Element {
   return (
     <div class="connect">
       <Tabs tabs={snippets} active={active} onChange={setActive} />
-      <pre tabIndex={0}>{text}</pre>
+      <pre>{text}</pre>
       <footer>
         <p>{hint}</p>
         <CopyButton text={text} />

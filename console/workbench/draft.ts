@@ -4,7 +4,7 @@ import type { LogLevelName } from "../../wire/test_report.ts";
 import type { JsonCell, ParametersJson } from "../../wire/values.ts";
 import { firstQuery } from "./first_query.ts";
 
-export const MODES = { time: "Arrival time", event: "Event time", rows: "Rows", none: "None: all retained" } as const;
+export const MODES = { time: "Arrival time", event: "Event time", rows: "Rows", none: "No window" } as const;
 export const LOG_LEVELS: readonly LogLevelName[] = ["error", "warn", "info", "debug"];
 const PARAMETER_PREFIX = "p.";
 /** The server refuses headers of more than 16 KB, and a request can carry the page's address twice. */

@@ -1,5 +1,5 @@
 import { Prec } from "@codemirror/state";
-import { keymap } from "@codemirror/view";
+import { EditorView, keymap } from "@codemirror/view";
 import type { JSX } from "preact";
 import { useLocation } from "preact-iso/router";
 import { useEffect, useMemo, useRef, useState } from "preact/hooks";
@@ -61,6 +61,7 @@ function Bench({ services, first }: { services: ServiceJson[]; first: ServiceJso
   const functions = useLoad(() => request<FunctionsResponse>("GET", "/api/functions"), []).data?.functions;
   const extensions = useMemo(() => [
     sqlLanguage(service, services, functions ?? []),
+    EditorView.lineWrapping,
     Prec.highest(keymap.of([{ key: "Mod-Enter", run: () => (form.current!.requestSubmit(), true) }])),
   ], [service.name, JSON.stringify(services.map(({ name, columns }) => [name, columns])), functions]);
 
