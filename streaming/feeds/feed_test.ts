@@ -1,6 +1,8 @@
 import assert from "node:assert/strict";
+import { batchOf } from "../../engine/batch.ts";
 import { feedBench } from "../../tests/support/feeds.ts";
 import { range } from "../../tests/support/project.ts";
+import { Watermark } from "../log/watermark.ts";
 import { feedIdOf } from "./feeds.ts";
 
 const numbered = (from: number, to: number) => range(from, to).map((n) => [n, "d"]);
@@ -153,4 +155,18 @@ Deno.test("a back-fill stops at retention, without a gap", async () => {
   await bench.append(numbered(0, 12));
   const viewer = await bench.watch("SELECT n FROM s", TWOS, undefined, 100);
   assert.deepEqual(outline(viewer), ["window 6-8", "window 8-10", "window 10-12"]);
+});
+
+Deno.test("a back-fill of event windows gives the last of what a viewer from the start saw", async () => {
+  const fields = [{ name: "n", type: "integer" }, { name: "at", type: "timestamp" }] as const;
+  const bench = feedBench({ fields: [...fields], eventField: "at", time: 1e6 });
+  const window = { mode: "event", size: 10 }, sql = "SELECT SUM(n) FROM s";
+  const watermark = new Watermark({ column: 1, partitionColumns: [], lateness: 0, idle: 1e9, maxFuture: 10 }, 1e6);
+  const early = await bench.watch(sql, window);
+  bench.log.append(watermark.stamp(batchOf(fields, range(0, 55).map((n) => [n, n * 1000])), 1e6).batch, 1e6);
+  bench.log.watermark = watermark.value;
+  await bench.append([]);
+  assert.equal(early.frames.length, 5);
+  assert.deepEqual((await bench.watch(sql, window, undefined, 2)).frames, early.frames.slice(-3));
+  assert.deepEqual((await bench.watch(sql, window, undefined, 100)).frames, early.frames);
 });

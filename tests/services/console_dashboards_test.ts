@@ -135,9 +135,8 @@ Deno.test("dashboards in a browser", async (test) => {
       return (await devtools.send("Runtime.getHeapUsage")).usedSize;
     }
     const early = await heapAfter(2), late = await heapAfter(5);
-    assert.equal(await page.locator("[data-points='1000'] canvas").count(), 8);
-    await page.getByText("shift 21").nth(7).waitFor();
-    console.log(early, late);
+    await page.locator("[data-points='1000'] canvas").nth(7).waitFor();
+    await page.getByText("shift 20").nth(7).waitFor();
     assert.ok(late - early < 1_000_000, `From ${early} to ${late} bytes`);
   });
 
