@@ -47,29 +47,22 @@ function Steps({ connections, taken }: BrokersResponse & { taken: string[] }): J
     }
   }
 
-  const { listening = false, sampled, error } = state, found = !!sampled?.messages.length;
+  const { listening = false, sampled, error } = state;
   return (
     <div class="new-stream">
       <Card title="1. Choose the messages">
         <SourceForm
           connections={connections}
           listening={listening}
-          isNext={!found}
+          isNext={!sampled?.messages.length}
           onSample={sample}
           onStop={() => stop.current?.abort()}
         />
       </Card>
       {error !== undefined && <Failure error={error} />}
-      {found ? <Proposal sampled={sampled} taken={taken} /> : (
+      {sampled ? <Proposal sampled={sampled} taken={taken} /> : (
         <Card title="2. Check the fields">
-          {sampled
-            ? (
-              <Empty title="No messages to show">
-                {sampled.notes[0] ?? `The broker answered, but nothing came on ${sampled.source.topic}.`}{" "}
-                Check the topic, and sample again.
-              </Empty>
-            )
-            : <Empty title="Fields are proposed from a sample">Choose a topic, and sample its messages.</Empty>}
+          <Empty title="Fields are proposed from a sample">Choose a topic, and sample its messages.</Empty>
         </Card>
       )}
     </div>
@@ -100,16 +93,26 @@ function Proposal({ sampled, taken }: { sampled: Sampled; taken: string[] }): JS
       <Card title={`2. Check the fields of ${source.topic}`} actions={<Button onClick={add}>Add a field</Button>}>
         <div class="new-stream-form">
           {notes.map((note) => <p key={note} class="new-stream-note">{note}</p>)}
-          <FieldTable
-            fields={fields}
-            onChange={(i, change) => setFields((last) => last.with(i, { ...last[i], ...change }))}
-          />
-          <details>
-            <summary>{messages.length === 1 ? "1 sampled message" : `${messages.length} sampled messages`}</summary>
-            <div class="new-stream-messages" tabIndex={0}>
-              {messages.map(({ topic, text }, i) => <pre key={i}><span class="muted">{topic}</span> {text}</pre>)}
-            </div>
-          </details>
+          {fields.length > 0
+            ? (
+              <FieldTable
+                fields={fields}
+                onChange={(i, change) => setFields((last) => last.with(i, { ...last[i], ...change }))}
+              />
+            )
+            : (
+              <Empty title="The broker answered, but gave no messages to read">
+                Check the topic and sample again, or add the fields by hand.
+              </Empty>
+            )}
+          {messages.length > 0 && (
+            <details>
+              <summary>{messages.length === 1 ? "1 sampled message" : `${messages.length} sampled messages`}</summary>
+              <div class="new-stream-messages" tabIndex={0}>
+                {messages.map(({ topic, text }, i) => <pre key={i}><span class="muted">{topic}</span> {text}</pre>)}
+              </div>
+            </details>
+          )}
         </div>
       </Card>
       <Card title="3. Publish">

@@ -1,8 +1,10 @@
 import assert from "node:assert/strict";
+import { BROKER_KINDS } from "../../wire/sampling.ts";
 import { ADMIN, openHost } from "../../tests/support/host.ts";
 import { publishOnce } from "../../tests/support/mosquitto.ts";
 import { freePort, range, until } from "../../tests/support/project.ts";
 import { SAMPLE_LIMITS } from "./sample.ts";
+import { streamFile } from "./stream_file.ts";
 
 const SECRET = "hunter2-of-the-broker";
 
@@ -70,6 +72,16 @@ Deno.test("from a topic to a streaming service", async (test) => {
         assert.match(error.message, expected);
         return !error.message.includes(SECRET);
       });
+    }
+  });
+
+  await test.step("each kind of broker gets a valid file", async () => {
+    const addresses = { mqtt: address, kafka: `127.0.0.1:${port}`, amqp: `amqp://127.0.0.1:${port}` };
+    for (const kind of BROKER_KINDS.filter((kind) => kind !== "kinesis")) {
+      const exchange = kind === "amqp" ? "plant" : undefined;
+      const source = { kind, address: addresses[kind === "jms" ? "amqp" : kind], exchange, topic: "a" };
+      const text = streamFile({ name: "any", source, fields: [{ name: "v", type: "number" }] });
+      assert.deepEqual((await served.host.files.check({ path: "any.yaml", text }, ADMIN)).problems, [], kind);
     }
   });
 
