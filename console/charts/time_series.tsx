@@ -44,7 +44,11 @@ export function TimeSeries({ history, version, look }: TimeSeriesProps): JSX.Ele
   return (
     <div class="chart" data-points={positions.length}>
       <div class="chart-plot" ref={container} role="img" aria-label="Lines, whose latest values follow">
-        {at !== undefined && <time>{isTime ? new Date(at * 1000).toLocaleString() : at.toLocaleString()}</time>}
+        {at !== undefined && (
+          <time>
+            {isTime ? new Date(at * 1000).toLocaleString(undefined, { hourCycle: "h23" }) : at.toLocaleString()}
+          </time>
+        )}
       </div>
       <div class="chart-legend">
         {series.map(([name, { values, slot }]) => (

@@ -25,7 +25,7 @@ export function StaleBadge({ staleSince }: Results): JSX.Element | null {
   if (!staleSince) return null;
   return (
     <span class="chart-stale" role="status" title="The connection was lost. It resumes by itself.">
-      <StatusBadge status="stale" /> since {staleSince.toLocaleTimeString()}
+      <StatusBadge status="stale" /> <time>since {staleSince.toLocaleTimeString(undefined, { hourCycle: "h23" })}</time>
     </span>
   );
 }
