@@ -10,6 +10,16 @@ const ROUTES = [
   <Route key="" default component={NotFound} />,
 ];
 
+/** The router throws on a stray `%`. */
+function isDecodable(path: string): boolean {
+  try {
+    decodeURIComponent(path);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 export function Shell(): JSX.Element {
   const { path } = useLocation();
   const main = useRef<HTMLElement>(null), shownPath = useRef(path);
@@ -29,7 +39,7 @@ export function Shell(): JSX.Element {
       <a class="button skip-link" href="#content" onClick={skip}>Skip to content</a>
       <Navigation />
       <main id="content" ref={main} tabIndex={-1}>
-        <Router>{ROUTES}</Router>
+        {isDecodable(path) ? <Router>{ROUTES}</Router> : <NotFound />}
       </main>
     </div>
   );

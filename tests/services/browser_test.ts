@@ -74,6 +74,8 @@ Deno.test("the console's shell and Home, over the examples", async (test) => {
     await page.getByRole("button", { name: "Use the dark theme" }).click();
     assert.equal((await page.goto(`${server.url}/nowhere`))!.status(), 404);
     await page.getByText("There is nothing at /nowhere").waitFor();
+    await page.goto(`${server.url}/dashboards/100%`);
+    await page.getByText("There is nothing at /dashboards/100%").waitFor();
     assert.equal(await page.locator("html").getAttribute("data-theme"), "dark");
   });
 
