@@ -1,5 +1,6 @@
 import type { CompletionContext, CompletionResult } from "@codemirror/autocomplete";
 import { yaml, yamlLanguage } from "@codemirror/lang-yaml";
+import { EditorView } from "@codemirror/view";
 import type { JSX } from "preact";
 import { request } from "../api.ts";
 import { CodeEditor, type CodeEditorProps } from "./code_editor.tsx";
@@ -21,7 +22,7 @@ async function complete({ state, pos, explicit }: CompletionContext): Promise<Co
   return { from, options, validFor: /^[\w-]*$/ };
 }
 
-const extensions = [yaml(), yamlLanguage.data.of({ autocomplete: complete })];
+const extensions = [yaml(), EditorView.lineWrapping, yamlLanguage.data.of({ autocomplete: complete })];
 
 /** An editor for a project's files, which completes keys and choices from the project's schema. */
 export function YamlEditor(props: Pick<CodeEditorProps, "value" | "onChange" | "problems">): JSX.Element {

@@ -1,5 +1,6 @@
 import type { RunDetailJson, RunsResponse } from "../../wire/runs.ts";
-import { request } from "../api.ts";
+import { client, request } from "../api.ts";
+import { readPastRun, select } from "../operations/history.ts";
 
 export function pageOf(path: string): string {
   return `/files/${path.split("/").map(encodeURIComponent).join("/")}`;
@@ -20,4 +21,14 @@ export async function latestRun(path: string, parents: readonly string[]): Promi
   const children = detail.children.filter(({ file }) => file === path);
   const child = children.findLast(({ endedAt }) => endedAt) ?? children.at(-1);
   return child && await detailOf(child.id);
+}
+
+const LATEST_RECORDED = `SELECT execution_id AS id FROM mart.dim_execution WHERE execution_tk = (
+  SELECT MAX(execution_tk) FROM mart.fact_execution JOIN mart.dim_executor USING (executor_tk)
+  WHERE executor_name = $1 AND right(executor_source, length($2)) = $2)`;
+
+/** Only the mart knows of the runs that a regular service makes for queries, and of those before a restart. */
+export async function latestRecordedRun(path: string, name: string): Promise<RunDetailJson | undefined> {
+  const [found] = await select<{ id: string }>(client, LATEST_RECORDED, [name, path]);
+  return found && await readPastRun(client, found.id);
 }

@@ -6,7 +6,7 @@ import { request } from "../api.ts";
 import { YamlEditor } from "../editor/yaml_editor.tsx";
 import { ActionDialog, useAction } from "../operations/action_dialog.tsx";
 import { Button, Card, CopyButton, Failure, Loading, Page, StatusBadge, useLoad } from "../ui/mod.ts";
-import { fileRoute, latestRun } from "./file_api.ts";
+import { fileRoute, latestRecordedRun, latestRun } from "./file_api.ts";
 import { Graph } from "./graph.tsx";
 import { Problems } from "./problems.tsx";
 import { StepPanel, type StepPanelProps } from "./step_panel.tsx";
@@ -148,13 +148,18 @@ function FileView({ path, first, discard }: { path: string; first: Edit; discard
 
 function Flow(props: Omit<StepPanelProps, "node" | "counters">): JSX.Element {
   const { outline, draft: { path } } = props, { query, route, path: page } = useLocation();
-  const { data: run } = useLoad(() => latestRun(path, outline.parents), [path], { everyMs: 1000 });
+  const live = useLoad(() => latestRun(path, outline.parents), [path], { everyMs: 1000 });
+  const isUnlisted = !live.loading && !live.data;
+  const recorded = useLoad(async () => isUnlisted ? await latestRecordedRun(path, outline.name) : undefined, [
+    isUnlisted,
+  ]);
+  const run = live.data ?? recorded.data;
   const node = outline.nodes.find(({ name }) => name === (query.step ?? outline.services[0]?.step)) ??
-    outline.nodes.at(-1)!;
+    outline.nodes.at(outline.kind === "job" ? 0 : -1)!;
   const status = run
     ? (
       <>
-        <a href={`/runs/${run.id}`}>{run.parent ? "Latest run under its parent" : "Latest run"}</a>
+        <a href={`/runs/${run.id}`}>{run.parent ? "Latest child run" : "Latest run"}</a>
         <StatusBadge status={run.status} />
       </>
     )

@@ -5,8 +5,8 @@ import type { OutlineJson } from "../../wire/files.ts";
 import type { RunStepJson } from "../../wire/runs.ts";
 import { hopCounts } from "./hop_counts.ts";
 
-const NODE = { width: 168, height: 54 };
-const HOP_LABEL = { width: 64, height: 18, labelpos: "c" };
+const NODE = { width: 152, height: 54 };
+const HOP_LABEL = { width: 56, height: 18, labelpos: "c" };
 const COUNT = new Intl.NumberFormat("en", { notation: "compact", maximumSignificantDigits: 3 });
 
 interface Point {
@@ -18,25 +18,37 @@ interface Layout {
   width: number;
   height: number;
   nodes: Point[];
-  hops: (Point & { points: Point[] })[];
+  /** Where its label goes, and its SVG path. */
+  hops: (Point & { path: string })[];
 }
 
 function layOut({ nodes, hops }: OutlineJson): Layout {
   const graph = new graphlib.Graph({ multigraph: true });
   // By number, since the library keeps names as an object's keys.
   const ids = new Map(nodes.map(({ name }, i) => [name, `${i}`]));
-  graph.setGraph({ rankdir: "LR", nodesep: 28, ranksep: 24, marginx: 12, marginy: 16 });
+  graph.setGraph({ rankdir: "LR", nodesep: 28, ranksep: 48, marginx: 12, marginy: 16 });
   nodes.forEach((_, i) => graph.setNode(`${i}`, { ...NODE }));
   hops.forEach(({ from, to }, i) => graph.setEdge(ids.get(from)!, ids.get(to)!, { ...HOP_LABEL }, `${i}`));
   layout(graph);
   return {
     ...graph.graph(),
     nodes: nodes.map((_, i) => graph.node(`${i}`)),
-    hops: hops.map(({ from, to }, i) => graph.edge(ids.get(from)!, ids.get(to)!, `${i}`)),
+    hops: hops.map((hop, i) => {
+      const from = ids.get(hop.from)!, to = ids.get(hop.to)!, { x, y, points } = graph.edge(from, to, `${i}`);
+      return { x, y, path: curveThrough(points, graph.node(from), graph.node(to)) };
+    }),
   };
 }
 
-function curveThrough(points: readonly Point[]): string {
+/** A hop that goes forward leaves and arrives level, at the middle of its steps' sides. */
+function curveThrough(points: readonly Point[], from: Point, to: Point): string {
+  if (from.x < to.x) {
+    const way = [{ ...from, x: from.x + NODE.width / 2 }, ...points.slice(1, -1), { ...to, x: to.x - NODE.width / 2 }];
+    return `M${way[0].x},${way[0].y}` + way.slice(1).map(({ x, y }, i) => {
+      const last = way[i], middle = (last.x + x) / 2;
+      return `C${middle},${last.y} ${middle},${y} ${x},${y}`;
+    }).join("");
+  }
   const bends = points.slice(1, -1).map(({ x, y }, i) => {
     const next = points[i + 2];
     return `Q${x},${y} ${(x + next.x) / 2},${(y + next.y) / 2}`;
@@ -62,9 +74,7 @@ export function Graph({ outline, steps = [], selected, onSelect }: GraphProps): 
           <marker id="flow-arrow" viewBox="0 0 8 8" refX="8" refY="4" markerWidth="6" markerHeight="6" orient="auto">
             <path d="M0 0 8 4 0 8z" />
           </marker>
-          {hops.map(({ points }, i) => (
-            <path key={i} class="flow-hop" data-label={outline.hops[i].label} d={curveThrough(points)} />
-          ))}
+          {hops.map(({ path }, i) => <path key={i} class="flow-hop" data-label={outline.hops[i].label} d={path} />)}
         </svg>
         {outline.hops.map(({ from, to, label }, i) => {
           const count = counts[i], { x, y } = hops[i];

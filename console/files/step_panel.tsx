@@ -27,6 +27,7 @@ export interface StepPanelProps {
 
 export function StepPanel(props: StepPanelProps): JSX.Element {
   const { draft, outline, node, counters } = props, isStep = outline.kind === "transformation";
+  const isChild = outline.services.length === 0 && outline.nodes.some(({ type }) => type === "stream-input");
   const [previews, setPreviews] = useState(0);
   return (
     <Card
@@ -50,7 +51,7 @@ export function StepPanel(props: StepPanelProps): JSX.Element {
             ))}
           </dl>
         )}
-        {isStep && <Services {...props} />}
+        {isStep && !isChild && <Services {...props} />}
         {previews > 0 && <Preview key={previews} draft={draft} step={node.name} />}
       </div>
     </Card>

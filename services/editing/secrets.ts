@@ -12,7 +12,7 @@ const STAND_IN = /(["']?)HIDDEN_SECRET_(\d+)\1/g;
 
 /** These also find what no value's name gives away: in an address, in a command, or in a comment. */
 const IN_TEXT = [
-  /:\/\/[^\s:@/]{0,200}:([^\s]{1,1000})@/dg,
+  /:\/\/(?:\$\{[^\s}]{0,200}\}|\$(?!\{)|[^\s:@/$]){0,200}:(\S{1,1000})@/dg,
   new RegExp(`(?:${WORDS})\\w{0,20}=([^\\s&;,"'{}\\]]+)`, "dgi"),
   new RegExp(`(?<=#.{0,200})(?:${WORDS})\\w{0,20}["']?: +(\\S.*)`, "dgi"),
 ];

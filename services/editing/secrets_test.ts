@@ -7,6 +7,7 @@ const WITH_SECRETS = [
   "password: |\n  hunter2\n  more\nnext: 1",
   "url: postgres://me:hunter2@db/erp",
   'url: "mqtt://me:hun@ter2@broker"',
+  "url: mysql://${env:WHO}:hunter2@db/erp",
   "url: https://api.example/v1?api_key=hunter2&page=1",
   "headers: { Authorization: Bearer hunter2, X-Api-Key: hunter2 }",
   "auth: { token: hunter2 }",
@@ -33,6 +34,7 @@ Deno.test("references, and columns that are named like secrets, stay as they are
     const text of [
       "password: ${env:WORD}",
       "url: postgres://me:${env:WORD}@db/erp?password=${env:WORD}",
+      "url: postgres://${env:WHO}:${env:WORD}@db/erp",
       "headers: { Authorization: 'Bearer ${env:WORD}' }",
       "fields: { password: string, token: { type: string } }",
       "key: [id]\nurl: mqtt://broker:1883",
