@@ -123,7 +123,7 @@ export class Host implements Services {
       planQuery,
       loaded: () => ({ project: this.#project, units: this.#deployment.units, problems: this.#problems }),
       reload: () => this.#takeEdits(),
-      instanceOf: (file) => this.#deployment.streamOf(file)?.main,
+      streamOf: (file) => this.#deployment.streamOf(file),
     });
     this.newStreams = new NewStreams({ clock, files: this.files, project: () => this.#project });
     this.#deployment = new Deployment({ ...options, clock, governor, cache, registry, queries });

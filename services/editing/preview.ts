@@ -9,7 +9,7 @@ import { toJson } from "../../engine/values/convert.ts";
 import { columnsJson } from "../../engine/values/json_rows.ts";
 import { sourcesOf } from "../../streaming/batch_runner.ts";
 import type { PreviewResponse, StepJson } from "../../wire/files.ts";
-import type { Instance } from "../live/instance.ts";
+import type { LiveUnit } from "../live/live_unit.ts";
 import { needsParent, type Project } from "../project/project.ts";
 import type { Governor } from "../query/governor.ts";
 import { stepRows } from "../regular/step_rows.ts";
@@ -33,8 +33,7 @@ export interface Target {
 export interface PreviewOptions {
   readonly clock: Clock;
   readonly governor: Governor;
-  /** The server's own instance of a file's stream. */
-  instanceOf(file: string): Instance | undefined;
+  streamOf(file: string): LiveUnit | undefined;
   readonly user: string;
   readonly signal: AbortSignal;
 }
@@ -90,7 +89,9 @@ export function describeStep({ compiled, step: name }: Target): StepJson {
 /** A step's first rows. No output step runs, and a broker is read by a tap or under a passing identity. */
 export async function previewStep({ compiled, step }: Target, options: PreviewOptions): Promise<PreviewResponse> {
   const { clock, governor, user, signal } = options;
-  const quiet = withTaps(withoutWriters(compiled), options.instanceOf(compiled.definition.file));
+  const live = options.streamOf(compiled.definition.file);
+  await live?.started();
+  const quiet = withTaps(withoutWriters(compiled), live?.main);
   const { streaming, prepared: { fields } } = stepNamed(quiet, step);
   const rows: PreviewResponse["rows"] = [], notes = new Set<string>();
   const log: Log = (level, message) => {

@@ -9,7 +9,7 @@ import { mapSteps } from "../steps.ts";
  * broker. So a queue can be previewed, which a second reader would take messages from.
  */
 export function withTaps(compiled: CompiledTransformation, running?: Instance): CompiledTransformation {
-  if (!running || !["running", "degraded"].includes(running.stream.state.status)) return compiled;
+  if (!running || !["starting", "running", "degraded"].includes(running.stream.state.status)) return compiled;
   const { taps } = running.stream;
   return mapSteps(compiled, ({ name, prepared }) => {
     const isConsumer = "endless" in prepared && prepared.endless.batch;
