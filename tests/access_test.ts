@@ -40,7 +40,14 @@ Deno.test("access", async (test) => {
     assert.deepEqual(services.map(({ name }: { name: string }) => name), ["sales"]);
     assert.equal((await post(narrow, {})).status, 404);
     assert.equal((await post(server.bearer("elsewhere", { ingest: ["other"] }), {})).status, 404);
-    assert.equal((await query(as.display, "SELECT * FROM mart.fact_execution")).json.error.code, "undefined_table");
+  });
+
+  await test.step("the mart is for admin and operations, and not for their limited tokens", async () => {
+    const limited = server.bearer("mart", { read: ["mart.fact_execution"] });
+    const statuses = [as.admin, as.operations, as.plain, as.display, limited]
+      .map(async (who) => (await query(who, "EXPLAIN SELECT * FROM mart.fact_execution")).json.error?.code);
+    assert.deepEqual(await Promise.all(statuses), [undefined, undefined, ...Array(3).fill("undefined_table")]);
+    assert.doesNotMatch((await query(as.plain, "SELECT * FROM information_schema.tables")).text, /fact_/);
   });
 
   await test.step("users manage their own tokens and password, and nobody else's", async () => {

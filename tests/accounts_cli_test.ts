@@ -7,8 +7,7 @@ import mqtt from "mqtt";
 import pg from "pg";
 import { createDataFolder } from "../cli/data_folder.ts";
 import { certificates } from "./support/certificates.ts";
-import { lastingPort } from "./support/lasting_port.ts";
-import { PASSWORD, ROOT, startSamovar, tempProject, until } from "./support/project.ts";
+import { freePort, PASSWORD, ROOT, startSamovar, tempProject, until } from "./support/project.ts";
 
 /** With no network at all, a guard that fails cannot open a port. */
 const OFFLINE = ["--deny-net"];
@@ -21,7 +20,7 @@ function run(args: string[], { input = "", flags = [] as string[] } = {}) {
 
 Deno.test("accounts and TLS from the command line", async (test) => {
   using keys = certificates();
-  const port = lastingPort(), url = `mqtt://127.0.0.1:${port}`, ca = Deno.readTextFileSync(keys.ca);
+  const port = freePort(), url = `mqtt://127.0.0.1:${port}`, ca = Deno.readTextFileSync(keys.ca);
   using project = tempProject({
     "samovar.yaml": { broker: { port } },
     "relay.yaml": {
