@@ -37,15 +37,8 @@ export class RequestTooLarge extends SamovarError {
   }
 }
 
-/** The request is well made, but clashes with what is stored. */
-export class Conflict extends SamovarError {
-  constructor(message: string) {
-    super("invalid_request", message);
-  }
-}
-
 export interface Failure {
-  readonly status: typeof STATUS[ErrorCode] | 409 | 413;
+  readonly status: typeof STATUS[ErrorCode] | 413;
   readonly body: ErrorResponse;
 }
 
@@ -60,7 +53,7 @@ export function failureOf(error: unknown, log: Log): Failure {
   const details = place?.file
     ? { message: describeError(error) }
     : { message, line: place?.line, column: place?.column };
-  const status = error instanceof RequestTooLarge ? 413 : error instanceof Conflict ? 409 : STATUS[code];
+  const status = error instanceof RequestTooLarge ? 413 : STATUS[code];
   return { status, body: { error: { code, ...details } } };
 }
 

@@ -4,8 +4,7 @@ import { type AddressInfo, connect as dial, createServer, type Socket } from "no
 import { DatabaseSync } from "node:sqlite";
 import { connect, SamovarError, toObjects } from "../client/mod.js";
 import type { LiveEvent, LiveWindow } from "../client/types.d.ts";
-import { lastingPort } from "./support/lasting_port.ts";
-import { basic, PASSWORD, range, serve, tempProject, until } from "./support/project.ts";
+import { basic, freePort, PASSWORD, range, serve, tempProject, until } from "./support/project.ts";
 
 const ADMIN = { username: "admin", password: PASSWORD };
 const EACH_ROW = { mode: "rows", size: 1 } as const;
@@ -47,7 +46,7 @@ Deno.test("the client library", { sanitizeOps: false, sanitizeResources: false }
     ...Object.fromEntries(names.map((name) => [`${name}.yaml`, stream(name)])),
     "short.yaml": stream("short", { retain: { rows: 5 } }),
   });
-  const port = lastingPort();
+  const port = freePort();
   let server = await serve(project.directory, { port });
   await using _last = { [Symbol.asyncDispose]: () => server[Symbol.asyncDispose]() };
   const { url } = server, client = connect({ url, ...ADMIN });

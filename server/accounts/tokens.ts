@@ -2,7 +2,6 @@ import type { Clock } from "../../engine/clock.ts";
 import { formatDuration } from "../../engine/duration.ts";
 import { quoted, SamovarError } from "../../engine/errors.ts";
 import type { NewTokenResponse, TokenJson } from "../../wire/accounts.ts";
-import { Conflict } from "../errors.ts";
 import { LIMITS } from "../limits.ts";
 import type { AccountsDatabase } from "./database.ts";
 import type { Identity } from "./identity.ts";
@@ -60,7 +59,10 @@ export class Tokens {
     this.database.change(() => {
       const others = this.list(this.users.named(user).name);
       if (others.some((other) => other.name === name)) {
-        throw new Conflict(`${quoted(user)} already has a token ${quoted(name)}; revoke it or choose another name`);
+        throw new SamovarError(
+          "conflict",
+          `${quoted(user)} already has a token ${quoted(name)}; revoke it or choose another name`,
+        );
       }
       if (others.length >= LIMITS.tokensPerUser) {
         throw new SamovarError("limit_exceeded", `A user may have at most ${LIMITS.tokensPerUser} tokens`);

@@ -1,7 +1,6 @@
 import { didYouMean, quoted, SamovarError } from "../../engine/errors.ts";
 import type { NewUserRequest, RoleJson } from "../../wire/accounts.ts";
 import type { UserJson } from "../../wire/http.ts";
-import { Conflict } from "../errors.ts";
 import { LIMITS } from "../limits.ts";
 import type { AccountsDatabase } from "./database.ts";
 import { checkLabel, checkUserName } from "./names.ts";
@@ -49,7 +48,7 @@ export class Users {
     const verifier = await verifierFor(password), folded = name.normalize().toLowerCase();
     return this.database.change(() => {
       const twin = this.list().find((user) => user.name.normalize().toLowerCase() === folded);
-      if (twin) throw new Conflict(`There is already a user ${quoted(twin.name)}`);
+      if (twin) throw new SamovarError("conflict", `There is already a user ${quoted(twin.name)}`);
       this.database.run("INSERT INTO users VALUES (?, ?, '[]')", name, verifier);
       return this.#setRoles(name, () => name === ADMIN ? [ADMIN, ...roles] : roles);
     });
@@ -104,7 +103,10 @@ export class Users {
         throw new SamovarError("limit_exceeded", `A user may have at most ${LIMITS.rolesPerUser} roles`);
       }
       if (before.includes(ADMIN) && !roles.includes(ADMIN) && this.holdersOf(ADMIN).length === 1) {
-        throw new Conflict(`${quoted(name)} is the last user with the role admin; give it to another first`);
+        throw new SamovarError(
+          "conflict",
+          `${quoted(name)} is the last user with the role admin; give it to another first`,
+        );
       }
       this.database.run("UPDATE users SET roles = ? WHERE name = ?", JSON.stringify(roles), name);
       return { name, roles };
