@@ -11,7 +11,7 @@ import { RegularService, type ServiceSurroundings } from "./regular/regular_serv
 import type { ServiceSpec } from "./service_spec.ts";
 import type { StreamData } from "./stream_data.ts";
 import { type ListedReject, stateOf, type StatusRow } from "./system_tables.ts";
-import { isAdmin, isOperator, mayRead, type Service } from "./tables.ts";
+import { isOperator, mayRead, type Service } from "./tables.ts";
 import type { Unit } from "./units.ts";
 
 interface Deployed {
@@ -62,7 +62,7 @@ export class Deployment {
       const under = (missed: readonly string[]): string[] =>
         missed.length
           ? missed.filter((name) => readable.includes(name))
-          : isAdmin(caller)
+          : isOperator(caller)
           ? [unit.definition.name]
           : [];
       return [live?.main, ...live?.extras.all ?? []].flatMap((instance) => instance?.book.newest ?? [])

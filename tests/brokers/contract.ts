@@ -1,6 +1,6 @@
 // What every connector must do, against its real broker.
 import assert from "node:assert/strict";
-import { range, samovar, until } from "../support/project.ts";
+import { freePort, range, samovar, until } from "../support/project.ts";
 import { type BrokerKind, numbered, numbersOf, projectFor, statusIs, type TestBroker } from "./broker.ts";
 import { chaos } from "./chaos.ts";
 
@@ -77,7 +77,7 @@ const SCENARIOS: Record<string, (broker: TestBroker, kind: BrokerKind) => Promis
     const channel = await broker.channel();
     using project = projectFor({ ...channel, settings: { ...channel.settings, limits: { spoolSize: "20KB" } } });
     const parent = project.files["readings.yaml"];
-    const down = { name: "call", type: "rest-client", url: "http://127.0.0.1:1/", retries: 0 };
+    const down = { name: "call", type: "rest-client", url: `http://127.0.0.1:${freePort()}/`, retries: 0 };
     project.write("readings.yaml", { ...parent, steps: [...parent.steps, down] });
     await using server = await project.serve();
     const publishing = channel.publish(numbered(0, 3000));

@@ -18,6 +18,7 @@ export async function until(what: string, holds: () => unknown, ms = 30_000) {
   for (const end = Date.now() + ms; Date.now() < end; await new Promise((done) => setTimeout(done, 20))) {
     try {
       if (await holds()) return;
+      cause = undefined;
     } catch (error) {
       cause = error;
     }
