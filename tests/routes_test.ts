@@ -146,6 +146,8 @@ Deno.test("routes and doors", async (test) => {
         ["POST", "/api/services/{name}/test", {}],
         ["POST", "/api/session", { username: "plain", password: PASSWORD }],
         ["POST", "/api/users", { name: "sales", password: PASSWORD, roles: ["a"] }],
+        ["POST", "/api/runs", { name: "sales", wait: true }],
+        ["GET", "/api/runs"],
         ["GET", "/api/users"],
         ["GET", "/api/roles"],
         ["POST", "/api/tokens", { name: "t", read: ["sales"], expiresIn: "1d" }],
