@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { didYouMean } from "./errors.ts";
-import type { EndlessStep, PrepareContext } from "./step.ts";
+import type { EndlessStep } from "./endless_step.ts";
+import type { PrepareContext } from "./step.ts";
 
 export const childOption = z.strictObject({
   file: z.string().describe("The transformation's file."),

@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import { join } from "node:path";
-import type { Intake } from "../engine/step.ts";
+import type { Intake } from "../engine/endless_step.ts";
 
 const FILE = "instance-id";
 

@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Log } from "../engine/log.ts";
 import { SamovarError } from "../engine/errors.ts";
-import type { Intake } from "../engine/step.ts";
+import type { Intake } from "../engine/endless_step.ts";
 import { LOG_SCOPES, logScope, summaryOf } from "../streaming/log/log_storage.ts";
 import { Doors, type ServedIdentity } from "../streaming/intake/doors.ts";
 import { sourceScope } from "../streaming/intake/source.ts";

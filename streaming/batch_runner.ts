@@ -8,14 +8,8 @@ import { addReports, type RecordedRun, startRun } from "../engine/runner/recorde
 import { Resources } from "../engine/runner/resources.ts";
 import { type RejectedRows, type RunOptions, runTransformation, StepFailure } from "../engine/runner/run.ts";
 import { StateDraft, type StreamState } from "../engine/runner/state.ts";
-import type {
-  CompiledHop,
-  CompiledStep,
-  CompiledTransformation,
-  EndlessStep,
-  Moment,
-  StateValue,
-} from "../engine/step.ts";
+import type { EndlessStep } from "../engine/endless_step.ts";
+import type { CompiledHop, CompiledStep, CompiledTransformation, Moment, StateValue } from "../engine/step.ts";
 import { listing, type Reject } from "./rejects/reject.ts";
 
 export type SourceStep = CompiledStep & { readonly prepared: EndlessStep };

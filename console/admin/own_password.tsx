@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { request } from "../api.ts";
-import { Problem, useAction } from "../operations/action_dialog.tsx";
+import { Problem, useAction } from "../ui/action_dialog.tsx";
 import { Button, Card, Field } from "../ui/mod.ts";
 import { newPasswordIn } from "./accounts.ts";
 
@@ -29,7 +29,7 @@ export function OwnPassword(): JSX.Element {
   }
   return (
     <Card title="Change my password">
-      <form class="ops-form admin-password" onSubmit={submit}>
+      <form class="action-form admin-password" onSubmit={submit}>
         <Field label="Current password">
           <input name="current" type="password" autoComplete="current-password" required />
         </Field>

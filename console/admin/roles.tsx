@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { UserJson } from "../../wire/http.ts";
 import { request } from "../api.ts";
-import { ActionDialog } from "../operations/action_dialog.tsx";
+import { ActionDialog } from "../ui/action_dialog.tsx";
 import { LoadedView } from "../operations/loaded_view.tsx";
 import { Button, Card, Field, useLoad } from "../ui/mod.ts";
 import { listUsers, userPath } from "./accounts.ts";
@@ -55,7 +55,7 @@ export function Roles(): JSX.Element {
                     <Chips names={holders} none="Nobody" />
                   </td>
                   <td>
-                    <div class="ops-buttons">
+                    <div class="action-buttons">
                       {role !== "admin" && holders.length > 0 && (
                         <Button onClick={() => setRemoving(role)}>Remove</Button>
                       )}

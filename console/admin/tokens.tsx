@@ -3,7 +3,8 @@ import { useState } from "preact/hooks";
 import type { NewTokenRequest, NewTokenResponse, TokenJson } from "../../wire/accounts.ts";
 import type { ServicesResponse } from "../../wire/http.ts";
 import { isAdmin, request, user } from "../api.ts";
-import { ActionDialog } from "../operations/action_dialog.tsx";
+import "../operations/operations.css";
+import { ActionDialog } from "../ui/action_dialog.tsx";
 import { LoadedView } from "../operations/loaded_view.tsx";
 import { Moment } from "../operations/moment.tsx";
 import { Button, Card, CopyButton, Empty, Field, useLoad } from "../ui/mod.ts";
@@ -74,7 +75,7 @@ export function Tokens(): JSX.Element {
                       </td>
                       <td data-label="Expires">{token.expiresAt ? <Moment at={token.expiresAt} /> : "Never"}</td>
                       <td>
-                        <div class="ops-buttons">
+                        <div class="action-buttons">
                           <Button onClick={() => setRevoking(token)}>Revoke</Button>
                         </div>
                       </td>

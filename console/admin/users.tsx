@@ -2,7 +2,8 @@ import type { JSX } from "preact";
 import { useState } from "preact/hooks";
 import type { UserJson } from "../../wire/http.ts";
 import { request, user } from "../api.ts";
-import { ActionDialog } from "../operations/action_dialog.tsx";
+import "../operations/operations.css";
+import { ActionDialog } from "../ui/action_dialog.tsx";
 import { LoadedView } from "../operations/loaded_view.tsx";
 import { Button, Card, Field, useLoad } from "../ui/mod.ts";
 import { listUsers, namesIn, newPasswordIn, userPath } from "./accounts.ts";
@@ -47,7 +48,7 @@ export function Users(): JSX.Element {
                     <Chips names={each.roles} none="No roles" />
                   </td>
                   <td>
-                    <div class="ops-buttons">
+                    <div class="action-buttons">
                       <Button onClick={opener(EditRoles, each)}>Roles</Button>
                       <Button onClick={opener(SetPassword, each)}>Password</Button>
                       <Button onClick={opener(RemoveUser, each)}>Remove</Button>

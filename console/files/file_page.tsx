@@ -4,7 +4,7 @@ import { useEffect, useRef, useState } from "preact/hooks";
 import type { CheckFileResponse, FileJson, FileProblemJson, SaveFileResponse } from "../../wire/files.ts";
 import { request } from "../api.ts";
 import { YamlEditor } from "../editor/yaml_editor.tsx";
-import { ActionDialog, useAction } from "../operations/action_dialog.tsx";
+import { ActionDialog, useAction } from "../ui/action_dialog.tsx";
 import { Button, Card, CopyButton, Failure, Loading, Page, StatusBadge, useLoad } from "../ui/mod.ts";
 import { fileRoute, latestRecordedRun, latestRun } from "./file_api.ts";
 import { Graph } from "./graph.tsx";

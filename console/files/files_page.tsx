@@ -3,7 +3,7 @@ import { useLocation } from "preact-iso/router";
 import { useState } from "preact/hooks";
 import type { FileKind, FilesResponse } from "../../wire/files.ts";
 import { request } from "../api.ts";
-import { ActionDialog } from "../operations/action_dialog.tsx";
+import { ActionDialog } from "../ui/action_dialog.tsx";
 import { Button, Card, Empty, Failure, Loading, Page, useLoad } from "../ui/mod.ts";
 import { pageOf } from "./file_api.ts";
 import { Choice, TextInput } from "./inputs.tsx";

@@ -2,7 +2,7 @@ import type { JSX } from "preact";
 import { useMemo, useState } from "preact/hooks";
 import type { Draft, StepJson } from "../../wire/files.ts";
 import { request } from "../api.ts";
-import { useAction } from "../operations/action_dialog.tsx";
+import { useAction } from "../ui/action_dialog.tsx";
 import { Button, Dialog, Failure, Loading, Tabs, useLoad } from "../ui/mod.ts";
 import { AmountInput, Check, Choice, TextInput } from "./inputs.tsx";
 import { type FormProps, PARAMETER_LIST, ParameterPushdownForm, QueryPushdownForm } from "./pushdown_forms.tsx";

@@ -6,7 +6,7 @@ import type { RunStepJson } from "../../wire/runs.ts";
 import { request } from "../api.ts";
 import { Connect } from "../connect/connect.tsx";
 import { ResultGrid } from "../grid/result_grid.tsx";
-import { ActionDialog } from "../operations/action_dialog.tsx";
+import { ActionDialog } from "../ui/action_dialog.tsx";
 import { Button, Card, Empty, Failure, StatusBadge, useLoad } from "../ui/mod.ts";
 import { pageOf } from "./file_api.ts";
 import { ServiceDialog } from "./service_dialog.tsx";

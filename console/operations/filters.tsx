@@ -42,7 +42,7 @@ export function Pager(
 ): JSX.Element | null {
   if (page === 0 && !hasOlder) return null;
   return (
-    <div class="ops-buttons ops-pager">
+    <div class="action-buttons ops-pager">
       <span class="muted">Page {page + 1}</span>
       <Button disabled={page === 0} onClick={() => set({ page: String(page - 1) })}>Newer</Button>
       <Button disabled={!hasOlder} onClick={() => set({ page: String(page + 1) })}>Older</Button>

@@ -3,7 +3,7 @@ import { useState } from "preact/hooks";
 import type { ReplayResponse } from "../../wire/http.ts";
 import { client, isAdmin, request } from "../api.ts";
 import { Button, Card, Empty, Page, useLoad } from "../ui/mod.ts";
-import { ActionDialog } from "./action_dialog.tsx";
+import { ActionDialog } from "../ui/action_dialog.tsx";
 import { Pager, Search, useFilters } from "./filters.tsx";
 import { LoadedView } from "./loaded_view.tsx";
 import { Moment } from "./moment.tsx";
@@ -112,7 +112,7 @@ function Services({ services, onReplay }: { services: RejectSummary[]; onReplay(
                 </td>
                 {isAdmin() && (
                   <td>
-                    <div class="ops-buttons">
+                    <div class="action-buttons">
                       {replayable > 0 && <Button onClick={() => onReplay(service)}>Replay</Button>}
                     </div>
                   </td>

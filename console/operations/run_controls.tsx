@@ -3,7 +3,7 @@ import { useState } from "preact/hooks";
 import type { RunAction } from "../../wire/runs.ts";
 import { request } from "../api.ts";
 import { Button } from "../ui/mod.ts";
-import { ActionDialog, Problem, useAction } from "./action_dialog.tsx";
+import { ActionDialog, Problem, useAction } from "../ui/action_dialog.tsx";
 import { isActive, pathOf, type Run } from "./run.ts";
 
 interface ControlsProps {
@@ -29,7 +29,7 @@ export function RunControls({ run, onChange }: ControlsProps): JSX.Element | nul
   if (!isActive(run) && run.kind !== "stream") return null;
   return (
     <div>
-      <div class="ops-buttons">
+      <div class="action-buttons">
         {!isActive(run)
           ? button("Start", start)
           : run.status === "paused"

@@ -95,7 +95,7 @@ function Schedules(
                 <td>{next ? <Moment at={next} /> : "Never"}</td>
                 {isAdmin() && (
                   <td>
-                    <div class="ops-buttons">
+                    <div class="action-buttons">
                       <Button onClick={() => onStart(file)}>Run now</Button>
                     </div>
                   </td>

@@ -5,7 +5,7 @@ import type { FileJson, FilesResponse } from "../../wire/files.ts";
 import type { StartRunRequest } from "../../wire/runs.ts";
 import { request } from "../api.ts";
 import { Failure, Field, useLoad } from "../ui/mod.ts";
-import { ActionDialog } from "./action_dialog.tsx";
+import { ActionDialog } from "../ui/action_dialog.tsx";
 import { LoadedView } from "./loaded_view.tsx";
 import { pathOf, type Run } from "./run.ts";
 

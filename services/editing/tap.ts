@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from "node:util";
 import type { Batch } from "../../engine/batch.ts";
-import type { CompiledTransformation, EndlessStep } from "../../engine/step.ts";
+import type { EndlessStep } from "../../engine/endless_step.ts";
+import type { CompiledTransformation } from "../../engine/step.ts";
 import type { Instance } from "../live/instance.ts";
 import { mapSteps } from "../steps.ts";
 

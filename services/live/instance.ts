@@ -1,6 +1,7 @@
 import { quoted } from "../../engine/errors.ts";
 import type { Log } from "../../engine/log.ts";
-import type { CompiledTransformation, Intake } from "../../engine/step.ts";
+import type { Intake } from "../../engine/endless_step.ts";
+import type { CompiledTransformation } from "../../engine/step.ts";
 import { sourcesOf } from "../../streaming/batch_runner.ts";
 import { RejectBook } from "../../streaming/rejects/reject_book.ts";
 import { replay } from "../../streaming/rejects/replay.ts";

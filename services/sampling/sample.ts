@@ -4,7 +4,7 @@ import type { Locate, TransformationDefinition } from "../../engine/definition.t
 import { SamovarError } from "../../engine/errors.ts";
 import { problemsOf } from "../../engine/problems.ts";
 import { withoutSecrets } from "../../engine/secrets.ts";
-import type { EndlessStep } from "../../engine/step.ts";
+import type { EndlessStep } from "../../engine/endless_step.ts";
 import { fieldIndex } from "../../engine/types.ts";
 import type { StreamSource } from "../../wire/sampling.ts";
 import { passingIdentity } from "../identity.ts";

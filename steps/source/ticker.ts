@@ -1,5 +1,5 @@
 import { messageOf } from "../../engine/errors.ts";
-import type { Intake, OpenSource } from "../../engine/step.ts";
+import type { Intake, OpenSource } from "../../engine/endless_step.ts";
 
 export const TICK_MS = 100;
 /** Ticks further behind than this, as after a suspended laptop wakes, are skipped. */

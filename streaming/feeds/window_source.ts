@@ -2,7 +2,7 @@ import { type Batch, batchOf, concatBatches } from "../../engine/batch.ts";
 import { sleep } from "../../engine/clock.ts";
 import { constantColumn } from "../../engine/column.ts";
 import { isDataError, messageOf, SamovarError } from "../../engine/errors.ts";
-import type { Intake, OpenSource } from "../../engine/step.ts";
+import type { Intake, OpenSource } from "../../engine/endless_step.ts";
 import type { Field } from "../../engine/types.ts";
 import { timestampFromMillis } from "../../engine/values/time.ts";
 import { backoffMs } from "../backoff.ts";

@@ -1,5 +1,5 @@
 import { type Batch, batchBytes, concatBatches, sliceBatch } from "../../engine/batch.ts";
-import type { BatchTriggers, Position } from "../../engine/step.ts";
+import type { BatchTriggers, Position } from "../../engine/endless_step.ts";
 import type { Field } from "../../engine/types.ts";
 import type { Chunk } from "./spool.ts";
 

@@ -1,7 +1,7 @@
 import { Buffer } from "node:buffer";
 import { hash } from "node:crypto";
 import { type Batch, takeRows } from "../../engine/batch.ts";
-import type { Deduplication } from "../../engine/step.ts";
+import type { Deduplication } from "../../engine/endless_step.ts";
 import { recordsOf, type Store, type Write } from "../store/store.ts";
 
 /** A longer key is remembered by its hash. */

@@ -1,6 +1,6 @@
 import type { Batch } from "../../engine/batch.ts";
 import type { Clock } from "../../engine/clock.ts";
-import type { EndlessStep, Intake } from "../../engine/step.ts";
+import type { EndlessStep, Intake } from "../../engine/endless_step.ts";
 import type { Inbox } from "./consumer.ts";
 
 /** What a consumer asks of its own server. It is known from the step's options, before the step runs. */

@@ -1,7 +1,7 @@
 import { type Batch, batchOf } from "../../engine/batch.ts";
 import type { Clock } from "../../engine/clock.ts";
 import type { Log } from "../../engine/log.ts";
-import type { Delivery, Intake, OpenSource, Position } from "../../engine/step.ts";
+import type { Delivery, Intake, OpenSource, Position } from "../../engine/endless_step.ts";
 import type { Original, SourceStep } from "../batch_runner.ts";
 import { listing, type Reject } from "../rejects/reject.ts";
 import { jsonFact, NO_STORE, type Store, storeName, type Write } from "../store/store.ts";

@@ -1,5 +1,5 @@
 import { type Batch, batchBytes, concatBatches, sliceBatch } from "../../engine/batch.ts";
-import type { Position } from "../../engine/step.ts";
+import type { Position } from "../../engine/endless_step.ts";
 import type { Field } from "../../engine/types.ts";
 import { aligned } from "../store/align.ts";
 import { decodeRecord, encodeRecord } from "../store/record.ts";

@@ -1,7 +1,7 @@
 import type { Batch } from "../../engine/batch.ts";
 import { sleep } from "../../engine/clock.ts";
 import { messageOf } from "../../engine/errors.ts";
-import type { Position } from "../../engine/step.ts";
+import type { Position } from "../../engine/endless_step.ts";
 import type { Inbox } from "../intake/consumer.ts";
 import { type Cluster, labelOf, type Layout, Refusal } from "./cluster.ts";
 import type { Positions } from "./positions.ts";

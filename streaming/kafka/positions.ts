@@ -1,5 +1,5 @@
 // How a consumer's place is stored. An offset holds only for one cluster and one life of a topic, but in any group.
-import type { Position } from "../../engine/step.ts";
+import type { Position } from "../../engine/endless_step.ts";
 import type { Topic } from "./cluster.ts";
 import { type Cursor, nameOf } from "./requests.ts";
 

@@ -1,7 +1,7 @@
 import type { Batch } from "../../engine/batch.ts";
 import { sleep } from "../../engine/clock.ts";
 import { messageOf } from "../../engine/errors.ts";
-import type { Position } from "../../engine/step.ts";
+import type { Position } from "../../engine/endless_step.ts";
 import type { Inbox, Reader } from "../intake/consumer.ts";
 import { Cluster, type Layout } from "./cluster.ts";
 import { Fetcher } from "./fetcher.ts";

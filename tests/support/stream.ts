@@ -1,6 +1,7 @@
 import { rowsOf } from "../../engine/batch.ts";
 import type { RunEvent } from "../../engine/events.ts";
-import { defineStep, type Intake, type StepIo } from "../../engine/step.ts";
+import type { Intake } from "../../engine/endless_step.ts";
+import { defineStep, type StepIo } from "../../engine/step.ts";
 import { compileTransformation } from "../../engine/runner/compile.ts";
 import { Instance } from "../../services/live/instance.ts";
 import { ALL_STEP_TYPES, Project } from "../../services/project/project.ts";

@@ -1,7 +1,8 @@
 import type { ComponentChildren, JSX } from "preact";
 import { useState } from "preact/hooks";
-import { Button, Dialog } from "../ui/mod.ts";
-import "./operations.css";
+import { Button } from "./controls.tsx";
+import { Dialog } from "./dialog.tsx";
+import "./action_dialog.css";
 
 export interface Action {
   busy: boolean;
@@ -25,7 +26,7 @@ export function useAction(): Action {
 }
 
 export function Problem({ of: { problem } }: { of: Action }): JSX.Element | null {
-  return problem ? <p class="ops-problem" role="alert">{problem}</p> : null;
+  return problem ? <p class="action-problem" role="alert">{problem}</p> : null;
 }
 
 interface ActionDialogProps {
@@ -49,10 +50,10 @@ export function ActionDialog({ title, verb, danger, action, onClose, children }:
   }
   return (
     <Dialog title={title} onClose={onClose}>
-      <form class="ops-form" onSubmit={submit}>
+      <form class="action-form" onSubmit={submit}>
         {children}
         <Problem of={sending} />
-        <div class="ops-buttons">
+        <div class="action-buttons">
           <Button onClick={onClose}>Cancel</Button>
           <Button type="submit" kind={danger ? "danger" : "primary"} disabled={sending.busy}>{verb}</Button>
         </div>
