@@ -1,6 +1,7 @@
 import { type Batch, type Batches, sliceBatch } from "../../engine/batch.ts";
 import { SamovarError } from "../../engine/errors.ts";
 import type { ResultField } from "../../services/api.ts";
+import { unlessAborted } from "../../streaming/unless_aborted.ts";
 
 /** A result that is worked out only as far as its rows are taken. */
 export class RowSource {
@@ -57,13 +58,3 @@ export class RowSource {
 }
 
 const CLOSED = new SamovarError("cancelled", "The query was stopped before its end");
-
-/** Stops waiting, even for work that does not heed the signal. */
-export function unlessAborted<Result>(work: Promise<Result>, signal: AbortSignal): Promise<Result> {
-  return new Promise((resolve, reject) => {
-    const abort = (): void => reject(signal.reason);
-    if (signal.aborted) abort();
-    signal.addEventListener("abort", abort);
-    work.then(resolve, reject).finally(() => signal.removeEventListener("abort", abort));
-  });
-}

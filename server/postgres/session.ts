@@ -1,10 +1,11 @@
 import { batchOf } from "../../engine/batch.ts";
 import type { Field } from "../../engine/types.ts";
 import type { BoundValue, Caller, QueryDescription, QueryRequest } from "../../services/api.ts";
+import { unlessAborted } from "../../streaming/unless_aborted.ts";
 import type { ServerContext } from "../context.ts";
 import type { Command, Query } from "./commands.ts";
 import { type Condition, PostgresError, postgresErrorOf } from "./errors.ts";
-import { RowSource, unlessAborted } from "./row_source.ts";
+import { RowSource } from "./row_source.ts";
 import type { Portal, SessionState } from "./session_state.ts";
 import type { Assignment } from "./setting_syntax.ts";
 import { spellingOf } from "./settings.ts";

@@ -1,9 +1,10 @@
 import type { Document } from "mongodb";
 import { messageOf, quoted, SamovarError } from "../../engine/errors.ts";
+import { isRecord } from "../../engine/raw_options.ts";
 import type { PrepareContext } from "../../engine/step.ts";
 import type { Int64, Type } from "../../engine/types.ts";
 import { converter } from "../../engine/values/convert.ts";
-import { type Bson, isDocument } from "./mongodb_values.ts";
+import type { Bson } from "./mongodb_values.ts";
 import { MARK, MARKED } from "./scanner.ts";
 import { markParameters } from "./template.ts";
 
@@ -42,7 +43,7 @@ export function readDocument(option: unknown, isFilter: boolean, context: Prepar
     if (Array.isArray(node)) return node.map((item) => visit(item, keys));
     if (typeof node === "string") return fill(marked(node), keys);
     if (typeof node === "bigint") return bson.Long.fromBigInt(node);
-    if (!isDocument(node)) return node;
+    if (!isRecord(node)) return node;
     const entries = Object.entries(node).map(([written, value]): [string, unknown] => {
       const key = marked(written);
       if (key.includes(MARK)) throw invalid("A parameter is a value, so it cannot be a key or part of one");
@@ -130,7 +131,7 @@ export function escapeRegex(text: string): string {
 export function fillSlots(node: unknown, condition: (parameter: string) => Document): unknown {
   if (node instanceof FilterSlot) return condition(node.parameter);
   if (Array.isArray(node)) return node.map((item) => fillSlots(item, condition));
-  if (!isDocument(node)) return node;
+  if (!isRecord(node)) return node;
   return Object.fromEntries(Object.entries(node).map(([key, value]) => [key, fillSlots(value, condition)]));
 }
 

@@ -1,6 +1,7 @@
 import type * as Mongo from "mongodb";
 import type { DeclaredField } from "../../engine/field_declaration.ts";
 import { parseJsonPath } from "../../engine/json_path.ts";
+import { isRecord } from "../../engine/raw_options.ts";
 import type { Type, Value } from "../../engine/types.ts";
 import { Decimal } from "../../engine/values/decimal.ts";
 import { parseInt64 } from "../../engine/values/int64.ts";
@@ -37,12 +38,8 @@ function typed(value: unknown, bson: Bson): [Type, Known] {
 
 function mapValues(value: unknown, map: (value: unknown) => unknown): unknown {
   if (Array.isArray(value)) return value.map((item) => mapValues(item, map));
-  if (!isDocument(value)) return map(value);
+  if (!isRecord(value)) return map(value);
   return Object.fromEntries(Object.entries(value).map(([key, inner]) => [key, mapValues(inner, map)]));
-}
-
-export function isDocument(value: unknown): value is Record<string, unknown> {
-  return typeof value === "object" && value !== null && Object.getPrototypeOf(value) === Object.prototype;
 }
 
 export function segmentsOf({ name, path }: DeclaredField): readonly (string | number)[] {
@@ -54,7 +51,7 @@ export function documentReader(field: DeclaredField, bson: Bson, timeZone: strin
   const segments = segmentsOf(field);
   return (value) => {
     for (const segment of segments) {
-      const holds = typeof segment === "number" ? Array.isArray(value) : isDocument(value);
+      const holds = typeof segment === "number" ? Array.isArray(value) : isRecord(value);
       if (!holds || !Object.hasOwn(value as object, segment)) return null;
       value = Reflect.get(value as object, segment);
     }
