@@ -23,3 +23,14 @@ export async function timed<T>(seconds: number[], work: () => T | Promise<T>): P
   seconds.push((user + system) / 1e6);
   return result;
 }
+
+/** Of another process, over all its threads. Linux counts in hundredths of a second. */
+export function cpuSeconds(pid: number): number {
+  const stat = Deno.readTextFileSync(`/proc/${pid}/stat`).split(") ")[1].split(" ");
+  return (Number(stat[11]) + Number(stat[12])) / 100;
+}
+
+/** The most that another process has had resident. */
+export function peakMegabytes(pid: number): number {
+  return Number(/VmHWM:\s+(\d+)/.exec(Deno.readTextFileSync(`/proc/${pid}/status`))![1]) / 1024;
+}
