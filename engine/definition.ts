@@ -1,5 +1,6 @@
 import type { Place } from "./errors.ts";
 import type { Logging } from "./events.ts";
+import type { Field } from "./types.ts";
 
 export type OptionPath = readonly (string | number)[];
 
@@ -23,6 +24,22 @@ export interface TransformationDefinition {
   readonly steps: readonly StepDefinition[];
   readonly services: readonly ServiceDefinition[];
   readonly locate: Locate;
+  readonly pending?: Pending<TransformationDefinition>;
+}
+
+/** What a file of another format means may depend on fields that only compiling can tell, such as a query's. */
+export interface Pending<Reading> {
+  /** The steps whose fields are wanted. */
+  readonly awaited: ReadonlySet<string>;
+  /** The steps that rest on an assumption until then. */
+  readonly provisional: ReadonlySet<string>;
+  /** Whether the assumption could make any difference. */
+  matters(): boolean;
+  /**
+   * The file read again. The steps that were not provisional stay as they are.
+   * @throws DefinitionProblems
+   */
+  knowing(step: string, fields: readonly Field[]): Reading;
 }
 
 export interface ParameterDefinition {

@@ -22,6 +22,7 @@ import { listFiles } from "./files/list_files.ts";
 import { restClient } from "./http/rest_client.ts";
 import { abort } from "./flow/abort.ts";
 import { changed } from "./flow/changed.ts";
+import { pass } from "./flow/pass.ts";
 import { log } from "./output/log.ts";
 import { parseCsv } from "./parse/parse_csv.ts";
 import { parseJson } from "./parse/parse_json.ts";
@@ -63,6 +64,7 @@ export const STEP_TYPES: readonly StepType[] = [
   script,
   select,
   switchStep,
+  pass,
   sequence,
   groupBy,
   sort,

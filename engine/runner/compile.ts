@@ -92,7 +92,7 @@ class Compilation {
   #endless = false;
 
   constructor(
-    readonly definition: TransformationDefinition,
+    public definition: TransformationDefinition,
     readonly environment: Environment,
     readonly options: CompileOptions,
     readonly parent?: Compilation,
@@ -117,10 +117,19 @@ class Compilation {
     let unknown: FieldsUnknown | undefined;
     this.#nodes = memory?.nodes ?? orderSteps(definition.steps, environment.stepTypes, problems);
     if (memory && problems.length === 0) memory.nodes = this.#nodes;
-    for (const node of this.#nodes) {
+    const tried = new Set<string>();
+    for (let at = 0; at < this.#nodes.length; at++) {
+      const node = this.#nodes[at], { name } = node.definition, { pending } = this.definition;
+      if (tried.has(name) || pending?.provisional.has(name)) continue;
+      tried.add(name);
       try {
         const step = await this.#compileStep(node);
-        if (step) this.#steps.set(step.name, step);
+        if (step) this.#steps.set(name, step);
+        if (step && pending?.awaited.has(name)) {
+          this.definition = pending.knowing(name, step.prepared.fields);
+          this.#nodes = orderSteps(this.definition.steps, environment.stepTypes, problems);
+          at = -1;
+        }
       } catch (error) {
         if (error instanceof FieldsUnknown) {
           unknown = error;
@@ -137,7 +146,7 @@ class Compilation {
     if (unknown) throw Object.assign(unknown, { endless: this.#endless });
     const inputFiles = this.#inputFiles;
     return {
-      definition,
+      definition: this.definition,
       steps: [...this.#steps.values()],
       timeZone: environment.timeZone,
       revisions: this.#revisions,

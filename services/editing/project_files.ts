@@ -21,7 +21,7 @@ import type {
 } from "../../wire/files.ts";
 import type { Caller } from "../api.ts";
 import { LOOKS_LIKE_OURS } from "../project/definition_file.ts";
-import { fileProblem, findYamlFiles, readText, SETTINGS_FILE } from "../project/files.ts";
+import { fileProblem, findDefinitionFiles, readText, SETTINGS_FILE } from "../project/files.ts";
 import { Project } from "../project/project.ts";
 import { jobsOf } from "../runs/jobs.ts";
 import { isAdmin } from "../tables.ts";
@@ -66,7 +66,7 @@ export class ProjectFiles {
     requireAdmin(caller);
     const { project, problems } = this.#options.loaded(), files: FileSummaryJson[] = [];
     const definitions = new Map([...project.transformations, ...project.jobs].map((each) => [each.file, each]));
-    for (const file of await findYamlFiles(project.directory, [])) {
+    for (const file of await findDefinitionFiles(project.directory, [])) {
       const path = pathIn(project.directory, file), definition = definitions.get(file);
       if (!await this.#locate(path, caller).catch(() => undefined)) continue;
       const text = await readText(file).catch(() => ""), kind = kindOf(path, text);
@@ -189,7 +189,7 @@ export class ProjectFiles {
   }
 
   async #secretVariables(): Promise<Set<string>> {
-    const files = await findYamlFiles(this.#options.loaded().project.directory, []);
+    const files = await findDefinitionFiles(this.#options.loaded().project.directory, []);
     const texts = await Promise.all(files.map((file) => readText(file).catch(() => "")));
     return new Set(texts.flatMap((text) => [...new Secrets(text).variables]));
   }

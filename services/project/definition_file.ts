@@ -72,18 +72,29 @@ export function readDefinition(file: string, text: string): Definition | Dashboa
   }
   const { value, locate } = yaml;
   if (!isRecord(value)) return undefined;
-  // Other tools have a key "job" too, but not with a name for its value.
-  const isJob = Object.hasOwn(value, "job") && !isRecord(value.job);
-  if (!isJob && !Object.hasOwn(value, "transformation")) {
+  if (!isJob(value) && !Object.hasOwn(value, "transformation")) {
     return isDashboard(value) ? dashboardOf(file, text, value, locate) : refuseMisspelt(value, locate);
   }
 
-  const revision = createHash("sha256").update(text).digest("hex").slice(0, 16);
+  return definitionOf(file, revisionOf(text), value, locate);
+}
+
+export function revisionOf(text: string): string {
+  return createHash("sha256").update(text).digest("hex").slice(0, 16);
+}
+
+/** @throws SamovarError */
+export function definitionOf(
+  file: string,
+  revision: string,
+  value: Record<string, unknown>,
+  locate: Locate,
+): Definition {
   const entry = (list: string, i: number, own: string[]): { options: Record<string, unknown>; locate: Locate } => ({
     options: orderedRecord(Object.entries(optionAt(value, [list, i]) as object).filter(([key]) => !own.includes(key))),
     locate: locateBelow(locate, [list, i]),
   });
-  if (isJob) {
+  if (isJob(value)) {
     const { job, parameters, entries, ...rest } = checkOptions(jobFile, value, locate);
     return {
       ...rest,
@@ -126,6 +137,11 @@ export function readDefinition(file: string, text: string): Definition | Dashboa
     })),
     locate,
   };
+}
+
+/** Other tools have a key "job" too, but not with a name for its value. */
+function isJob(top: Record<string, unknown>): boolean {
+  return Object.hasOwn(top, "job") && !isRecord(top.job);
 }
 
 /** `from` and `after` are lists in a definition, but may be written as their only item. */

@@ -2,7 +2,7 @@ import { join, resolve } from "node:path";
 import { SamovarError } from "../../engine/errors.ts";
 
 export const SETTINGS_FILE = "samovar.yaml";
-const MAX_FILE_BYTES = 4 * 1024 * 1024;
+const MAX_YAML_MIB = 4, MAX_KETTLE_MIB = 16;
 
 export function dataFolderOf(projectDirectory: string, chosen: string | undefined): string {
   return resolve(chosen ?? join(projectDirectory, ".samovar"));
@@ -17,14 +17,23 @@ export function isYaml(name: string): boolean {
   return /\.ya?ml$/i.test(name);
 }
 
+/** A file of Pentaho's or of Apache Hop's. */
+export function isKettle(name: string): boolean {
+  return /\.(ktr|kjb|hpl|hwf)$/i.test(name);
+}
+
+export function isDefinitionFile(name: string): boolean {
+  return isYaml(name) || isKettle(name);
+}
+
 /** A problem with a file as a whole. */
 export function fileProblem(file: string, message: string, cause?: unknown): SamovarError {
   const code = cause instanceof Deno.errors.NotFound ? "not_found" : "invalid_definition";
   return new SamovarError(code, message, { place: { file, line: 1, column: 1 }, cause });
 }
 
-/** The YAML files in and below a folder, in order of name. Links to folders are not followed. */
-export async function findYamlFiles(directory: string, problems: SamovarError[]): Promise<string[]> {
+/** The YAML and Kettle files in and below a folder, in order of name. Links to folders are not followed. */
+export async function findDefinitionFiles(directory: string, problems: SamovarError[]): Promise<string[]> {
   const entries = await Array.fromAsync(Deno.readDir(directory)).catch((error) => {
     problems.push(unreadable(directory, error));
     return [];
@@ -32,8 +41,8 @@ export async function findYamlFiles(directory: string, problems: SamovarError[])
   const files: string[] = [];
   for (const { name, isDirectory } of entries.sort((a, b) => a.name < b.name ? -1 : 1)) {
     if (isIgnored(name)) continue;
-    if (isDirectory) files.push(...await findYamlFiles(join(directory, name), problems));
-    else if (isYaml(name)) files.push(join(directory, name));
+    if (isDirectory) files.push(...await findDefinitionFiles(join(directory, name), problems));
+    else if (isDefinitionFile(name)) files.push(join(directory, name));
   }
   return files;
 }
@@ -45,7 +54,8 @@ export async function readText(file: string): Promise<string> {
   };
   const { isFile, size } = await Deno.stat(file).catch(fail);
   if (!isFile) throw fileProblem(file, "This is not a file");
-  if (size > MAX_FILE_BYTES) throw fileProblem(file, `A YAML file may be at most ${MAX_FILE_BYTES / 1024 / 1024} MiB`);
+  const [kind, mib] = isKettle(file) ? ["Kettle", MAX_KETTLE_MIB] : ["YAML", MAX_YAML_MIB];
+  if (size > mib * 1024 * 1024) throw fileProblem(file, `A ${kind} file may be at most ${mib} MiB`);
   const bytes = await Deno.readFile(file).catch(fail);
   try {
     return new TextDecoder("utf-8", { fatal: true }).decode(bytes);

@@ -13,7 +13,8 @@ import { STREAMING_CONNECTION_TYPES, STREAMING_STEP_TYPES } from "../../streamin
 import type { Dashboard } from "../dashboards/dashboard_file.ts";
 import { type LauncherOptions, ProjectLauncher } from "../launcher.ts";
 import { type Definition, readDefinition } from "./definition_file.ts";
-import { dataFolderOf, fileProblem, findYamlFiles, readText, SETTINGS_FILE } from "./files.ts";
+import { dataFolderOf, fileProblem, findDefinitionFiles, isKettle, readText, SETTINGS_FILE } from "./files.ts";
+import { readKettleDefinition } from "./kettle_file.ts";
 import { providedVariables } from "./provided.ts";
 import { defaultSettings, readSettings, type Settings } from "./settings.ts";
 import { parseYaml } from "./yaml_file.ts";
@@ -162,7 +163,8 @@ export class Project {
   }
 
   #read(file: string): Promise<Definition | Dashboard | undefined> {
-    if (!this.#files.has(file)) this.#files.set(file, this.#textOf(file).then((text) => readDefinition(file, text)));
+    const read = isKettle(file) ? readKettleDefinition : readDefinition;
+    if (!this.#files.has(file)) this.#files.set(file, this.#textOf(file).then((text) => read(file, text)));
     return this.#files.get(file)!;
   }
 
@@ -193,7 +195,7 @@ export class Project {
   }
 
   async #readDefinitions(): Promise<void> {
-    const files = new Set(await findYamlFiles(this.directory, this.#problems));
+    const files = new Set(await findDefinitionFiles(this.directory, this.#problems));
     if (this.options.draft) files.add(this.options.draft.file);
     for (const file of files) {
       if (file === join(this.directory, SETTINGS_FILE)) continue;

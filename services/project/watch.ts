@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import { extname, join, relative, sep } from "node:path";
-import { isIgnored, isYaml } from "./files.ts";
+import { isDefinitionFile, isIgnored } from "./files.ts";
 
 /** An editor's save is several events, and a checkout is many. */
 const QUIET_MS = 100;
@@ -32,7 +32,8 @@ export function watchProject(
 
   // A folder that is moved or removed gives one event, for itself, and by then only its name tells what it was.
   const matters = (path: string, kind: Deno.FsEvent["kind"]): boolean =>
-    !relative(root, path).split(sep).some(isIgnored) && (isYaml(path) || (kind !== "modify" && extname(path) === ""));
+    !relative(root, path).split(sep).some(isIgnored) &&
+    (isDefinitionFile(path) || (kind !== "modify" && extname(path) === ""));
 
   const changed = (): void => {
     clearTimeout(timer);

@@ -1,0 +1,3 @@
+import type { KettleStep } from "../../step.ts";
+
+export const FILE_STEPS: readonly KettleStep[] = [];

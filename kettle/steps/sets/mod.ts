@@ -1,0 +1,3 @@
+import type { KettleStep } from "../../step.ts";
+
+export const SET_STEPS: readonly KettleStep[] = [];

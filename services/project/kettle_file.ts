@@ -1,0 +1,34 @@
+import { LRUCache } from "lru-cache";
+import type { TransformationDefinition } from "../../engine/definition.ts";
+import type { KettleDocument } from "../../kettle/mod.ts";
+import { type Definition, definitionOf, revisionOf } from "./definition_file.ts";
+
+const MAX_READINGS = 16;
+
+/**
+ * The transformation or job in a Kettle file. It goes the way that its converted YAML would, so both mean the same.
+ * @throws SamovarError
+ */
+export async function readKettleDefinition(file: string, text: string): Promise<Definition> {
+  const { readKettle } = await import("../../kettle/mod.ts");
+  return definitionFrom(file, revisionOf(text), readKettle(file, text));
+}
+
+function definitionFrom(file: string, revision: string, { value, locate, pending }: KettleDocument): Definition {
+  const definition = definitionOf(file, revision, value, locate);
+  if (!pending || definition.kind === "job") return definition;
+  // A child is compiled again for each of its runs, and mostly finds the same fields.
+  const readings = new LRUCache<string, TransformationDefinition>({ max: MAX_READINGS });
+  return {
+    ...definition,
+    pending: {
+      ...pending,
+      knowing(step, fields): TransformationDefinition {
+        const key = JSON.stringify([step, fields]);
+        const reading = readings.get(key) ?? definitionFrom(file, revision, pending.knowing(step, fields));
+        readings.set(key, reading as TransformationDefinition);
+        return reading as TransformationDefinition;
+      },
+    },
+  };
+}
