@@ -15,6 +15,9 @@ export interface KettleField {
   readonly group?: string;
   readonly currency?: string;
   readonly trim?: "left" | "right" | "both";
+  /** Left by Sort rows or Unique rows, and obeyed by the steps that compare it later. */
+  readonly ignoresCase?: boolean;
+  readonly isDescending?: boolean;
 }
 
 export type KettleType = Pick<KettleField, "type" | "isTimestamp">;

@@ -1,9 +1,12 @@
 import type { StepType } from "../engine/step.ts";
 import { distinct } from "./aggregate/distinct.ts";
 import { groupBy } from "./aggregate/group_by.ts";
+import { runs } from "./aggregate/runs.ts";
 import { sort } from "./aggregate/sort.ts";
 import { join } from "./combine/join.ts";
 import { lookup } from "./combine/lookup.ts";
+import { mergeJoin } from "./combine/merge_join.ts";
+import { mergeSorted } from "./combine/merge_sorted.ts";
 import { sql } from "./combine/sql.ts";
 import { union } from "./combine/union.ts";
 import { databaseLookup } from "./database/database_lookup.ts";
@@ -22,11 +25,14 @@ import { listFiles } from "./files/list_files.ts";
 import { restClient } from "./http/rest_client.ts";
 import { abort } from "./flow/abort.ts";
 import { changed } from "./flow/changed.ts";
+import { delay } from "./flow/delay.ts";
 import { pass } from "./flow/pass.ts";
+import { wait } from "./flow/wait.ts";
 import { log } from "./output/log.ts";
 import { parseCsv } from "./parse/parse_csv.ts";
 import { parseJson } from "./parse/parse_json.ts";
 import { pivot } from "./reshape/pivot.ts";
+import { repeatRows } from "./reshape/repeat_rows.ts";
 import { splitToRows } from "./reshape/split_to_rows.ts";
 import { unpivot } from "./reshape/unpivot.ts";
 import { script } from "./script/script.ts";
@@ -66,18 +72,24 @@ export const STEP_TYPES: readonly StepType[] = [
   switchStep,
   pass,
   sequence,
+  runs,
   groupBy,
   sort,
   distinct,
   join,
+  mergeJoin,
   lookup,
   union,
+  mergeSorted,
   sql,
   splitToRows,
+  repeatRows,
   pivot,
   unpivot,
   log,
   changed,
+  wait,
+  delay,
   abort,
   transformationExecutor,
   jobExecutor,

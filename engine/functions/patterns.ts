@@ -8,7 +8,7 @@ import { appended, growing } from "./text_size.ts";
 
 const MAX_PATTERN_LENGTH = 10_000;
 
-function compile(pattern: string, modes = "", longest = false): Re2.RE2JS {
+export function compileRegex(pattern: string, modes = "", longest = false): Re2.RE2JS {
   const { RE2JS }: typeof Re2 = createRequire(import.meta.url)("re2js");
   try {
     if (pattern.length > MAX_PATTERN_LENGTH) throw new Error(`it is longer than ${MAX_PATTERN_LENGTH} characters`);
@@ -32,7 +32,7 @@ function compilePosix(pattern: string, flags: string): Re2.RE2JS {
     /\\./gs,
     (escape) => ({ "\\y": "\\b", "\\Y": "\\B", "\\Z": "\\z" })[escape] ?? escape,
   );
-  return compile(spelled, modes, !/[*+?}]\?/.test(pattern));
+  return compileRegex(spelled, modes, !/[*+?}]\?/.test(pattern));
 }
 
 /** The pattern compiled for each set of flags that it meets. */
@@ -96,7 +96,7 @@ export const PATTERNS: FunctionFamily = {
   regex: {
     description: "Whether the whole text matches a regular expression.",
     overloads: [preparedBy(1, ["string"], "boolean", (pattern) => {
-      const compiled = compile(pattern);
+      const compiled = compileRegex(pattern);
       return (text) => compiled.matches(text);
     })],
   },

@@ -3,14 +3,18 @@ import { pickColumns, splitBatch, takeRows } from "../../engine/batch.ts";
 import { selectAll } from "../../engine/compiler/selection.ts";
 import { KeyTable } from "../../engine/operators/key_table.ts";
 import { mapChecked } from "../../engine/problems.ts";
+import { otherRows } from "../../engine/sift.ts";
 import { defineStep } from "../../engine/step.ts";
 import { samePlaces } from "../columns.ts";
 import { findField } from "../fields.ts";
 import { memoryOf } from "../plan.ts";
 
+const DUPLICATES_PORT = "duplicates";
+
 export const distinct = defineStep({
   type: "distinct",
-  description: "Passes the first of each set of equal rows; NULL equals NULL. The input need not be sorted. It " +
+  description: "Passes the first of each set of equal rows; NULL equals NULL. The others go to the port " +
+    "`duplicates`. The input need not be sorted. It " +
     "remembers every key, so in a stream it belongs in the child, where it compares the rows of one batch.",
   example: `name: first_of_each
 type: distinct
@@ -29,10 +33,13 @@ by: [device]`,
     }
     const fields = context.input;
     const keys = by ? mapChecked(by, (name, i) => findField(context, name, ["by", i])) : samePlaces(fields);
+    const origins = fields.map((_, i) => keys.includes(i) ? i : undefined);
     return {
       fields,
-      origins: fields.map((_, i) => keys.includes(i) ? i : undefined),
-      needs: (wanted) => [[...wanted(), ...keys]],
+      ports: { [DUPLICATES_PORT]: fields },
+      origins,
+      otherOrigins: [{ port: DUPLICATES_PORT, origins }],
+      needs: (wanted) => [[...wanted(), ...wanted(DUPLICATES_PORT), ...keys]],
       async run(io) {
         using memory = memoryOf(io);
         const seen = new KeyTable(keys.map((key) => fields[key].type));
@@ -40,7 +47,10 @@ by: [device]`,
           for (const piece of splitBatch(batch)) {
             const { rows, count } = seen.assign(selectAll(pickColumns(piece, keys)), new Int32Array(piece.length));
             memory.resize(seen.bytes);
-            await io.emit(count === piece.length ? piece : takeRows(piece, rows.subarray(0, count)));
+            const firsts = rows.subarray(0, count);
+            const others = io.isRead(DUPLICATES_PORT) && takeRows(piece, otherRows(firsts, piece.length));
+            await io.emit(count === piece.length ? piece : takeRows(piece, firsts));
+            if (others) await io.emit(others, DUPLICATES_PORT);
           }
         }
       },

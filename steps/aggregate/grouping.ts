@@ -8,8 +8,12 @@ import { spread, variants } from "../columns.ts";
 import { narrowed, scanOf } from "../plan.ts";
 import { mapOrReject, type RowMapping } from "../rows.ts";
 
+export interface GroupingStep extends FiniteStep {
+  run(io: StepIo, input?: AsyncIterable<Batch>): Promise<void>;
+}
+
 /** A step that runs a plan with an aggregate over a scan at its foot. Its first fields are the input's `keys`. */
-export function groupingStep(whole: Plan, keys: readonly number[]): FiniteStep {
+export function groupingStep(whole: Plan, keys: readonly number[]): GroupingStep {
   const { fields } = whole;
   const planFor = variants(fields, (columns) => {
     const { plan, ...operands } = withOperandsApart(narrowed(whole, columns));
@@ -20,17 +24,19 @@ export function groupingStep(whole: Plan, keys: readonly number[]): FiniteStep {
     blocking: true,
     origins: keys,
     needs: (wanted) => [planFor(wanted()).reads],
-    async run(io): Promise<void> {
+    async run(io, input = io.input): Promise<void> {
       const { columns, executable, project } = planFor(io), { evaluation, signal, memory } = io;
-      for await (const batch of executable.run({ scan: () => projected(io, project), evaluation, signal, memory })) {
+      for await (
+        const batch of executable.run({ scan: () => projected(io, input, project), evaluation, signal, memory })
+      ) {
         await io.emit(spread(fields, columns, batch));
       }
     },
   };
 }
 
-async function* projected(io: StepIo, project: RowMapping): AsyncGenerator<Batch> {
-  for await (const batch of io.input) {
+async function* projected(io: StepIo, input: AsyncIterable<Batch>, project: RowMapping): AsyncGenerator<Batch> {
+  for await (const batch of input) {
     const operands = await mapOrReject(io, batch, project);
     if (operands) yield operands;
   }

@@ -1,18 +1,11 @@
 import * as z from "zod";
-import type { SortKey } from "../../engine/plan.ts";
-import { mapChecked } from "../../engine/problems.ts";
+import type { Plan } from "../../engine/plan.ts";
 import { defineStep } from "../../engine/step.ts";
+import type { Field } from "../../engine/types.ts";
+import { columnsOf } from "../../sql/build.ts";
 import { samePlaces } from "../columns.ts";
-import { findField } from "../fields.ts";
+import { bindOrder, type OrderKey, orderOption } from "../ordering.ts";
 import { planStep, scanOf } from "../plan.ts";
-
-const sortField = z.strictObject({
-  field: z.string().describe("The field to sort by."),
-  descending: z.boolean().default(false).describe("Largest first."),
-  nulls: z.enum(["first", "last"]).optional().describe(
-    "`first` or `last`. By default, NULL sorts as the largest value.",
-  ),
-});
 
 export const sort = defineStep({
   type: "sort",
@@ -24,20 +17,28 @@ by:
   - { field: temp, descending: true, nulls: last }
   - device`,
   options: z.strictObject({
-    by: z.array(z.union([z.string(), sortField])).min(1).describe("For each sort key, a field's name or a map."),
+    by: orderOption.describe("For each sort key, a field's name or a map."),
   }),
   input: "required",
   prepare({ by }, context) {
-    const keys = mapChecked(by, (entry, i): SortKey => {
-      if (typeof entry === "string") {
-        return { column: findField(context, entry, ["by", i]), descending: false, nullsFirst: false };
-      }
-      const { field, descending, nulls } = entry;
-      const column = findField(context, field, ["by", i, "field"]);
-      return { column, descending, nullsFirst: nulls ? nulls === "first" : descending };
-    });
     const fields = context.input;
-    const step = planStep({ kind: "sort", fields, input: scanOf(fields), keys });
-    return { ...step, blocking: true, origins: samePlaces(fields) };
+    return { ...planStep(planSort(fields, bindOrder(context, "by", by))), blocking: true, origins: samePlaces(fields) };
   },
 });
+
+/** A key that is not compared as it stands is one more column while the rows are sorted. */
+function planSort(fields: readonly Field[], order: readonly OrderKey[]): Plan {
+  const expressions = columnsOf(fields), scan = scanOf(fields);
+  const keys = order.map(({ column, value, descending, nullsFirst }) => (
+    { column: value.kind === "column" ? column : expressions.push(value) - 1, descending, nullsFirst }
+  ));
+  if (expressions.length === fields.length) return { kind: "sort", fields, input: scan, keys };
+  const wider = expressions.map(({ type }, i) => ({ name: fields[i]?.name ?? `key_${i}`, type }));
+  const input: Plan = { kind: "project", fields: wider, input: scan, expressions };
+  return {
+    kind: "project",
+    fields,
+    input: { kind: "sort", fields: wider, input, keys },
+    expressions: columnsOf(fields),
+  };
+}

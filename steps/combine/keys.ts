@@ -48,10 +48,11 @@ export function bindKeys(context: PrepareContext, keys: z.output<typeof keysOpti
 export function tableBuilder(
   keys: readonly Key[],
   values: readonly Expression[],
+  nullsMatch = false,
 ): (io: StepIo, rows: Batches, memory?: MemoryBudget) => Promise<JoinTable> {
   const expressions = [...values, ...keys.map(({ right }) => right)], project = compileProjection(expressions);
   const fields = expressions.map(({ type }) => ({ name: "", type }));
-  const keyColumns = keys.map((_, i) => ({ column: values.length + i }));
+  const keyColumns = keys.map((_, i) => ({ column: values.length + i, nullsMatch }));
   return async (io, rows, memory) => {
     using reading = memoryOf(io);
     const batches: Batch[] = [];

@@ -16,12 +16,12 @@ import { type JoinTable, takeRowsOrNull } from "../../engine/operators/join_tabl
 import { inTurns } from "../../engine/pacer.ts";
 import { mapChecked } from "../../engine/problems.ts";
 import { joinBatches, otherRows, sift } from "../../engine/sift.ts";
-import { defineStep, type PrepareContext } from "../../engine/step.ts";
+import { defineStep, type PrepareContext, type StepIo } from "../../engine/step.ts";
 import type { Field, Value } from "../../engine/types.ts";
 import { columnsOf } from "../../sql/build.ts";
 import { samePlaces } from "../columns.ts";
 import { findField, writtenValue } from "../fields.ts";
-import { memoryOf } from "../plan.ts";
+import { memoryOf, readAll } from "../plan.ts";
 import { bindKeys, type Key, keysOption, tableBuilder } from "./keys.ts";
 import { oncePerStream, readsStream } from "./on_stream.ts";
 
@@ -53,6 +53,10 @@ fields:
   options: z.strictObject({
     table: hopOption.describe("The step to look in, or `{step, port}`."),
     keys: keysOption.describe("A list of fields that both have, or a map from the input's fields to the table's."),
+    nullsMatch: z.boolean().default(false).describe("A NULL key matches a NULL key."),
+    match: z.enum(["first", "last"]).default("first").describe(
+      "Which of several matching rows counts: `first` or `last`.",
+    ),
     fields: z.array(z.union([z.string(), lookedUp])).optional().describe(
       "For each field to add, a name or a map. By default, all the table's fields but its keys.",
     ),
@@ -63,7 +67,7 @@ fields:
     const { input } = context, onStream = readsStream(context), diverts = context.hasReader(MISSING_PORT);
     const keys = bindKeys(context, options.keys), added = addedFields(context, options.fields, keys);
     const tableColumns = columnsOf(context.inputs[1].fields);
-    const build = tableBuilder(keys, added.map(({ column }) => tableColumns[column]));
+    const build = tableBuilder(keys, added.map(({ column }) => tableColumns[column]), options.nullsMatch);
     const keysOf = compileProjection(keys.map(({ left }) => left));
     const fallbacks = batchOf(added, [added.map(({ fallback }) => fallback)]);
     const hasDefaults = !diverts && added.some(({ fallback }) => fallback !== null);
@@ -84,7 +88,8 @@ fields:
       async run(io) {
         using memory = memoryOf(io);
         const read = async (): Promise<{ table: JoinTable; values: Batch }> => {
-          const table = await build(io, io.inputs[1], memory), values = pickColumns(table.rows, [...added.keys()]);
+          const rows = options.match === "last" ? backwards(io, io.inputs[1]) : io.inputs[1];
+          const table = await build(io, rows, memory), values = pickColumns(table.rows, [...added.keys()]);
           if (!hasDefaults) return { table, values };
           // The defaults are one more row, after the table's own.
           memory.reserve(batchBytes(values));
@@ -113,6 +118,15 @@ fields:
     };
   },
 });
+
+async function* backwards(io: StepIo, rows: AsyncIterable<Batch>): AsyncGenerator<Batch> {
+  using memory = memoryOf(io);
+  const batches = await readAll(rows, memory);
+  for (let batch; (batch = batches.pop());) {
+    const { length } = batch;
+    yield takeRows(batch, Int32Array.from({ length }, (_, row) => length - 1 - row));
+  }
+}
 
 function addedFields(
   context: PrepareContext,

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { type Batch, BATCH_ROWS, takeRows } from "../../engine/batch.ts";
 import { columnOf, valueAt } from "../../engine/column.ts";
 import { quoted } from "../../engine/errors.ts";
+import { compileRegex } from "../../engine/functions/patterns.ts";
 import { defineStep } from "../../engine/step.ts";
 import type { Field } from "../../engine/types.ts";
 import { withSharedPayloads } from "../columns.ts";
@@ -25,13 +26,14 @@ as: level
 position: depth`,
   options: z.strictObject({
     field: z.string().describe("The string field to split."),
-    separator: z.string().min(1).default(",").describe("The text between pieces. It is not a pattern."),
+    separator: z.string().min(1).default(",").describe("The text between pieces."),
+    regex: z.boolean().default(false).describe("The separator is a regular expression."),
     as: z.string().min(1).optional().describe("A new field for the piece. By default, the piece replaces the text."),
     position: z.string().min(1).optional().describe("A new field for the piece's number, from 1."),
     trim: z.boolean().default(false).describe("Takes the white space off both ends of each piece."),
   }),
   input: "required",
-  prepare({ field, separator, as, position, trim }, context) {
+  prepare({ field, separator, regex, as, position, trim }, context) {
     const { input } = context, source = findField(context, field, ["field"]);
     if (input[source].type !== "string") {
       throw context.problem(["field"], `Only a string can be split, and ${quoted(field)} is ${input[source].type}`);
@@ -40,11 +42,14 @@ position: depth`,
     const target = as === undefined ? source : fields.push({ name: as, type: "string" }) - 1;
     if (position !== undefined) fields.push({ name: position, type: "integer" });
     requireDistinct(context, fields.map(({ name }) => name), (i) => [i === target ? "as" : "position"]);
+    const pattern = regex ? context.within(["separator"], () => compileRegex(separator)) : undefined;
+    const split = (text: string): string[] => pattern?.split(text, -1) ?? text.split(separator);
 
     function* piecesOf(batch: Batch): Generator<Pieces> {
       let pieces: Pieces = { rows: [], texts: [], positions: [] };
       for (let row = 0; row < batch.length; row++) {
-        const texts = (valueAt(batch.columns[source], row) as string | null)?.split(separator) ?? [null];
+        const whole = valueAt(batch.columns[source], row) as string | null,
+          texts = whole === null ? [null] : split(whole);
         for (const [i, text] of texts.entries()) {
           pieces.rows.push(row);
           pieces.texts.push(trim && text ? text.trim() : text);

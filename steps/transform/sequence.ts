@@ -31,23 +31,38 @@ by: [device]`,
     field: z.string().min(1).describe("The name of the new field."),
     start: integer.default(1).describe("The first number."),
     step: integer.refine((step) => Number(step) !== 0, "must not be 0").default(1).describe("What is added each time."),
+    limit: integer.optional().describe(
+      "Where the next number would pass this, it begins again. One behind `start` is never met.",
+    ),
+    perBatch: z.boolean().default(false).describe("In a consumer's child, begins again with each batch."),
+    counter: z.string().min(1).optional().describe(
+      "Steps that name the same counter share it, so no number is given twice in a run. Not after a consumer.",
+    ),
     by: z.array(z.string()).default([]).describe(
       "Counts apart for each value of these fields. Past 1,000,000 values, rows with a new one are rejected.",
     ),
   }),
   input: "required",
-  prepare({ field, start, step, by }, context) {
+  prepare({ field, start, step, limit, perBatch, counter, by }, context) {
     const keys = mapChecked(by, (name, i) => findField(context, name, ["by", i]));
     const { input } = context, fields: Field[] = [...input, { name: field, type: "integer" }];
     requireDistinct(context, fields.map(({ name }) => name), () => ["field"]);
     const [first, increment] = [start, step].map((value) => int64(BigInt(value)));
-    const numberAt = (count: number): Int64 => addInt64(first, multiplyInt64(increment, count));
+    const span = BigInt(limit ?? start) - BigInt(start);
+    const period = span * BigInt(step) > 0n ? Number(span / BigInt(step)) + 1 : Infinity;
+    const numberAt = (count: number): Int64 => addInt64(first, multiplyInt64(increment, count % period));
+    const goesOn = !perBatch || context.inputs[0].endless;
+    if (counter !== undefined && (keys.length > 0 || context.inputs[0].endless)) {
+      throw context.problem(["counter"], 'A shared counter lasts for one run, and takes no "by" or endless input');
+    }
     return {
       fields,
       needs: (wanted) => [[...keys, ...[...wanted()].filter((column) => column < input.length)]],
       async run(io) {
         using memory = memoryOf(io);
-        using counters = new Counters(keys.map((key) => input[key]), await io.state());
+        using counters = counter !== undefined
+          ? sharedCounter(io, counter)
+          : new Counters(keys.map((key) => input[key]), goesOn ? await io.state() : new Map());
         for await (const batch of io.input) {
           for (const piece of splitBatch(batch)) {
             await emitNumbered(io, piece, counters.count(pickColumns(piece, keys)), numberAt);
@@ -58,6 +73,15 @@ by: [device]`,
     };
   },
 });
+
+const sharedCounters = new WeakMap<object, Map<string, Counters>>();
+
+function sharedCounter({ evaluation }: StepIo, name: string): Counters {
+  const ofRun = sharedCounters.get(evaluation) ?? new Map<string, Counters>();
+  sharedCounters.set(evaluation, ofRun);
+  if (!ofRun.has(name)) ofRun.set(name, new Counters([], new Map()));
+  return ofRun.get(name)!;
+}
 
 /** How many rows each key has had. The state is touched once for each key, not for each row. */
 class Counters implements Disposable {
