@@ -1,5 +1,6 @@
 import { quoted } from "../engine/errors.ts";
 import type { Element } from "./element.ts";
+import type { Rows } from "./step.ts";
 
 /** A step that Kettle would start, and its enabled hops. */
 export interface Node {
@@ -8,16 +9,20 @@ export interface Node {
   readonly sources: Node[];
   /** Apart from that of the error hop. */
   readonly readers: Node[];
+  /** The steps that it waits for, without a hop. */
+  readonly watched: Node[];
+  /** Once it is lowered. */
+  main?: Rows;
   errors?: { readonly reader: Node; readonly xml: Element };
 }
 
 /** Each step after those that it reads. One whose hops are all disabled is left out, as in Kettle. */
-export function nodesOf(root: Element): Node[] {
+export function nodesOf(root: Element, watchedBy: (xml: Element) => readonly Element[] = () => []): Node[] {
   const nodes = new Map<string, Node>();
   for (const xml of root.all("step", "transform")) {
     const name = xml.required("name");
     if (nodes.has(name.toLowerCase())) throw xml.invalid(`There is already a step ${quoted(name)}`);
-    nodes.set(name.toLowerCase(), { name, xml, sources: [], readers: [] });
+    nodes.set(name.toLowerCase(), { name, xml, sources: [], readers: [], watched: [] });
   }
   const find = (name: string | undefined): Node | undefined => nodes.get(name?.toLowerCase() ?? "");
   const errorHops = root.all("step_error_handling/error", "transform_error_handling/error")
@@ -38,9 +43,16 @@ export function nodesOf(root: Element): Node[] {
     if (xml) from.errors = { reader: to, xml };
     else from.readers.push(to);
   }
-  return inOrder(
-    [...nodes.values()].filter((node) => started.has(node) || !hopped.has(node) && node.xml.flag("GUI/draw") !== false),
-  );
+  const running = [...nodes.values()]
+    .filter((node) => started.has(node) || !hopped.has(node) && node.xml.flag("GUI/draw") !== false);
+  for (const node of running) {
+    for (const name of watchedBy(node.xml)) {
+      const other = find(name.text());
+      if (!other || !running.includes(other)) throw name.invalid(`No step ${quoted(name.content)} runs, to wait for`);
+      node.watched.push(other);
+    }
+  }
+  return inOrder(running);
 }
 
 function inOrder(nodes: readonly Node[]): Node[] {
@@ -49,7 +61,7 @@ function inOrder(nodes: readonly Node[]): Node[] {
     if (ordered.has(node)) return;
     if (entered.has(node)) throw node.xml.invalid(`The hops form a loop through ${quoted(node.name)}`);
     entered.add(node);
-    node.sources.forEach(visit);
+    [...node.sources, ...node.watched].forEach(visit);
     ordered.add(node);
   };
   nodes.forEach(visit);

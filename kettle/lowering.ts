@@ -59,6 +59,15 @@ export class StepLowering extends Builder implements Lowering {
     return this.mainInput ??= this.#merged([...this.#unread]);
   }
 
+  watched(): Rows[] {
+    return this.node.watched.flatMap(({ main }) => main ?? []);
+  }
+
+  /** Whether it reads this step as a table, beside its main input. */
+  readsAside(source: Node): boolean {
+    return this.mainInput !== undefined && !this.#unread.has(source);
+  }
+
   field(rows: Rows, given: Element | string, at = given as Element): KettleField {
     const name = typeof given === "string" ? given : given.required();
     const field = rows.fields[fieldIndex(rows.fields, name)];

@@ -18,6 +18,8 @@ export interface KettleStep {
   readonly perRow?: boolean;
   /** Options that change no result. Any other that is `Y`, and that `lower` did not read, is refused. */
   readonly inert?: readonly string[];
+  /** The names of steps that it waits for, without a hop from them. */
+  watches?(xml: Element): Element[];
   /**
    * Adds the native steps, and gives the main output. It may be called several times, with other field types.
    * @throws SamovarError from `Element.unsupported` or `Element.invalid`.
@@ -65,6 +67,8 @@ export interface Lowering {
   inputFrom(source: Element | string): Rows;
   /** The rows of all other hops, merged by position. */
   input(): Rows;
+  /** The main outputs of the steps that it `watches`. */
+  watched(): Rows[];
   /** The field that the element names, in any case. */
   field(rows: Rows, name: Element): KettleField;
   field(rows: Rows, name: string, at: Element): KettleField;

@@ -24,7 +24,7 @@ export interface LoweredTransformation extends Document {
 
 /** Goes on after a problem, so that all of a file's are found. */
 export function lowerTransformation(file: KettleFile, knowledge: Knowledge): LoweredTransformation {
-  const { root } = file, nodes = nodesOf(root);
+  const { root } = file, nodes = nodesOf(root, (xml) => kettleStepOf(xml.text("type") ?? "")?.watches?.(xml) ?? []);
   const taken = new Set(nodes.map(({ name }) => name.toLowerCase()));
   const outputs = new Map<Node, ReadonlyMap<Node, Rows>>(), unsure = new Set<Node>();
   const steps: Item[] = [], problems: LoweredTransformation["problems"][number][] = [];
@@ -36,7 +36,7 @@ export function lowerTransformation(file: KettleFile, knowledge: Knowledge): Low
     // Nothing ever reaches it, as after a disabled hop.
     if (kind && (kind.input ?? "required") === "required" && sources.length === 0) continue;
     const incoming = new Map(sources.map((source) => [source, outputs.get(source)!.get(node)!]));
-    const isProvisional = sources.some((source) => unsure.has(source));
+    const isProvisional = [...sources, ...node.watched].some((source) => unsure.has(source));
     const begin = (): StepLowering => new StepLowering(node, file, incoming, knowledge, isProvisional, taken);
     let step = begin();
     try {
@@ -73,7 +73,7 @@ export function lowerTransformation(file: KettleFile, knowledge: Knowledge): Low
 
 function lowerStep(step: StepLowering, kind: KettleStep): Map<Node, Rows> {
   if (kind.input === "none" && step.sources.length > 0) throw step.xml.unsupported("A hop into this step");
-  const main = step.named(kind.lower(step));
+  const main = step.node.main = step.named(kind.lower(step));
   checkCopies(step, kind);
   const inert = [...COMMON_OPTIONS, ...kind.inert ?? []].map((tag) => tag.toLowerCase());
   const unread = step.xml.unreadFlags().find(({ tag }) => !inert.includes(tag.toLowerCase()));
@@ -82,7 +82,8 @@ function lowerStep(step: StepLowering, kind: KettleStep): Map<Node, Rows> {
 }
 
 /** A step runs as one copy, which must give what all of them would. */
-function checkCopies({ xml, node, honoursCopies }: StepLowering, kind: KettleStep): void {
+function checkCopies(step: StepLowering, kind: KettleStep): void {
+  const { xml, node, honoursCopies } = step;
   const copies = xml.child("copies"), method = xml.child("partitioning/method");
   const isPartitioned = !/^(none)?$/i.test(method.text()?.trim() ?? "");
   if (isPartitioned && (!kind.perRow || /mirror/i.test(method.content))) {
@@ -93,9 +94,11 @@ function checkCopies({ xml, node, honoursCopies }: StepLowering, kind: KettleSte
     throw copies.unsupported("More than one copy of this step", "each copy would work by itself, so set it to 1");
   }
   // Steps with as many copies as each other are joined copy to copy.
-  const copier = node.sources.find((source) =>
-    source.xml.flag("distribute") === false && source.xml.text("copies")?.trim() !== copies.content.trim()
-  );
+  const reachesEachCopy = (source: Node): boolean =>
+    source.xml.flag("distribute") === false && source.xml.text("copies")?.trim() !== copies.content.trim();
+  const dealer = node.sources.find((source) => step.readsAside(source) && !reachesEachCopy(source));
+  if (dealer) throw copies.unsupported(`Dealing the rows of ${quoted(dealer.name)} out to several copies of this step`);
+  const copier = node.sources.find((source) => !step.readsAside(source) && reachesEachCopy(source));
   if (copier) throw copies.unsupported(`Copying each row of ${quoted(copier.name)} to several copies of this step`);
 }
 
