@@ -17,9 +17,9 @@ export interface KettleDocument extends Document {
 }
 
 /** @throws DefinitionProblems with everything that stands in the way. */
-export function readKettle(path: string, text: string): KettleDocument {
+export function readKettle(path: string, text: string, project?: string): KettleDocument {
   const root = parseXml(path, text);
-  const file: KettleFile = { path, root, isHop: root.tag === "pipeline" || root.tag === "workflow" };
+  const file: KettleFile = { path, project, root, isHop: root.tag === "pipeline" || root.tag === "workflow" };
   if (root.tag === "transformation" || root.tag === "pipeline") return transformationOf(file, new Map());
   throw root.invalid(`This is no transformation, pipeline or job: it begins with <${root.tag}>`);
 }

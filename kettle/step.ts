@@ -41,6 +41,8 @@ export type NativeOptions = Readonly<Record<string, unknown>>;
 export interface KettleFile {
   /** An absolute path. */
   readonly path: string;
+  /** The folder of its project, where a repository's files are looked for. By default, its own. */
+  readonly project?: string;
   readonly isHop: boolean;
   readonly root: Element;
 }

@@ -9,9 +9,9 @@ const MAX_READINGS = 16;
  * The transformation or job in a Kettle file. It goes the way that its converted YAML would, so both mean the same.
  * @throws SamovarError
  */
-export async function readKettleDefinition(file: string, text: string): Promise<Definition> {
+export async function readKettleDefinition(file: string, text: string, project?: string): Promise<Definition> {
   const { readKettle } = await import("../../kettle/mod.ts");
-  return definitionFrom(file, revisionOf(text), readKettle(file, text));
+  return definitionFrom(file, revisionOf(text), readKettle(file, text, project));
 }
 
 function definitionFrom(file: string, revision: string, { value, locate, pending }: KettleDocument): Definition {

@@ -163,8 +163,9 @@ export class Project {
   }
 
   #read(file: string): Promise<Definition | Dashboard | undefined> {
-    const read = isKettle(file) ? readKettleDefinition : readDefinition;
-    if (!this.#files.has(file)) this.#files.set(file, this.#textOf(file).then((text) => read(file, text)));
+    const read = (text: string): ReturnType<typeof readDefinition> | Promise<Definition> =>
+      isKettle(file) ? readKettleDefinition(file, text, this.directory) : readDefinition(file, text);
+    if (!this.#files.has(file)) this.#files.set(file, this.#textOf(file).then(read));
     return this.#files.get(file)!;
   }
 
