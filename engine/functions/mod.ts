@@ -5,6 +5,7 @@ import { byEveryName, type FunctionDeclaration, type FunctionFamily, type Overlo
 import { FORMATTING } from "./formatting.ts";
 import { JSON_FUNCTIONS } from "./json.ts";
 import { MATH } from "./math.ts";
+import { MISCELLANY } from "./miscellany.ts";
 import { NAMES } from "./names.ts";
 import { PATTERNS } from "./patterns.ts";
 import { TEXT } from "./text.ts";
@@ -25,6 +26,7 @@ export const FUNCTION_FAMILIES: Readonly<Record<string, FunctionFamily>> = {
   "Formatting": FORMATTING,
   "JSON": JSON_FUNCTIONS,
   "Arrays": ARRAYS,
+  "Other": MISCELLANY,
 };
 
 const FUNCTIONS: ReadonlyMap<string, FunctionDeclaration> = byEveryName(Object.values(FUNCTION_FAMILIES));

@@ -1,0 +1,44 @@
+import { SamovarError } from "../errors.ts";
+import { type FunctionFamily, plain } from "./declaration.ts";
+
+/** The work grows with the product of the lengths. */
+const MAX_COMPARED_LENGTH = 2000;
+
+function levenshtein(one: string, other: string): number {
+  const [from, to] = [[...one], [...other]];
+  if (Math.max(from.length, to.length) > MAX_COMPARED_LENGTH) {
+    throw new SamovarError("out_of_range", `levenshtein compares texts of at most ${MAX_COMPARED_LENGTH} characters`);
+  }
+  const costs = Int32Array.from({ length: to.length + 1 }, (_, j) => j);
+  for (const character of from) {
+    let diagonal = costs[0]++;
+    for (let j = 1; j <= to.length; j++) {
+      const replaced = diagonal + Number(character !== to[j - 1]);
+      diagonal = costs[j];
+      costs[j] = Math.min(replaced, diagonal + 1, costs[j - 1] + 1);
+    }
+  }
+  return costs[to.length];
+}
+
+export const MISCELLANY: FunctionFamily = {
+  levenshtein: {
+    description:
+      "How many characters must be added, removed or replaced to turn one text into another. Each may have 2,000.",
+    overloads: [plain(["string", "string"], "integer", levenshtein)],
+  },
+  gen_random_uuid: {
+    description: "A random UUID, of version 4.",
+    volatile: true,
+    overloads: [plain([], "string", () => crypto.randomUUID())],
+  },
+  error: {
+    description:
+      "Fails with this message, so that a step rejects the row: `CASE WHEN n < 0 THEN error('negative') ELSE TRUE END`.",
+    // So that it is not worked out before a row gets there.
+    volatile: true,
+    overloads: [plain(["string"], "boolean", (message) => {
+      throw new SamovarError("invalid_value", message);
+    })],
+  },
+};
