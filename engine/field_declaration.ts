@@ -5,6 +5,7 @@ import { parseJsonPath } from "./json_path.ts";
 import { namedValues } from "./options.ts";
 import type { Field } from "./types.ts";
 import { converter, type Separators } from "./values/convert.ts";
+import { MASK_RULES } from "./values/number_mask.ts";
 
 export interface DeclaredField extends Field, Separators {
   readonly format?: string;
@@ -26,10 +27,13 @@ export const jsonPathText: z.ZodType<string> = z.string().superRefine((text, con
   check(context, [], () => parseJsonPath(text))
 );
 
-/** The options that say which characters a number's text has for a mask's point and commas. */
+/** The options that say which characters a number's text has for a mask's point and commas, and how it applies. */
 export const separatorOptions = {
   decimalSeparator: z.string().length(1).optional().describe("What stands before a number's fraction, if not a point."),
   groupingSeparator: z.string().length(1).optional().describe("What stands between a number's thousands."),
+  rules: z.enum(MASK_RULES).optional().describe(
+    "How a mask in `format` is applied: `strict` by default, or by [Java's rules](values.md#javas-rules).",
+  ),
 };
 
 const typed = z.strictObject({

@@ -91,6 +91,16 @@ export class Element {
     return new SamovarError("invalid_definition", message, { place: this.place });
   }
 
+  /** Puts what `work` throws at this element, unless it has a place already. */
+  within<T>(work: () => T): T {
+    try {
+      return work();
+    } catch (cause) {
+      if (!(cause instanceof SamovarError) || cause.place?.file) throw cause;
+      throw new SamovarError(cause.code, cause.message, { place: this.place, cause });
+    }
+  }
+
   #at([first, ...others]: string[]): Element {
     return first === undefined ? this : this.child(first, ...others);
   }

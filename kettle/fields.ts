@@ -18,6 +18,14 @@ export interface KettleField {
   /** Left by Sort rows or Unique rows, and obeyed by the steps that compare it later. */
   readonly ignoresCase?: boolean;
   readonly isDescending?: boolean;
+  /** 30 February is read as a day in March. */
+  readonly isLenientDate?: boolean;
+  /** Text after a number is ignored. */
+  readonly isLenientNumber?: boolean;
+  /** Of its dates as text, if not the project's. */
+  readonly timeZone?: string;
+  /** A mode of `round_by`, for its numbers as text. */
+  readonly rounding?: string;
 }
 
 export type KettleType = Pick<KettleField, "type" | "isTimestamp">;

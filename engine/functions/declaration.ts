@@ -1,3 +1,4 @@
+import { quoted, SamovarError } from "../errors.ts";
 import type { Evaluation } from "../expression.ts";
 import type { Type, ValueOf } from "../types.ts";
 
@@ -63,6 +64,13 @@ export function plain<const Types extends readonly Type[], Returns extends Type>
   apply: (...values: Arguments<Types>) => ValueOf[Returns],
 ): Overload {
   return inline(parameters, returns, (operands, use) => `${use(apply)}(${[...operands, "evaluation"].join(", ")})`);
+}
+
+/** An operand that must be one of a few words. */
+export function oneOf<Word extends string>(words: readonly Word[], text: string): Word {
+  const word = words.find((each) => each === text);
+  if (word !== undefined) return word;
+  throw new SamovarError("invalid_value", `${quoted(text)} must be one of ${words.join(", ")}`);
 }
 
 /** Prepares again only when the text changes. */

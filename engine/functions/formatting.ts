@@ -1,18 +1,8 @@
-import type { Type } from "../types.ts";
-import { converter } from "../values/convert.ts";
 import { Decimal } from "../values/decimal.ts";
 import { timestampFromEpoch } from "../values/time.ts";
-import { type FunctionFamily, type Overload, plain, preparedBy } from "./declaration.ts";
+import { type FunctionFamily, plain, preparedBy } from "./declaration.ts";
 import { numberWriter } from "./number_template.ts";
 import { intervalWriter, timeReader, timeWriter } from "./time_template.ts";
-
-/** A conversion by the Java mask that is the second operand. */
-function byMask(from: Type, to: Type): Overload {
-  return preparedBy(1, [from as "string"], to, (mask) => {
-    const convert = converter(from, to, mask);
-    return (value, { timeZone }) => convert(value, timeZone);
-  });
-}
 
 export const FORMATTING: FunctionFamily = {
   to_char: {
@@ -51,14 +41,4 @@ export const FORMATTING: FunctionFamily = {
       }),
     ],
   },
-  date_to_str: {
-    description: "A date or timestamp as text, by a [Java mask](values.md#dates-and-times) such as `yyyy-MM-dd`.",
-    overloads: [byMask("timestamp", "string"), byMask("date", "string")],
-  },
-  str_to_date: { description: "Reads a timestamp by a Java mask.", overloads: [byMask("string", "timestamp")] },
-  number_to_str: {
-    description: "A number as text, by a [Java mask](values.md#numbers) such as `#,##0.00`.",
-    overloads: [byMask("decimal", "string"), byMask("number", "string")],
-  },
-  str_to_number: { description: "Reads a decimal by a Java mask.", overloads: [byMask("string", "decimal")] },
 };

@@ -3,13 +3,16 @@ import { ARRAYS } from "./arrays.ts";
 import { COMPARISON } from "./comparison.ts";
 import { byEveryName, type FunctionDeclaration, type FunctionFamily, type Overload } from "./declaration.ts";
 import { FORMATTING } from "./formatting.ts";
+import { JAVA_PATTERNS } from "./java_patterns.ts";
 import { JSON_FUNCTIONS } from "./json.ts";
+import { MASKS } from "./masks.ts";
 import { MATH } from "./math.ts";
 import { MISCELLANY } from "./miscellany.ts";
 import { NAMES } from "./names.ts";
 import { PATTERNS } from "./patterns.ts";
 import { TEXT } from "./text.ts";
 import { TEXT_BUILDING } from "./text_building.ts";
+import { TEXT_CLEANING } from "./text_cleaning.ts";
 import { TIME } from "./time.ts";
 import { TRANSCENDENTAL } from "./transcendental.ts";
 
@@ -20,10 +23,10 @@ export const FUNCTION_FAMILIES: Readonly<Record<string, FunctionFamily>> = {
   "Arithmetic": ARITHMETIC,
   "Comparison": COMPARISON,
   "Mathematics": { ...MATH, ...TRANSCENDENTAL },
-  "Text": { ...TEXT, ...TEXT_BUILDING, ...NAMES },
-  "Patterns": PATTERNS,
+  "Text": { ...TEXT, ...TEXT_BUILDING, ...TEXT_CLEANING, ...NAMES },
+  "Patterns": { ...PATTERNS, ...JAVA_PATTERNS },
   "Dates and times": TIME,
-  "Formatting": FORMATTING,
+  "Formatting": { ...FORMATTING, ...MASKS },
   "JSON": JSON_FUNCTIONS,
   "Arrays": ARRAYS,
   "Other": MISCELLANY,

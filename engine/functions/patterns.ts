@@ -8,11 +8,12 @@ import { appended, growing } from "./text_size.ts";
 
 const MAX_PATTERN_LENGTH = 10_000;
 
-export function compileRegex(pattern: string, modes = "", longest = false): Re2.RE2JS {
+/** `source` is the pattern in RE2's syntax. */
+export function compileRegex(pattern: string, source = pattern, longest = false): Re2.RE2JS {
   const { RE2JS }: typeof Re2 = createRequire(import.meta.url)("re2js");
   try {
     if (pattern.length > MAX_PATTERN_LENGTH) throw new Error(`it is longer than ${MAX_PATTERN_LENGTH} characters`);
-    return RE2JS.compile(modes ? `(?${modes})${pattern}` : pattern, longest ? RE2JS.LONGEST_MATCH : 0);
+    return RE2JS.compile(source, longest ? RE2JS.LONGEST_MATCH : 0);
   } catch (cause) {
     const message = `invalid regular expression ${quoted(pattern)}: ${messageOf(cause)}`;
     throw new SamovarError("invalid_value", message, { cause });
@@ -32,7 +33,7 @@ function compilePosix(pattern: string, flags: string): Re2.RE2JS {
     /\\./gs,
     (escape) => ({ "\\y": "\\b", "\\Y": "\\B", "\\Z": "\\z" })[escape] ?? escape,
   );
-  return compileRegex(spelled, modes, !/[*+?}]\?/.test(pattern));
+  return compileRegex(spelled, `(?${modes})${spelled}`, !/[*+?}]\?/.test(pattern));
 }
 
 /** The pattern compiled for each set of flags that it meets. */

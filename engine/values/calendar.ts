@@ -47,3 +47,9 @@ export function calendarDay(days: number): CalendarDay {
 function daysSinceMarch(months: number): number {
   return Math.floor((153 * months + 2) / 5);
 }
+
+/** As in the United States: weeks begin on Sunday, and a year's first is the one with 1 January. */
+export function sundayWeek(days: number): { year: number; week: number } {
+  const saturday = days + 6 - (days % 7 + 11) % 7, { year } = calendarDay(saturday);
+  return { year, week: Math.floor((saturday - epochDay(year, 1, 1)) / 7) + 1 };
+}

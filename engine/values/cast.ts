@@ -3,7 +3,8 @@ import type { Int64, Type, Value, ValueOf } from "../types.ts";
 import { Decimal } from "./decimal.ts";
 import { int64, parseInt64, roundHalfEven } from "./int64.ts";
 import { parseInterval } from "./interval_text.ts";
-import { compileMask } from "./mask.ts";
+import { compileJavaMask } from "./java_mask.ts";
+import { compileMask, type Mask } from "./mask.ts";
 import { compileNumberMask, hasSeparators, type Separators } from "./number_mask.ts";
 import { exactInt64, formatNumber, parseBinary, parseBoolean, parseNumber } from "./scalar_text.ts";
 import {
@@ -84,7 +85,7 @@ export function converter(from: Type, to: Type, format?: string, separators?: Se
   if (hasSeparators(separators) || (format !== undefined && !isTemporal(from) && !isTemporal(to))) {
     return numberMaskConverter(from, to, format, separators);
   }
-  if (format !== undefined) return formatConverter(from, to, format);
+  if (format !== undefined) return formatConverter(from, to, format, separators?.rules);
   if (!canConvert(from, to)) throw new SamovarError("type_mismatch", `Cannot convert ${from} to ${to}`);
   if (from === to) return (value) => value;
   return CASTS[from][to] as Converter | undefined ?? formatConverter(from, to, DEFAULT_EPOCH_FORMAT);
@@ -103,11 +104,16 @@ function numberMaskConverter(from: Type, to: Type, format?: string, separators?:
   const mask = compileNumberMask(format, separators);
   if (from === "integer") return (value) => mask.format(Decimal.of(value as Int64));
   if (to === "string") return (value) => mask.format(value as Decimal | number);
-  const read = to === "integer" ? exactInt64 : to === "number" ? parseNumber : Decimal.parse;
+  const readInteger = (separators?.rules ?? "strict") === "strict" ? exactInt64 : truncatedInt64;
+  const read = to === "integer" ? readInteger : to === "number" ? parseNumber : Decimal.parse;
   return (text) => read(mask.parse(text as string));
 }
 
-function formatConverter(from: Type, to: Type, format: string): Converter {
+function truncatedInt64(text: string): Int64 {
+  return /[.e]/.test(text) ? int64(Decimal.parse(text).truncate(0).units) : parseInt64(text);
+}
+
+function formatConverter(from: Type, to: Type, format: string, rules: Separators["rules"] = "strict"): Converter {
   const unitDigits = EPOCH_UNIT_DIGITS.get(format);
   if (unitDigits === undefined && format.startsWith("epoch")) {
     const hint = didYouMean(format, EPOCH_UNIT_DIGITS.keys()) || `; use ${[...EPOCH_UNIT_DIGITS.keys()].join(", ")}`;
@@ -115,11 +121,15 @@ function formatConverter(from: Type, to: Type, format: string): Converter {
   }
   const written = isTemporal(from) ? to : from;
   if (written !== "string" && !isNumeric(written)) return converter(from, to);
-  return unitDigits === undefined ? maskConverter(from, to, format) : epochConverter(from, to, unitDigits);
+  if (unitDigits !== undefined) return epochConverter(from, to, unitDigits);
+  return maskConverter(
+    from,
+    to,
+    rules === "strict" ? compileMask(format) : compileJavaMask(format, rules === "lenient"),
+  );
 }
 
-function maskConverter(from: Type, to: Type, format: string): Converter {
-  const mask = compileMask(format);
+function maskConverter(from: Type, to: Type, mask: Mask): Converter {
   if (to === "date") return (value) => mask.parseDate(String(value));
   if (to === "timestamp") return (value, zone) => mask.parse(String(value), zone);
   const toInstant = converter(from, "timestamp"), fromText = converter("string", to);

@@ -44,8 +44,8 @@ export function fromJson(cell: unknown, type: Type, conversion: Conversion): Val
 }
 
 function rememberedReader(type: Type, conversion: Conversion): JsonReader {
-  const { format, decimalSeparator: point, groupingSeparator: group } = conversion;
-  const key = (format ?? point ?? group) === undefined ? type : `${type} ${point} ${group} ${format}`;
+  const { format, decimalSeparator: point, groupingSeparator: group, rules } = conversion;
+  const key = (format ?? point ?? group) === undefined ? type : `${type} ${point} ${group} ${rules} ${format}`;
   let reader = readers.get(key);
   if (!reader) {
     if (readers.size >= MAX_REMEMBERED_READERS) readers.clear();

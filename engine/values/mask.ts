@@ -71,15 +71,25 @@ export function localSecondsOf(reading: Reading): { days: number; local: number 
   return { days, local: days * SECONDS_PER_DAY + secondOfDay(reading) };
 }
 
-function partsOf(mask: string): MaskPart[] {
-  const bad = (why: string): SamovarError => new SamovarError("invalid_value", `The format ${quoted(mask)} ${why}`);
-  if (mask.length > MAX_MASK_LENGTH) throw bad(`is longer than ${MAX_MASK_LENGTH} characters`);
+function badMask(mask: string, why: string): SamovarError {
+  return new SamovarError("invalid_value", `The format ${quoted(mask)} ${why}`);
+}
+
+/** Each run of one letter, and each literal text without its quotes. */
+export function maskTokens(mask: string): { letter?: string; text: string }[] {
+  if (mask.length > MAX_MASK_LENGTH) throw badMask(mask, `is longer than ${MAX_MASK_LENGTH} characters`);
   return Array.from(mask.matchAll(MASK_TOKEN), ([token, inQuotes, letter]) => {
-    if (token === "'") throw bad("has a quote that is not closed");
-    if (!letter) return literal((inQuotes ?? token).replaceAll("''", "'"));
-    const field = maskField(letter, token.length);
-    if (field) return field;
-    throw bad(
+    if (token === "'") throw badMask(mask, "has a quote that is not closed");
+    return { letter, text: (inQuotes ?? token).replaceAll("''", "'") };
+  });
+}
+
+function partsOf(mask: string): MaskPart[] {
+  return maskTokens(mask).map(({ letter, text }) => {
+    const part = letter ? maskField(letter, text.length) : literal(text);
+    if (part) return part;
+    throw badMask(
+      mask,
       `has the unknown letter ${letter}; use y, M, d, D, E, H, h, a, m, s, S, z, Z or X, and put text in 'quotes'`,
     );
   });
@@ -107,7 +117,7 @@ function secondOfDay({ hour, clockHour, half, minute = 0, second = 0 }: Reading)
 }
 
 /** Names such as CST mean different things around the world, so only those of the project's own zone are read. */
-function secondsInZone(local: number, zone: string, timeZone: string): number {
+export function secondsInZone(local: number, zone: string, timeZone: string): number {
   const offset = parseOffset(zone.replace(/^(?:UTC|GMT|Coordinated Universal Time)/i, "") || "Z");
   if (!Number.isNaN(offset)) return local - offset;
   if (zone.includes("/")) return isTimeZone(zone) ? secondsFromLocal(local, zone) : NaN;

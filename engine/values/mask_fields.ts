@@ -43,7 +43,8 @@ export const MONTHS = "January February March April May June July August Septemb
 );
 export const WEEKDAYS = "Monday Tuesday Wednesday Thursday Friday Saturday Sunday".split(" ");
 const OFFSET = String.raw`[+-]\d\d?(?::?\d\d)?`;
-const ZONE_NAME = String.raw`(?:GMT|UTC)${OFFSET}|${OFFSET}|[a-z]{1,20}(?: [a-z]{1,20}){0,4} Time|[a-z][\w/+-]{0,40}`;
+export const ZONE_NAME = String
+  .raw`(?:GMT|UTC)${OFFSET}|${OFFSET}|[a-z]{1,20}(?: [a-z]{1,20}){0,4} Time|[a-z][\w/+-]{0,40}`;
 const FIRST_TWO_DIGIT_YEAR = 1970;
 
 /** The meaning of `count` repeats of a letter, if it has one. */

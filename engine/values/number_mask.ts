@@ -1,17 +1,24 @@
 import { quoted, SamovarError } from "../errors.ts";
 import { Decimal } from "./decimal.ts";
+import { rounded, type RoundingMode } from "./rounding.ts";
 
 const MAX_MASK_LENGTH = 200;
 const AFFIX = String.raw`((?:'[^']*'|[^'#0,.;])*)`;
 const SUBPATTERN = String.raw`${AFFIX}([#,]*[0,]*)(?:(\.)(0*#*))?(?:E(0+))?${AFFIX}`;
 const MASK = new RegExp(`^${SUBPATTERN}(?:;${SUBPATTERN})?$`);
 
-/** The characters that text has where a mask has its point and its commas. */
+export const MASK_RULES = ["strict", "java", "lenient"] as const;
+
+/** The characters that text has where a mask has its point and its commas, and how the mask is applied. */
 export interface Separators {
   /** By default a point, or a comma if points group. */
   readonly decimalSeparator?: string;
   /** By default a comma, or a point if the comma is the decimal separator. */
   readonly groupingSeparator?: string;
+  /** `strict` by default. */
+  readonly rules?: typeof MASK_RULES[number];
+  /** `half_even` by default. */
+  readonly rounding?: RoundingMode;
 }
 
 export function hasSeparators(separators: Separators | undefined): boolean {
@@ -54,7 +61,10 @@ export function compileNumberMask(mask: string | undefined, separators: Separato
     throw new SamovarError("invalid_value", "The decimal and grouping separators must be two different characters");
   }
   const layout = layoutOf(mask ?? (separators.groupingSeparator ? "#,##0" : "0"));
-  const readDigits = digitsReader(layout, point, group);
+  const { rules = "strict", rounding = "half_even" } = separators;
+  const read = rules === "strict"
+    ? strictReader(layout, point, group)
+    : javaReader(layout, point, group, rules === "lenient");
   const grouped = (digits: string): string => inGroups(digits, layout.groupSize, group);
   return {
     format(value): string {
@@ -64,11 +74,14 @@ export function compileNumberMask(mask: string | undefined, separators: Separato
       if (value === Infinity || value === -Infinity) return `${prefix}∞${suffix}`;
       const { size, excess } = magnitudeOf(value, layout.shift);
       const fitted = mask === undefined ? { ...layout, minFraction: size.scale, maxFraction: size.scale } : layout;
-      const { whole, fraction, exponent } = (layout.exponentDigits > 0 ? scientific : fixed)(size, excess, fitted);
+      const round: Round = (scale) => roundSize(size, scale, excess, rounding, isNegative);
+      const { whole, fraction, exponent } = layout.exponentDigits > 0
+        ? scientific(size, round, fitted)
+        : fixed(round, fitted);
       return prefix + grouped(whole) + (fraction || layout.alwaysPoint ? point : "") + fraction + exponent + suffix;
     },
     parse(text): string {
-      const numeral = readSigned(text, layout, readDigits) ?? readSigned(text.trim(), layout, readDigits);
+      const numeral = read(text);
       if (numeral !== undefined) return numeral;
       const how = mask === undefined ? `the decimal separator ${quoted(point)}` : `the format ${quoted(mask)}`;
       throw new SamovarError("invalid_value", `Cannot read ${quoted(text)} as a number with ${how}`);
@@ -127,19 +140,25 @@ function magnitudeOf(value: Decimal | number, shift: number): { size: Decimal; e
 
 /** The float's exact value to that many decimals, with halves to even. */
 export function roundFloat(value: number, decimals: number): Decimal {
-  const { size, excess } = magnitudeOf(value, 0), rounded = roundHalfEven(size, decimals, excess);
-  return value < 0 ? rounded.negated() : rounded;
+  const { size, excess } = magnitudeOf(value, 0), result = roundSize(size, decimals, excess, "half_even", false);
+  return value < 0 ? result.negated() : result;
 }
 
 function shifted({ units, scale }: Decimal, places: number): Decimal {
   return places <= scale ? new Decimal(units, scale - places) : new Decimal(units * 10n ** BigInt(places - scale), 0);
 }
 
-function roundHalfEven(size: Decimal, scale: number, excess: () => number): Decimal {
-  const up = size.round(scale), down = size.truncate(scale);
-  if (up.units === down.units || up.minus(size).compare(size.minus(down)) !== 0) return up;
-  const side = excess();
-  return side > 0 || (side === 0 && up.units / 10n ** BigInt(Math.max(-scale, 0)) % 2n === 0n) ? up : down;
+function roundSize(
+  size: Decimal,
+  scale: number,
+  excess: () => number,
+  mode: RoundingMode,
+  isNegative: boolean,
+): Decimal {
+  const seemsTie = mode.startsWith("half") && size.scale > scale &&
+    rounded(size, scale, "half_up").units !== rounded(size, scale, "half_down").units;
+  const side = seemsTie ? excess() : 0;
+  return rounded(isNegative ? size.negated() : size, scale, side > 0 ? "up" : side < 0 ? "down" : mode).abs();
 }
 
 interface Digits {
@@ -148,25 +167,55 @@ interface Digits {
   readonly exponent: string;
 }
 
-function fixed(size: Decimal, excess: () => number, { minWhole, minFraction, maxFraction }: Layout): Digits {
-  const [before, after = ""] = roundHalfEven(size, maxFraction, excess).key().split(".");
+type Round = (scale: number) => Decimal;
+
+function fixed(round: Round, { minWhole, minFraction, maxFraction }: Layout): Digits {
+  const [before, after = ""] = round(maxFraction).key().split(".");
   const whole = (before === "0" ? "" : before).padStart(minWhole, "0"), fraction = after.padEnd(minFraction, "0");
   return { whole: whole || (fraction ? "" : "0"), fraction, exponent: "" };
 }
 
-function scientific(size: Decimal, excess: () => number, layout: Layout): Digits {
+function scientific(size: Decimal, round: Round, layout: Layout): Digits {
   const { minWhole, maxWhole, minFraction, maxFraction, exponentDigits } = layout;
-  const rounded = roundHalfEven(size, maxWhole + maxFraction - size.magnitude(), excess);
-  const isZero = rounded.units === 0n, isEngineering = maxWhole > 1 && maxWhole > minWhole;
-  const magnitude = rounded.magnitude(), least = isEngineering ? 1 : minWhole;
+  const near = round(maxWhole + maxFraction - size.magnitude());
+  const isZero = near.units === 0n, isEngineering = maxWhole > 1 && maxWhole > minWhole;
+  const magnitude = near.magnitude(), least = isEngineering ? 1 : minWhole;
   const power = isZero ? 0 : isEngineering ? Math.floor((magnitude - 1) / maxWhole) * maxWhole : magnitude - minWhole;
   const wholeDigits = isZero ? least : magnitude - power;
-  const digits = String(rounded.units).replace(/0+$/, "").padEnd(Math.max(minWhole + minFraction, wholeDigits), "0");
+  const digits = String(near.units).replace(/0+$/, "").padEnd(Math.max(minWhole + minFraction, wholeDigits), "0");
   const exponent = `E${power < 0 ? "-" : ""}${String(Math.abs(power)).padStart(exponentDigits, "0")}`;
   return { whole: digits.slice(0, wholeDigits), fraction: digits.slice(wholeDigits), exponent };
 }
 
 type DigitsReader = (text: string) => string | undefined;
+
+function strictReader(layout: Layout, point: string, group: string): DigitsReader {
+  const readDigits = digitsReader(layout, point, group);
+  return (text) => readSigned(text, layout, readDigits) ?? readSigned(text.trim(), layout, readDigits);
+}
+
+/** Takes grouping separators anywhere before the point. A lenient one ignores whatever follows the number. */
+function javaReader(
+  { positive, negative, groupSize, shift }: Layout,
+  point: string,
+  group: string,
+  isLenient: boolean,
+): DigitsReader {
+  const whole = groupSize > 0
+    ? String.raw`(?:[\d${RegExp.escape(group)}]*(?:\d|(?=${RegExp.escape(point)})))?`
+    : "\\d*";
+  const digits = String.raw`(${whole})(?:${RegExp.escape(point)}(\d*))?(?:E(-?\d{1,6}))?`;
+  const patternOf = ({ prefix, suffix }: Affixes): RegExp =>
+    new RegExp(`^${RegExp.escape(prefix)}${digits}${RegExp.escape(suffix)}${isLenient ? "" : "$"}`);
+  const signs = [["-", patternOf(negative)], ["", patternOf(positive)]] as const;
+  return (text) => {
+    for (const [sign, pattern] of signs) {
+      const [, grouped = "", fraction = "", exponent = 0] = pattern.exec(text) ?? [];
+      const before = groupSize > 0 ? grouped.replaceAll(group, "") : grouped, power = Number(exponent) - shift;
+      if (before || fraction) return sign + (before || "0") + (fraction && `.${fraction}`) + (power ? `e${power}` : "");
+    }
+  };
+}
 
 /** Unlike Java, it takes a grouping separator only where one belongs, so that 1,5 is never read as 15. */
 function digitsReader({ groupSize, shift }: Layout, point: string, group: string): DigitsReader {
