@@ -8,6 +8,8 @@ const BENCHMARKS: Record<string, () => Promise<Figure[]>> = {
   script: async () => (await import("./script.ts")).scriptBenchmark(),
   mart: async () => (await import("./mart.ts")).martBenchmark(),
   ingest: async () => (await import("./ingest.ts")).ingestBenchmark(),
+  file: async () => (await import("./ingest.ts")).fileBenchmark(),
+  footprint: async () => (await import("./footprint.ts")).footprintBenchmark(),
   executor: async () => (await import("./executor.ts")).executorBenchmark(),
 };
 

@@ -3,10 +3,12 @@ import { type StepReport, zeroCounters } from "../engine/events.ts";
 import { startRun } from "../engine/runner/recorded.ts";
 import { Mart } from "../mart/mod.ts";
 import { ManualClock } from "../tests/support/manual_clock.ts";
-import { MOSQUITTO } from "../tests/support/mosquitto.ts";
-import { tempProject } from "../tests/support/project.ts";
-import { makeBursts, samovarRate, TOTAL } from "./ingest.ts";
+import { basic, tempProject } from "../tests/support/project.ts";
 import { type Figure, median, RUNS, timed } from "./measure.ts";
+import { MANY } from "./mqtt/compare.ts";
+import { samovar } from "./mqtt/samovar.ts";
+import { canRunTrials, trial } from "./mqtt/trial.ts";
+import { GROUPING } from "./mqtt/workloads.ts";
 
 const TARGET = 0.03, INTERVAL_MS = 60_000, INTERVALS = 5, STEP_MS = 500;
 const CHILD_RUNS = `SELECT SUM(run_count), SUM(rows_read),
@@ -51,19 +53,25 @@ async function martCost(batchesPerSecond: number): Promise<number> {
  * ingest and its rate of child runs, and a real mart is then timed alone on five minutes of such runs.
  */
 export async function martBenchmark(): Promise<Figure[]> {
-  if (!MOSQUITTO || Deno.build.os !== "linux") {
-    console.error("The mart benchmark is left out: it needs Linux and mosquitto.");
-    return [];
-  }
-  let batches = 0, seconds = 0;
-  const rate = await samovarRate(makeBursts(), async (rows) => {
-    const [totals] = await rows(CHILD_RUNS);
-    assert.equal(Number(totals[1]), TOTAL);
-    [batches, , seconds] = totals.map(Number);
+  if (!canRunTrials("mart")) return [];
+  let batches = 0, messages = 0, seconds = 0;
+  const { perCpuSecond } = await trial(samovar, {
+    workload: GROUPING,
+    warmUp: MANY / 5,
+    messages: MANY,
+    async afterwards({ url }) {
+      const response = await fetch(`http://${new URL(url!).host}/api/sql`, {
+        method: "POST",
+        headers: { "content-type": "application/json", authorization: basic() },
+        body: JSON.stringify({ sql: CHILD_RUNS }),
+      });
+      [batches, messages, seconds] = (await response.json()).rows[0].map(Number);
+      assert.ok(messages > MANY);
+    },
   });
   const costs: number[] = [];
   for (let run = 0; run < RUNS; run++) costs.push(await martCost(batches / seconds));
-  const share = (cost: number): number => cost * seconds / (TOTAL / rate);
+  const share = (cost: number): number => cost * seconds / (messages / perCpuSecond);
   const percent = (cost: number): string => `${(100 * share(cost)).toFixed(2)}%`, worst = Math.max(...costs);
   return [{
     name: "The mart's CPU, against that of the MQTT ingest that it records",
