@@ -21,6 +21,7 @@ export interface TransformationDefinition {
   readonly revision: string;
   readonly logging?: Partial<Logging>;
   readonly parameters: Readonly<Record<string, ParameterDefinition>>;
+  readonly connections?: ReadonlyMap<string, ConnectionDefinition>;
   readonly steps: readonly StepDefinition[];
   readonly services: readonly ServiceDefinition[];
   readonly locate: Locate;
@@ -45,6 +46,15 @@ export interface Pending<Reading> {
 export interface ParameterDefinition {
   readonly default?: string;
   readonly description?: string;
+}
+
+/** An entry under `connections`, before variables are expanded. */
+export interface ConnectionDefinition {
+  readonly type: string;
+  readonly options: Readonly<Record<string, unknown>>;
+  /** The file that holds it. */
+  readonly file: string;
+  readonly locate: Locate;
 }
 
 export interface Hop {

@@ -1,6 +1,16 @@
 import { concealed, HIDDEN } from "./options.ts";
 import { environmentValues } from "./variables.ts";
 
+/** The source of a regular expression. */
+export const SECRET_WORDS = "passw(?:or)?d|passphrase|passcode|pwd|secret|token|credential|authorization|cookie|" +
+  "signature|(?:api|access|private|subscription)[-_]?key(?![-_]?id)";
+const SECRET_NAME = new RegExp(`${SECRET_WORDS}|(?:^|[-_])(?:pass|pw)$`, "i");
+
+/** Whether an option, a header or a variable of this name holds a secret. */
+export function isSecretName(name: string): boolean {
+  return SECRET_NAME.test(name);
+}
+
 /** Each value read from the environment, also as SQL, JSON and a URL spell it. The longest is first. */
 function spellings(): string[] {
   return [...environmentValues].flatMap((value) => [

@@ -62,8 +62,12 @@ export function variablesIn(text: string): string[] {
 
 const valuesRead = new Set<string>();
 
-/** What `env:NAME` has given so far. The environment is where secrets are kept. */
+/** What `env:NAME` has given so far, since the environment is where secrets are kept, and every password. */
 export const environmentValues: ReadonlySet<string> = valuesRead;
+
+export function noteSecret(value: string): void {
+  if (value) valuesRead.add(value);
+}
 
 /** `env:NAME` is the process's environment variable. */
 export const environmentVariables: Variables = (name) => {

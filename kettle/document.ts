@@ -28,7 +28,10 @@ export function documentOf(
   };
   return {
     value: withoutUndefined(value) as Record<string, unknown>,
-    locate: ([list, index] = []) => (lists[list]?.[Number(index)]?.xml ?? root).place,
+    locate([list, key] = []) {
+      const connection = list === "connections" && root.all("connection").find((xml) => xml.text("name") === key);
+      return (connection || (lists[list]?.[Number(key)]?.xml ?? root)).place;
+    },
   };
 }
 

@@ -2,6 +2,7 @@ import { basename, extname } from "node:path";
 import { quoted, SamovarError } from "../engine/errors.ts";
 import { problemsOf } from "../engine/problems.ts";
 import { writtenStep } from "./builder.ts";
+import { connectionsOf } from "./connections.ts";
 import { type Document, documentOf, type Item, parametersOf } from "./document.ts";
 import { type Node, nodesOf } from "./graph.ts";
 import { type Knowledge, StepLowering, unknownField } from "./lowering.ts";
@@ -67,6 +68,7 @@ export function lowerTransformation(file: KettleFile, knowledge: Knowledge): Low
     transformation: info.text("name") ?? basename(file.path, extname(file.path)),
     description: info.text("description"),
     parameters: parametersOf(info),
+    connections: connectionsOf(file),
   };
   return { ...documentOf(root, head, { steps }), problems, awaited, provisional };
 }

@@ -1,4 +1,4 @@
-import type { Locate, ParameterDefinition } from "../definition.ts";
+import type { ConnectionDefinition, Locate, ParameterDefinition } from "../definition.ts";
 import type { Logging } from "../events.ts";
 
 export const HOP_CONDITIONS = ["success", "failure", "always"] as const;
@@ -14,6 +14,7 @@ export interface JobDefinition {
   readonly revision: string;
   readonly logging?: Partial<Logging>;
   readonly parameters: Readonly<Record<string, ParameterDefinition>>;
+  readonly connections?: ReadonlyMap<string, ConnectionDefinition>;
   /** A cron expression. */
   readonly schedule?: string;
   readonly entries: readonly EntryDefinition[];

@@ -26,11 +26,11 @@ export function optionsOf({ options, locate }: EntryDefinition, type: EntryType,
 
 /** A transformation of just the step that does an entry's work. */
 export function asTransformation(
-  { name, file, revision }: JobDefinition,
+  { name, file, revision, connections }: JobDefinition,
   entry: EntryDefinition,
   { type, except = [] }: NonNullable<EntryType["step"]>,
 ): TransformationDefinition {
   const options = orderedRecord(Object.entries(entry.options).filter(([option]) => !except.includes(option)));
   const { locate } = entry, steps = [{ name: entry.name, type, options, locate }];
-  return { kind: "transformation", name, file, revision, parameters: {}, steps, services: [], locate };
+  return { kind: "transformation", name, file, revision, connections, parameters: {}, steps, services: [], locate };
 }

@@ -1,4 +1,5 @@
 import { basename, dirname, resolve } from "node:path";
+import { Connections } from "../connection.ts";
 import type { OptionPath, StepDefinition, TransformationDefinition } from "../definition.ts";
 import { didYouMean, type ErrorCode, type Place, quoted, SamovarError } from "../errors.ts";
 import { stampOf } from "../file_stamp.ts";
@@ -11,6 +12,7 @@ import type {
   CompiledStep,
   CompiledTransformation,
   Connection,
+  ConnectionType,
   ExaminedChild,
   PlannedLaunch,
   PrepareContext,
@@ -39,6 +41,8 @@ export interface Environment {
   readonly variable: Variables;
   /** By name. Each throws if its settings are wrong. */
   readonly connections: ReadonlyMap<string, () => Connection>;
+  /** What a file's own connections may be. */
+  readonly connectionTypes?: readonly ConnectionType[];
   /** Only checking: no step may look at its file or database. */
   readonly offline?: boolean;
   readonly launcher?: Launcher;
@@ -88,6 +92,7 @@ class Compilation {
   /** Each step's own, since a step may note more files as it runs. */
   readonly #inputFiles: ReadonlyMap<string, string>[] = [];
   readonly #variables: VariableScope;
+  readonly #connections: Connections;
   #nodes: readonly StepNode[] = [];
   #endless = false;
 
@@ -108,11 +113,14 @@ class Compilation {
       parameters,
       expects: (name) => !!environment.offline && !!environment.provides?.(definition.file, name),
     });
+    this.#connections = new Connections(definition.connections, environment.connections, environment.connectionTypes);
     this.#revisions.set(definition.file, definition.revision);
   }
 
   async compile(): Promise<CompiledTransformation> {
     const { definition, environment, options: { memory } } = this;
+    const refusals = this.#connections.refusals();
+    if (refusals.length > 0) throw new DefinitionProblems(refusals);
     const problems = [...undeclaredParameters(definition, this.options.parameters), ...this.#serviceProblems()];
     let unknown: FieldsUnknown | undefined;
     this.#nodes = memory?.nodes ?? orderSteps(definition.steps, environment.stepTypes, problems);
@@ -280,10 +288,10 @@ class Compilation {
           throw new SamovarError(error.code, conceal(path, error.message), { place: locate(path, { offset }) });
         }
       },
-      connection(name, types, path) {
-        const connection = environment.connections.get(name)?.();
+      connection: (name, types, path) => {
+        const connection = this.#connections.get(name, readings.find);
         if (connection && types.includes(connection.type)) return connection;
-        const hint = didYouMean(name, environment.connections.keys()) || "; connections are named in samovar.yaml";
+        const hint = didYouMean(name, this.#connections.names()) || "; connections are named in samovar.yaml";
         throw problem(
           path,
           connection

@@ -1,9 +1,7 @@
 import { isAlias, isMap, isScalar, isSeq, parseDocument } from "yaml";
 import { SamovarError } from "../../engine/errors.ts";
+import { isSecretName, SECRET_WORDS as WORDS } from "../../engine/secrets.ts";
 
-const WORDS = "passw(?:or)?d|passphrase|passcode|pwd|secret|token|credential|authorization|cookie|signature|" +
-  "(?:api|access|private|subscription)[-_]?key(?![-_]?id)";
-const SECRET_NAME = new RegExp(`${WORDS}|(?:^|[-_])(?:pass|pw)$`, "i");
 /** Below these, a name is a column's. */
 const COLUMN_MAPS = ["fields", "aggregates"];
 const MAX_DEPTH = 64;
@@ -96,7 +94,7 @@ export class Secrets {
       if (COLUMN_MAPS.includes(path.at(-2) ?? "")) return false;
       const isVariable = section === "variables" || (section === "parameters" && key === "default");
       if (isVariable && (this.variables.has(name) || this.secretVariables.has(name))) return true;
-      return SECRET_NAME.test(isVariable ? name ?? "" : key === "value" ? path.at(-2) ?? "" : key);
+      return isSecretName(isVariable ? name ?? "" : key === "value" ? path.at(-2) ?? "" : key);
     };
     const walk = (node: unknown, path: readonly string[]): void => {
       if (path.length > MAX_DEPTH) return;

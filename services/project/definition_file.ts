@@ -7,6 +7,7 @@ import { HOP_CONDITIONS, type JobDefinition } from "../../engine/jobs/definition
 import { checkOptions, locateBelow, namedValues } from "../../engine/options.ts";
 import { isRecord, optionAt, orderedRecord } from "../../engine/raw_options.ts";
 import { type Dashboard, dashboardOf, isDashboard } from "../dashboards/dashboard_file.ts";
+import { connectionsIn, connectionsOption } from "./connections.ts";
 import { loggingOption } from "./mart_settings.ts";
 import { parseYaml } from "./yaml_file.ts";
 
@@ -29,6 +30,7 @@ export const transformationFile = z.strictObject({
   logging: loggingOption,
   description: optionalText,
   parameters: namedValues(parameter).nullish(),
+  connections: connectionsOption,
   steps: z.array(z.looseObject({ name, type: name, from: z.union([hopOption, z.array(hopOption)]).optional() })).min(1)
     .max(
       MAX_STEPS,
@@ -55,6 +57,7 @@ export const jobFile = z.strictObject({
   description: optionalText,
   schedule: optionalText,
   parameters: namedValues(parameter).nullish(),
+  connections: connectionsOption,
   entries: z.array(jobEntry).min(1).max(MAX_STEPS),
 });
 
@@ -103,6 +106,7 @@ export function definitionOf(
       file,
       revision,
       parameters: Object.fromEntries(parameters ?? []),
+      connections: connectionsIn(file, value, locate),
       entries: entries.map(({ name, type, after, forEachRow, maxRuns }, i) => {
         const { options, locate } = entry("entries", i, Object.keys(jobEntry.shape));
         const own = { name, type, after: after && [after].flat(), forEachRow, maxRuns };
@@ -120,6 +124,7 @@ export function definitionOf(
     file,
     revision,
     parameters: Object.fromEntries(checked.parameters ?? []),
+    connections: connectionsIn(file, value, locate),
     steps: checked.steps.map(({ name, type, from }, i) => {
       const { options, locate } = entry("steps", i, ["name", "type", "from"]);
       return {

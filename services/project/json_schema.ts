@@ -37,7 +37,9 @@ export function projectSchema(): Schema {
 }
 
 function transformationSchema(): Schema {
-  const file = schemaOf(transformationFile, false), steps = option(file, "steps"), services = option(file, "services");
+  const file = withConnections(schemaOf(transformationFile, false)),
+    steps = option(file, "steps"),
+    services = option(file, "services");
   steps.items = byType(steps.items as Schema, ALL_STEP_TYPES.map(withWindow));
   services.items = joined(services.items as Schema, schemaOf(serviceOptions, true));
   return file;
@@ -51,13 +53,16 @@ function withWindow(kind: Kind): Kind {
 }
 
 function jobSchema(): Schema {
-  const file = schemaOf(jobFile, false), entries = option(file, "entries");
+  const file = withConnections(schemaOf(jobFile, false)), entries = option(file, "entries");
   entries.items = byType(entries.items as Schema, ENTRY_TYPES);
   return file;
 }
 
 function settingsSchema(): Schema {
-  const file = joined(schemaOf(settingsFile, false), schemaOf(expandedSettings, true));
+  return withConnections(joined(schemaOf(settingsFile, false), schemaOf(expandedSettings, true)));
+}
+
+function withConnections(file: Schema): Schema {
   const connections = option(file, "connections");
   connections.additionalProperties = byType(connections.additionalProperties as Schema, ALL_CONNECTION_TYPES);
   return file;

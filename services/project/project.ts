@@ -148,8 +148,8 @@ export class Project {
     const { offline, planQuery, loaded, launcher = new ProjectLauncher(this, options) } = options;
     const { timeZone, variables: variable, connections } = this.#settings, { provides } = this;
     const load = (file: string): Promise<Definition> => this.load(file).then((child) => (loaded?.(child), child));
-    const stepTypes = ALL_STEP_TYPES;
-    const environment = { stepTypes, timeZone, variable, connections, load, offline, planQuery, launcher, provides };
+    const types = { stepTypes: ALL_STEP_TYPES, connectionTypes: ALL_CONNECTION_TYPES };
+    const environment = { ...types, timeZone, variable, connections, load, offline, planQuery, launcher, provides };
     return await compileTransformation(definition, environment, { ...options, parameters });
   }
 

@@ -1,16 +1,15 @@
-import { dirname, resolve } from "node:path";
 import * as z from "zod";
-import type { Locate } from "../../engine/definition.ts";
+import { checkConnection } from "../../engine/connection.ts";
 import { didYouMean, quoted, SamovarError } from "../../engine/errors.ts";
 import type { Logging } from "../../engine/events.ts";
-import { checkOptions, concealed, locateBelow, namedValues } from "../../engine/options.ts";
-import { DefinitionProblems, problemsOf } from "../../engine/problems.ts";
-import { isRecord, mapScalars, optionAt } from "../../engine/raw_options.ts";
+import { checkOptions, namedValues } from "../../engine/options.ts";
+import { problemsOf } from "../../engine/problems.ts";
+import { isRecord } from "../../engine/raw_options.ts";
 import type { Connection, ConnectionType } from "../../engine/step.ts";
 import { isTimeZone } from "../../engine/values/time.ts";
 import { environmentVariables, type Variables, withTemplates } from "../../engine/variables.ts";
 import { durabilityOption } from "../../streaming/intake/consumer.ts";
-import { withResolvedPaths } from "../../streaming/tls.ts";
+import { connectionsIn, connectionsOption } from "./connections.ts";
 import { fileProblem } from "./files.ts";
 import { type Limits, limitsOptions } from "./limits.ts";
 import { isLoopback } from "./loopback.ts";
@@ -61,7 +60,7 @@ export const expandedSettings = z.object({
 export const settingsFile = z.strictObject({
   timeZone: z.unknown().optional(),
   variables: namedValues(z.string()).nullish(),
-  connections: namedValues(z.looseObject({ type: z.string() })).nullish(),
+  connections: connectionsOption,
   broker: z.unknown().optional(),
   limits: z.unknown().optional(),
   durability: z.unknown().optional(),
@@ -118,17 +117,9 @@ export function readSettings(
 
   const problems: SamovarError[] = [];
   const connections = new Map<string, () => Connection>();
-  for (const [name, { type }] of written.connections ?? []) {
-    const path = ["connections", name];
-    const { type: _, ...options } = optionAt(raw, path) as Record<string, unknown>;
+  for (const [name, definition] of connectionsIn(file, raw, locate)) {
     try {
-      const checked = checkConnection(type, options, connectionTypes, locateBelow(locate, path), variables);
-      const beside = (path: string): string => resolve(dirname(file), path);
-      const connection = {
-        ...checked,
-        ...checked.file ? { file: beside(String(checked.file)) } : {},
-        ...checked.tls ? { tls: withResolvedPaths(checked.tls, beside) } : {},
-      };
+      const connection = checkConnection(definition, connectionTypes, variables);
       connections.set(name, () => connection);
     } catch (error) {
       problems.push(...problemsOf(error).filter(({ code }) => code !== "undefined_parameter"));
@@ -138,32 +129,4 @@ export function readSettings(
     }
   }
   return { settings: { ...expanded, variables, connections }, problems };
-}
-
-function checkConnection(
-  type: string,
-  options: Record<string, unknown>,
-  types: readonly ConnectionType[],
-  locate: Locate,
-  variables: Variables,
-): Connection {
-  const known = types.find((candidate) => candidate.type === type);
-  if (!known) {
-    const names = types.map((candidate) => candidate.type);
-    const hint = didYouMean(type, names) || `; the types are ${names.join(", ")}`;
-    throw new SamovarError("invalid_definition", `Unknown connection type ${quoted(type)}${hint}`, {
-      place: locate(["type"]),
-    });
-  }
-  try {
-    return { ...checkOptions(known.options, options, locate, variables), type };
-  } catch (error) {
-    const values: string[] = [];
-    mapScalars(options, (scalar) => typeof scalar === "string" && values.push(scalar));
-    throw new DefinitionProblems(
-      problemsOf(error).map(({ code, message, place }) =>
-        new SamovarError(code, values.reduce(concealed, message), { place })
-      ),
-    );
-  }
 }

@@ -1,6 +1,7 @@
 import { Buffer } from "node:buffer";
 import * as z from "zod";
 import { duration } from "../../engine/duration.ts";
+import { passwordOption } from "../../engine/password.ts";
 import type { ConnectionType, PrepareContext } from "../../engine/step.ts";
 import { brokerUrl, resolveBroker, stepOptionsOf } from "../broker_url.ts";
 import { type TlsFiles, tlsOption } from "../tls.ts";
@@ -15,7 +16,7 @@ const settings = {
   username: z.string().optional().describe(
     "The user, if it is not in the URL. Without one, the client certificate signs in, or else `guest`.",
   ),
-  password: z.string().optional().describe("That user's password, best given as `${env:NAME}`."),
+  password: passwordOption.optional().describe("That user's password, best given as `${env:NAME}`."),
   heartbeat: duration.refine((ms) => ms % 1000 === 0 && ms > 0 && ms <= 3_600_000, "must be whole seconds, 1s to 1h")
     .optional().describe("A connection that is silent for twice this time is given up; 15s by default."),
   tls: tlsOption,

@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { duration } from "../../engine/duration.ts";
+import { passwordOption } from "../../engine/password.ts";
 import type { ConnectionType, PrepareContext } from "../../engine/step.ts";
 import { brokerUrl, resolveBroker, stepOptionsOf } from "../broker_url.ts";
 import { type TlsFiles, tlsOption } from "../tls.ts";
@@ -19,7 +20,8 @@ function isPlain(text: string): boolean {
   return !/\p{Cc}/u.test(text);
 }
 
-export const plainText = z.string().refine(isPlain, "must hold no control characters");
+const PLAIN_RULE = "must hold no control characters";
+export const plainText = z.string().refine(isPlain, PLAIN_RULE);
 
 const settings = {
   url: z.string().refine(
@@ -27,7 +29,9 @@ const settings = {
     "must be stomp://, stomps://, amqp:// or amqps:// and then host:port; a broker's own tcp:// protocol is not spoken",
   ).describe("The broker: `stomp://host:61613` or `amqp://host:5672` (AMQP 1.0); `stomps` and `amqps` for TLS."),
   username: plainText.optional().describe("The user to connect as, if it is not in the URL."),
-  password: plainText.optional().describe("That user's password, best given as `${env:NAME}`."),
+  password: passwordOption.refine(isPlain, PLAIN_RULE).optional().describe(
+    "That user's password, best given as `${env:NAME}`.",
+  ),
   tls: tlsOption,
   keepAlive: duration.refine((ms) => ms >= 1000 && ms <= 3_600_000, "must be from 1s to 1h").optional()
     .describe("The time between heartbeats; 15s by default. A broker that is silent for twice as long is given up."),

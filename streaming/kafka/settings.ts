@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { quoted, SamovarError } from "../../engine/errors.ts";
+import { passwordOption } from "../../engine/password.ts";
 import type { ConnectionType, PrepareContext } from "../../engine/step.ts";
 import { type TlsFiles, tlsOption, withResolvedPaths } from "../tls.ts";
 
@@ -34,7 +35,7 @@ const settings = {
     .refine((brokers) => listed(brokers).every(addressOf), "each must be host:port, with nothing before or after")
     .describe("One or more brokers of the cluster, as `host:9092`, in a list or with commas between."),
   username: z.string().min(1).optional().describe("The user to log in as, by SASL."),
-  password: z.string().optional().describe("That user's password, best given as `${env:NAME}`."),
+  password: passwordOption.optional().describe("That user's password, best given as `${env:NAME}`."),
   mechanism: z.enum(["plain", "scram-sha-256", "scram-sha-512"]).optional().describe(
     "The SASL mechanism. It is needed with `username`; `plain` shows the password to the network unless `tls` is on.",
   ),

@@ -1,4 +1,5 @@
 import * as z from "zod";
+import { passwordOption } from "../../engine/password.ts";
 import type { ConnectionType, PrepareContext } from "../../engine/step.ts";
 import { duration } from "../../engine/duration.ts";
 import { brokerUrl, resolveBroker, stepOptionsOf } from "../broker_url.ts";
@@ -15,7 +16,7 @@ const settings = {
   url: z.string().refine(isBrokerUrl, "must be mqtt://host:port or mqtts://host:port, with nothing after the port")
     .describe("The broker: `mqtt://host:1883`, or `mqtts://host:8883` for TLS."),
   username: z.string().optional().describe("The user to connect as, if it is not in the URL."),
-  password: z.string().optional().describe("That user's password, best given as `${env:NAME}`."),
+  password: passwordOption.optional().describe("That user's password, best given as `${env:NAME}`."),
   tls: tlsOption,
   version: z.enum(["5", "3.1.1"]).optional().describe("The protocol version. By default 5, or 3.1.1 if 5 is refused."),
   keepAlive: duration.refine((ms) => ms % 1000 === 0 && ms <= 65_535_000, "must be whole seconds, up to 18h").optional()
