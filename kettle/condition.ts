@@ -115,9 +115,11 @@ function textOf({ field, sql }: Operand): string {
 function compared(operator: string, left: Operand, right: Operand): string {
   const { trim, type } = left.field, to: KettleField = { name: "", type, isTimestamp: left.field.isTimestamp };
   const keepsFraction = type === "integer" && right.field.type === "number";
-  const a = trimmed(nullable(left), type === "string" ? trim : undefined);
+  const comparable = (sql: string): string =>
+    type !== "string" ? sql : left.field.ignoresCase ? `lower(${trimmed(sql, trim)})` : trimmed(sql, trim);
+  const a = comparable(nullable(left));
   const other = keepsFraction || right.field.type === type ? nullable(right) : converted(right.sql, right.field, to);
-  const b = trimmed(other, type === "string" ? trim : undefined),
+  const b = comparable(other),
     isValue = /^(['\d]|\(-|TRUE$|FALSE$|CAST\(')/.test(right.sql);
   if (operator === "=" || operator === "<>") {
     if (isValue) return `(${a} = ${b}) IS ${operator === "=" ? "" : "NOT "}TRUE`;

@@ -64,6 +64,8 @@ export interface Lowering {
   readonly sources: readonly string[];
   readonly readers: readonly string[];
   readonly hasErrorHop: boolean;
+  /** Some of the fields that reach it are not known yet. */
+  readonly isProvisional: boolean;
 
   /** The rows of the hop from the step that the element names. Call it before `input`. */
   inputFrom(source: Element | string): Rows;

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { type Batch, BATCH_ROWS, takeRows } from "../../engine/batch.ts";
 import { columnOf, valueAt } from "../../engine/column.ts";
 import { quoted } from "../../engine/errors.ts";
-import { compileRegex } from "../../engine/functions/patterns.ts";
+import { compileJavaPattern } from "../../engine/functions/java_patterns.ts";
 import { defineStep } from "../../engine/step.ts";
 import type { Field } from "../../engine/types.ts";
 import { withSharedPayloads } from "../columns.ts";
@@ -27,7 +27,7 @@ position: depth`,
   options: z.strictObject({
     field: z.string().describe("The string field to split."),
     separator: z.string().min(1).default(",").describe("The text between pieces."),
-    regex: z.boolean().default(false).describe("The separator is a regular expression."),
+    regex: z.boolean().default(false).describe("The separator is a regular expression, in Java's syntax."),
     as: z.string().min(1).optional().describe("A new field for the piece. By default, the piece replaces the text."),
     position: z.string().min(1).optional().describe("A new field for the piece's number, from 1."),
     trim: z.boolean().default(false).describe("Takes the white space off both ends of each piece."),
@@ -42,8 +42,9 @@ position: depth`,
     const target = as === undefined ? source : fields.push({ name: as, type: "string" }) - 1;
     if (position !== undefined) fields.push({ name: position, type: "integer" });
     requireDistinct(context, fields.map(({ name }) => name), (i) => [i === target ? "as" : "position"]);
-    const pattern = regex ? context.within(["separator"], () => compileRegex(separator)) : undefined;
-    const split = (text: string): string[] => pattern?.split(text, -1) ?? text.split(separator);
+    const split = regex
+      ? context.within(["separator"], () => splitterAt(separator))
+      : (text: string) => text.split(separator);
 
     function* piecesOf(batch: Batch): Generator<Pieces> {
       let pieces: Pieces = { rows: [], texts: [], positions: [] };
@@ -80,3 +81,17 @@ position: depth`,
     };
   },
 });
+
+/** An empty match at the start cuts nothing off. */
+function splitterAt(pattern: string): (text: string) => string[] {
+  const { matcher } = compileJavaPattern(pattern, false);
+  return (text) => {
+    const match = matcher(text), pieces: string[] = [];
+    let start = 0;
+    while (match.find()) {
+      if (match.end() > 0) pieces.push(text.slice(start, match.start()));
+      start = match.end();
+    }
+    return [...pieces, text.slice(start)];
+  };
+}
