@@ -44,17 +44,42 @@ function piecesOf(replacement: string, { groups, names }: TranslatedPattern): (s
   });
 }
 
+function* matchesIn(
+  text: string,
+  pattern: string,
+  compiled: JavaPattern,
+): Generator<{ matcher: Matcher; start: number; end: number }> {
+  const matcher = compiled.matcher(text);
+  for (let from = 0; from <= text.length && matcher.find(from);) {
+    const start = matcher.start(), lineEnd = compiled.lastLineEnds.find((group) => matcher.start(group) >= 0);
+    const end = lineEnd === undefined ? matcher.end() : matcher.start(lineEnd);
+    if (compiled.mindsWords && [start - 1, start, end - 1, end].some((at) => OTHER_LETTER.test(text[at] ?? ""))) {
+      throw unsure(pattern, text, "\\b knows only ASCII letters, and the match borders on another");
+    }
+    yield { matcher, start, end };
+    from = end > start ? end : end + (text.startsWith("\r\n", end) && lineEnd ? 2 : unitsAt(text, end));
+  }
+}
+
+/** Gives the pieces between matches. An empty match at the start cuts nothing off. */
+export function splitterAt(pattern: string): (text: string) => string[] {
+  const compiled = compileJavaPattern(pattern, false);
+  return (text) => {
+    const pieces: string[] = [];
+    let done = 0;
+    for (const { start, end } of matchesIn(text, pattern, compiled)) {
+      if (end > 0) pieces.push(text.slice(done, start));
+      done = end;
+    }
+    return [...pieces, text.slice(done)];
+  };
+}
+
 function replacer(pattern: string): (text: string, replacement: string) => string {
   const compiled = compileJavaPattern(pattern, false), piecesFor = remembering((text) => piecesOf(text, compiled));
   return (text, replacement) => {
-    const matcher = compiled.matcher(text);
     let result = "", done = 0;
-    for (let from = 0; from <= text.length && matcher.find(from);) {
-      const start = matcher.start(), lineEnd = compiled.lastLineEnds.find((group) => matcher.start(group) >= 0);
-      const end = lineEnd === undefined ? matcher.end() : matcher.start(lineEnd);
-      if (compiled.mindsWords && [start - 1, start, end - 1, end].some((at) => OTHER_LETTER.test(text[at] ?? ""))) {
-        throw unsure(pattern, text, "\\b knows only ASCII letters, and the match borders on another");
-      }
+    for (const { matcher, start, end } of matchesIn(text, pattern, compiled)) {
       result += text.slice(done, start);
       for (const piece of piecesFor(replacement)) {
         if (typeof piece === "string") result = appended(result, piece);
@@ -63,7 +88,6 @@ function replacer(pattern: string): (text: string, replacement: string) => strin
         }
       }
       done = end;
-      from = end > start ? end : end + (text.startsWith("\r\n", end) && lineEnd ? 2 : unitsAt(text, end));
     }
     return result + text.slice(done);
   };

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { type Batch, BATCH_ROWS, takeRows } from "../../engine/batch.ts";
 import { columnOf, valueAt } from "../../engine/column.ts";
 import { quoted } from "../../engine/errors.ts";
-import { compileJavaPattern } from "../../engine/functions/java_patterns.ts";
+import { splitterAt } from "../../engine/functions/java_patterns.ts";
 import { defineStep } from "../../engine/step.ts";
 import type { Field } from "../../engine/types.ts";
 import { withSharedPayloads } from "../columns.ts";
@@ -81,17 +81,3 @@ position: depth`,
     };
   },
 });
-
-/** An empty match at the start cuts nothing off. */
-function splitterAt(pattern: string): (text: string) => string[] {
-  const { matcher } = compileJavaPattern(pattern, false);
-  return (text) => {
-    const match = matcher(text), pieces: string[] = [];
-    let start = 0;
-    while (match.find()) {
-      if (match.end() > 0) pieces.push(text.slice(start, match.start()));
-      start = match.end();
-    }
-    return [...pieces, text.slice(start)];
-  };
-}
