@@ -5,6 +5,7 @@ import { Builder } from "./builder.ts";
 import type { Element } from "./element.ts";
 import { appended, type KettleField } from "./fields.ts";
 import type { Node } from "./graph.ts";
+import { nullOf } from "./sql.ts";
 import type { ErrorDetails, KettleFile, Lowering, Rows } from "./step.ts";
 
 /** What is known, or for now assumed, of the fields that only compiling can tell. */
@@ -121,18 +122,21 @@ export class StepLowering extends Builder implements Lowering {
     );
   }
 
-  /** Kettle goes by position, and takes the names from whichever row comes first. */
+  /** Kettle goes by position, and takes the names from whichever row comes first. A shorter row ends in NULLs. */
   #merged(nodes: readonly Node[]): Rows {
     if (nodes.length === 0) throw this.xml.invalid("No hop brings it rows to work on");
-    const { fields } = this.incoming.get(nodes[0])!;
+    const widthOf = (node: Node): number => this.incoming.get(node)!.fields.length;
+    const widest = nodes.reduce((one, other) => !this.isProvisional && widthOf(other) > widthOf(one) ? other : one);
+    const { fields } = this.incoming.get(widest)!;
     const aligned = nodes.map((node) => {
       const rows = this.incoming.get(node)!;
       if (this.isProvisional) return rows;
-      if (rows.fields.length === fields.length && rows.fields.every(({ type }, i) => type === fields[i].type)) {
-        return this.select(rows, rows.fields.map((field, i) => [field, fields[i].name]));
+      if (rows.fields.every(({ type }, i) => type === fields[i].type)) {
+        const renamed = this.select(rows, rows.fields.map((field, i) => [field, fields[i].name]));
+        return this.calculate(renamed, fields.slice(rows.fields.length).map((field) => [field, nullOf(field)]));
       }
-      const which = `${quoted(nodes[0].name)} and ${quoted(node.name)}`;
-      throw this.xml.invalid(`The rows from ${which} differ in the number or types of their fields`);
+      const which = `${quoted(widest.name)} and ${quoted(node.name)}`;
+      throw this.xml.invalid(`The rows from ${which} differ in the types of their fields`);
     });
     return { from: aligned.flatMap(({ from }) => from), fields };
   }

@@ -35,7 +35,7 @@ function distribute(step: StepLowering, main: Rows): void {
 
 function routeErrors(step: StepLowering, { reader, xml }: NonNullable<Node["errors"]>, main: Rows): void {
   for (const limit of ERROR_LIMITS.map((tag) => xml.child(tag))) {
-    if (!/^0?$/.test(limit.text()?.trim() ?? "")) throw limit.unsupported(`The error hop's limit <${limit.tag}>`);
+    if (!/^(0|-1)?$/.test(limit.text()?.trim() ?? "")) throw limit.unsupported(`The error hop's limit <${limit.tag}>`);
   }
   if (step.sent.has(reader)) return;
   const kept = step.mainInput?.fields;

@@ -21,3 +21,7 @@ export function templateLiteral(text: string): string {
 export function valueOf(field: KettleField): string {
   return field.type === "string" ? `NULLIF(${column(field)}, '')` : column(field);
 }
+
+export function nullOf({ type }: KettleField): string {
+  return `CAST(NULL AS ${type})`;
+}

@@ -16,6 +16,8 @@ export interface KettleStep {
   readonly input?: "none" | "required" | "optional";
   /** It treats each row alone, so several copies give the same rows as one. */
   readonly perRow?: boolean;
+  /** The fields that it works apart by, so that partitioning by one of them changes nothing. */
+  groupsBy?(xml: Element): Element[];
   /** Options that change no result. Any other that is `Y`, and that `lower` did not read, is refused. */
   readonly inert?: readonly string[];
   /** The names of steps that it waits for, without a hop from them. */

@@ -88,6 +88,8 @@ function checkCopies(step: StepLowering, kind: KettleStep): void {
   const { xml, node, honoursCopies } = step;
   const copies = xml.child("copies"), method = xml.child("partitioning/method");
   const isPartitioned = !/^(none)?$/i.test(method.text()?.trim() ?? "");
+  const key = /^ModPartitioner$/i.test(method.content) && xml.text("partitioning/field_name");
+  if (kind.groupsBy?.(xml).some((name) => name.content === key)) return;
   if (isPartitioned && (!kind.perRow || /mirror/i.test(method.content))) {
     throw method.unsupported("Partitioning this step");
   }

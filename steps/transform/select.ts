@@ -31,7 +31,7 @@ fields:
   - device
   - { field: temp, as: celsius, type: decimal }`,
   options: z.strictObject({
-    fields: z.array(z.union([z.string(), selection])).min(1).describe("For each output field, a name or a map."),
+    fields: z.array(z.union([z.string(), selection])).describe("For each output field, a name or a map."),
   }),
   input: "required",
   prepare(options, context) {

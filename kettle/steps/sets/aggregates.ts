@@ -13,6 +13,9 @@ export interface Subject {
   readonly name: string;
   /** The dialog's "Value". */
   readonly value: Element;
+  /** What tells one group from another, and a row's place in its group. */
+  readonly groups: readonly KettleField[];
+  readonly order: KettleField;
   /** A condition that holds for the first row of a group with each of the field's values. */
   isFirstOfValue(): string;
 }
@@ -134,6 +137,18 @@ export const RUNNING_AGGREGATES: Readonly<Record<string, Aggregate>> = {
   CUM_SUM: (subject) => total(subject, (value) => `SUM(${value}) OVER w`),
   CUM_AVG: (subject) =>
     result(subject, subject.field.type === "decimal" ? "decimal" : "number", `AVG(${addend(subject.field)}) OVER w`),
+  // Hop's window passes over NULLs, and gives nothing until it is full.
+  MOVING_AVG(subject) {
+    const value = asNumber(subject.field), size = Math.max(subject.value.integer() ?? 1, 1);
+    const window = `(PARTITION BY ${subject.groups.map(column).join(", ")}, ${value} IS NULL ORDER BY ${
+      column(subject.order)
+    } ROWS ${size - 1} PRECEDING)`;
+    return result(
+      subject,
+      "number",
+      `CASE COUNT(${value}) OVER ${window} WHEN ${size} THEN AVG(${value}) OVER ${window} END`,
+    );
+  },
 };
 
 /** Kettle's settings that change what aggregates make of NULL. */

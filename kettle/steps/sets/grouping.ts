@@ -1,6 +1,6 @@
 import type { Element } from "../../element.ts";
 import type { KettleField } from "../../fields.ts";
-import { column } from "../../sql.ts";
+import { column, nullOf } from "../../sql.ts";
 import type { KettleStep, Lowering, Rows } from "../../step.ts";
 import { plain } from "../../text.ts";
 import { AGGREGATES, refuseNullSettings, rowCount, RUNNING_AGGREGATES } from "./aggregates.ts";
@@ -10,7 +10,6 @@ import {
   grouped,
   listedFields,
   namedAfter,
-  nullOf,
   type Result,
   windowed,
   withGroupResults,
@@ -26,7 +25,7 @@ export const groupBy: KettleStep = {
   ids: ["GroupBy"],
   title: "Group by",
   becomes: ["runs", "group-by"],
-  notes: [...NOTES, "Hop's moving average is refused."],
+  notes: NOTES,
   inert: ["ignore_aggregate", "add_linenr", "give_back_row"],
   lower(step) {
     const input = step.input(), keys = listedFields(step, input, "group/field/name");
@@ -55,6 +54,7 @@ export const memoryGroupBy: KettleStep = {
     "Groups come in the order that they first appear.",
     "A descending sort before it does not swap the minimum and the maximum.",
   ],
+  groupsBy: (xml) => xml.flag("give_back_row") ? [] : xml.all("group/field/name"),
   lower(step) {
     const input = step.input(), keys = listedFields(step, input, "group/field/name");
     return totals(step, aggregatesOf(step, input, keys, keys), keys);
@@ -111,7 +111,8 @@ function resultNames(step: Lowering): KettleField[] {
   return entriesOf(step).map((entry) => ({ name: entry.required("aggregate"), type: "string" }));
 }
 
-/** `groups` tell one group from another, and the results are named to follow the fields `before`. */
+/** `groups` tell one group from another, and the results are named to follow the fields `before`. Running
+ * aggregates go by the input's last field. */
 function aggregatesOf(
   step: Lowering,
   input: Rows,
@@ -132,7 +133,10 @@ function aggregatesOf(
       rows = step.add("sequence", rows, { field: seen.name, by, perBatch: true }, [...rows.fields, seen]);
       return `${column(seen)} = 1`;
     };
-    return adapt(types[i], aggregate({ field, name, value: entry.child("valuefield"), isFirstOfValue }));
+    return adapt(
+      types[i],
+      aggregate({ field, name, value: entry.child("valuefield"), groups, order: input.fields.at(-1)!, isFirstOfValue }),
+    );
   });
   return {
     rows,

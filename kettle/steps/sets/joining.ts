@@ -2,11 +2,11 @@ import { conditionOf } from "../../condition.ts";
 import { converted } from "../../convert.ts";
 import type { Element } from "../../element.ts";
 import { appended, type KettleField } from "../../fields.ts";
-import { column, valueOf } from "../../sql.ts";
+import { column } from "../../sql.ts";
 import type { KettleStep, Lowering, NativeOptions, Rows } from "../../step.ts";
 import { plain } from "../../text.ts";
 import { commonField, orderedKey, withKeysAs } from "./keys.ts";
-import { filtered, listedFields, nullOf, type Result, workingField } from "./pieces.ts";
+import { filtered, listedFields } from "./pieces.ts";
 
 /** The rows under the names that their fields get after these. */
 export function renamedAfter(step: Lowering, before: readonly KettleField[], rows: Rows): Rows {
@@ -15,12 +15,12 @@ export function renamedAfter(step: Lowering, before: readonly KettleField[], row
 }
 
 /** The field that stands in `after` where this one stood in `before`. */
-function followed(field: KettleField, before: Rows, after: Rows): KettleField {
+export function followed(field: KettleField, before: Rows, after: Rows): KettleField {
   return after.fields[before.fields.indexOf(field)] ?? field;
 }
 
 /** Walks two inputs whose fields have different names, as Kettle does whether they are sorted or not. */
-function merged(
+export function merged(
   step: Lowering,
   [left, leftKeys]: readonly [Rows, readonly KettleField[]],
   [right, rightKeys]: readonly [Rows, readonly KettleField[]],
@@ -59,64 +59,7 @@ export const mergeJoin: KettleStep = {
   },
 };
 
-export const mergeRows: KettleStep = {
-  ids: ["MergeRows"],
-  title: "Merge rows (diff)",
-  becomes: ["merge-join", "calculate"],
-  notes: ["Hop's field of differences as JSON is refused."],
-  lower(step) {
-    const { xml } = step, differences = xml.child("diff-field");
-    if (differences.text()) throw differences.unsupported("A field of differences as JSON");
-    const inputs = [xml.child("reference"), xml.child("compare")].map((name) => step.inputFrom(name));
-    const [left, given] = xml.flag("align_input_layouts") ? aligned(step, inputs) : inputs;
-    const keys = listedFields(step, left, "keys/key"), values = listedFields(step, left, "values/value");
-    requireSameLayout(step, xml.child("compare"), left, given);
-    const right = renamedAfter(step, left.fields, given),
-      partner = (field: KettleField): KettleField => followed(field, left, right);
-    const both = [...left.fields, ...right.fields], side = workingField("side", both, "string");
-    const options = { kind: "full", oneToOne: true, sideField: side.name };
-    const pairs = merged(step, [left, keys], [right, keys.map(partner)], options, [side]);
-
-    const compared = (field: KettleField, like: KettleField): string =>
-      like.ignoresCase && like.type === "string" ? `lower(${valueOf(field)})` : valueOf(field);
-    const changes = values.map((value) =>
-      `${compared(value, value)} IS DISTINCT FROM ${compared(partner(value), value)}`
-    );
-    const flag = `CASE WHEN ${column(side)} = 'left' THEN 'deleted' WHEN ${column(side)} = 'right' THEN 'new' ` +
-      `${changes.length > 0 ? `WHEN ${changes.join(" OR ")} THEN 'changed' ` : ""}ELSE 'identical' END`;
-    const passed = xml.all("passthrough-fields/passthrough-field").map((entry): Result => {
-      const isReference = entry.flag("referenceField");
-      const field = step.field(isReference ? left : given, entry.child("sourceField"));
-      const name = entry.text("renameTo") ?? field.name;
-      return [{ ...field, name }, column(isReference ? field : followed(field, given, right))];
-    });
-    const added: Result[] = [[{ name: xml.required("flag_field"), type: "string" }, flag], ...passed];
-    const working = appended(pairs.fields, added.map(([field]) => field)).slice(pairs.fields.length);
-    const shown = appended(left.fields, added.map(([field]) => field)).slice(left.fields.length);
-    const chosen = left.fields.map((field): Result => [
-      field,
-      `CASE ${column(side)} WHEN 'left' THEN ${column(field)} ELSE ${column(partner(field))} END`,
-    ]);
-    const flagged = step.calculate(pairs, [...added.map(([, sql], i): Result => [working[i], sql]), ...chosen]);
-    return step.select(flagged, [...left.fields, ...working.map((field, i) => [field, shown[i].name] as const)]);
-  },
-};
-
-/** Each input with the fields of both, matched by name. */
-function aligned(step: Lowering, inputs: readonly Rows[]): Rows[] {
-  const fields = inputs.flatMap(({ fields }) => fields)
-    .filter(({ name }, i, all) => all.findIndex((other) => other.name === name) === i);
-  return inputs.map((rows) => {
-    const missing = fields.flatMap((field): Result[] => {
-      const own = rows.fields.find(({ name }) => name === field.name);
-      if (own?.type === field.type) return [];
-      return [[field, own ? converted(column(own), own, field) : nullOf(field)]];
-    });
-    return step.select(step.calculate(rows, missing), fields);
-  });
-}
-
-function requireSameLayout(step: Lowering, at: Element, one: Rows, other: Rows): void {
+export function requireSameLayout(step: Lowering, at: Element, one: Rows, other: Rows): void {
   const layout = ({ fields }: Rows): string =>
     JSON.stringify(fields.map(({ name, type }) => [name.toLowerCase(), type === "date" ? "timestamp" : type]));
   if (!step.isProvisional && layout(one) !== layout(other)) {

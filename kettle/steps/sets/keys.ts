@@ -66,3 +66,8 @@ export function withKeysAs(
 export function withFlags(rows: Rows, keys: readonly KettleField[]): Rows {
   return { ...rows, fields: rows.fields.map((field) => keys.findLast(({ name }) => name === field.name) ?? field) };
 }
+
+/** The text as this field compares it. */
+export function folded(field: KettleField, sql: string): string {
+  return field.type === "string" && field.ignoresCase ? `lower(${sql})` : sql;
+}

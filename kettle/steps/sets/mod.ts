@@ -1,7 +1,8 @@
 import type { KettleStep } from "../../step.ts";
 import { fuzzyMatch } from "./fuzzy_match.ts";
 import { analyticQuery, groupBy, memoryGroupBy } from "./grouping.ts";
-import { append, joinRows, mergeJoin, mergeRows, multiwayMergeJoin } from "./joining.ts";
+import { append, joinRows, mergeJoin, multiwayMergeJoin } from "./joining.ts";
+import { mergeRows } from "./merge_rows.ts";
 import { addSequence, detectEmptyStream, detectLastRow, fieldsChangeSequence, sampleRows } from "./numbering.ts";
 import { randomValue } from "./random_value.ts";
 import { cloneRow, denormaliser, flattener, normaliser, splitFieldToRows } from "./reshaping.ts";

@@ -71,6 +71,21 @@ Deno.test("Group by passes all rows with totals, running totals and line numbers
   assert.equal(await after("b,1 b, b,2 a,4", step), "b,1,1,2,1,1 b,,1,2,1,2 b,2,3,2,1.5,3 a,4,4,4,4,1");
 });
 
+Deno.test("a moving average passes over NULLs, and waits for its window to fill", async () => {
+  assert.equal(
+    await after("a,1 a, a,2 a,4 b,1", { ...groupBy("MOVING_AVG 2"), all_rows: true }),
+    "a,1, a,, a,2,1.5 a,4,3 b,1,",
+  );
+});
+
+Deno.test("Merge rows lists the changes as JSON", async () => {
+  const options = { reference: "a", compare: "b", flag_field: "f", keys: { key: "n" }, values: { value: "k" } };
+  assert.equal(
+    await ofTwo("a/,1 b,2", ",1", { type: "MergeRows", ...options, "diff-field": "d" }),
+    String.raw`,1,{"changes":[{"k":{"from":"a\/","to":null}}]},changed b,2,{"changes":[]},deleted`,
+  );
+});
+
 Deno.test("no rows give a group only if that is asked for", async () => {
   for (const type of ["GroupBy", "MemoryGroupBy"]) {
     const step = { ...groupBy("COUNT_ANY", "SUM"), type };
@@ -274,5 +289,5 @@ Deno.test("Data validator reports the first error, each one, or all at once, and
 Deno.test("options that cannot be kept are refused by name", async () => {
   const refusal = (step: { type: string }) => refusalsOf(ktr([grid("in", ""), { name: "s", ...step }]));
   assert.match(await refusal(sortBy({ collator_enabled: true })), /by a locale is not supported/);
-  assert.match(await refusal(groupBy("MOVING_AVG")), /"MOVING_AVG" of <type> is not supported/);
+  assert.match(await refusal(groupBy("MODE")), /"MODE" of <type> is not supported/);
 });

@@ -1,7 +1,7 @@
 import type { Element } from "../../element.ts";
 import { freeName, type KettleField } from "../../fields.ts";
 import { nodesOf } from "../../graph.ts";
-import { column } from "../../sql.ts";
+import { column, nullOf } from "../../sql.ts";
 import type { KettleStep } from "../../step.ts";
 import { hasVariables, plain, templated } from "../../text.ts";
 import { withRuns } from "./keys.ts";
@@ -11,7 +11,6 @@ import {
   grouped,
   listedFields,
   newName,
-  nullOf,
   type Result,
   wholeNumber,
   windowed,

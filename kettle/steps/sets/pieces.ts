@@ -46,10 +46,6 @@ export function byPosition(position: KettleField, values: readonly string[]): st
   return `CASE ${column(position)} ${values.map((value, i) => `WHEN ${i + 1} THEN ${value}`).join(" ")} END`;
 }
 
-export function nullOf({ type }: KettleField): string {
-  return `CAST(NULL AS ${type})`;
-}
-
 export function filtered(step: Lowering, rows: Rows, where: string): Rows {
   return step.add("filter", rows, { where }, rows.fields);
 }

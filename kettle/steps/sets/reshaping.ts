@@ -1,7 +1,7 @@
 import { compatibleText, converted, withSize } from "../../convert.ts";
 import type { Element } from "../../element.ts";
 import { freeName, type KettleField, typeOf } from "../../fields.ts";
-import { column, templateLiteral, textLiteral, valueOf } from "../../sql.ts";
+import { column, nullOf, templateLiteral, textLiteral, valueOf } from "../../sql.ts";
 import type { KettleStep, Lowering, Rows } from "../../step.ts";
 import { plain, templated } from "../../text.ts";
 import { extreme, mean, refuseNullSettings } from "./aggregates.ts";
@@ -13,7 +13,6 @@ import {
   listedFields,
   namedAfter,
   newName,
-  nullOf,
   type Result,
   wholeNumber,
   withResults,

@@ -4,7 +4,7 @@ import type { Element } from "../../element.ts";
 import { type KettleField, typeOf } from "../../fields.ts";
 import { patternLiteral } from "../../patterns.ts";
 import { column, templateLiteral, textLiteral, valueOf } from "../../sql.ts";
-import { commonField } from "./keys.ts";
+import { commonField, folded } from "./keys.ts";
 import { wholeNumber } from "./pieces.ts";
 
 /** Each as SQL. `fails` is never NULL. */
@@ -48,11 +48,6 @@ function lengthFaults(rule: Element, field: KettleField): Fault[] {
     const limit = wholeNumber(rule.child(tag), -1);
     return limit.startsWith("-") ? [] : [[code, `length(${textOf(field)}) ${operator} ${limit}`, complaint]];
   });
-}
-
-/** The text as this field compares it. */
-export function folded(field: KettleField, sql: string): string {
-  return field.type === "string" && field.ignoresCase ? `lower(${sql})` : sql;
 }
 
 function valueFaults(rule: Element, field: KettleField, isListed?: string): Fault[] {

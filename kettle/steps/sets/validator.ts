@@ -4,9 +4,9 @@ import type { Element } from "../../element.ts";
 import type { KettleField } from "../../fields.ts";
 import { column, textLiteral } from "../../sql.ts";
 import type { ErrorDetails, KettleStep, Lowering, Rows } from "../../step.ts";
-import { commonField } from "./keys.ts";
+import { commonField, folded } from "./keys.ts";
 import { byPosition, filtered, workingField } from "./pieces.ts";
-import { type Check, checksOf, folded } from "./validation_rules.ts";
+import { type Check, checksOf } from "./validation_rules.ts";
 
 export const validator: KettleStep = {
   ids: ["Validator"],
