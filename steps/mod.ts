@@ -22,6 +22,7 @@ import { excelInput } from "./files/excel_input.ts";
 import { jsonInput } from "./files/json_input.ts";
 import { jsonOutput } from "./files/json_output.ts";
 import { listFiles } from "./files/list_files.ts";
+import { textInput } from "./files/text_input.ts";
 import { restClient } from "./http/rest_client.ts";
 import { abort } from "./flow/abort.ts";
 import { changed } from "./flow/changed.ts";
@@ -61,6 +62,7 @@ export const STEP_TYPES: readonly StepType[] = [
   csvInput,
   jsonInput,
   excelInput,
+  textInput,
   listFiles,
   restClient,
   parseJson,

@@ -1,4 +1,6 @@
 import { open } from "node:fs/promises";
+import { pipeline } from "node:stream";
+import { createGunzip } from "node:zlib";
 import * as z from "zod";
 import { type ErrorCode, quoted, SamovarError } from "../../engine/errors.ts";
 import { pause } from "../../engine/pacer.ts";
@@ -88,30 +90,56 @@ export interface TextChunk {
 }
 
 /** The file's text in pieces, without a byte-order mark. There is always a `last` piece. */
-export async function* readText(file: NamedFile, encoding: string, signal?: AbortSignal): AsyncGenerator<TextChunk> {
+export async function* readText(
+  file: NamedFile,
+  encoding: string,
+  signal?: AbortSignal,
+  gzip = false,
+): AsyncGenerator<TextChunk> {
   const decoder = new TextDecoder(encoding, { fatal: true });
   const misfit = (): SamovarError =>
     fileFault(
       file,
       `it is not ${encoding} text; set encoding to the one that it was saved in, such as windows-1252 or utf-16le`,
     );
-  const buffer = new Uint8Array(CHUNK_BYTES);
+  let first = true;
   try {
-    await using handle = await open(file.path);
-    for (let first = true, last = false; !last; first = false) {
+    for await (const { bytes, last } of (gzip ? unzippedBytes : plainBytes)(file)) {
       await pause();
       signal?.throwIfAborted();
-      let size = 0;
-      while (size < CHUNK_BYTES && !last) {
-        const { bytesRead } = await handle.read(buffer, size, CHUNK_BYTES - size);
-        size += bytesRead;
-        last = bytesRead === 0;
-      }
-      const text = decoder.decode(buffer.subarray(0, size), { stream: !last });
-      if (first && text.slice(0, 8).includes("\0")) throw misfit();
+      const text = decoder.decode(bytes, { stream: !last });
+      if (first && (text.slice(0, 8).includes("\0") || text[0] === "\ufffe")) throw misfit();
+      first = false;
       yield { text, last };
     }
   } catch (error) {
     throw error instanceof TypeError ? misfit() : worded(error, "read", file);
   }
+}
+
+type ByteChunks = AsyncGenerator<{ bytes: Uint8Array; last: boolean }>;
+
+async function* plainBytes({ path }: NamedFile): ByteChunks {
+  const buffer = new Uint8Array(CHUNK_BYTES);
+  await using handle = await open(path);
+  for (let last = false; !last;) {
+    let size = 0;
+    while (size < CHUNK_BYTES && !last) {
+      const { bytesRead } = await handle.read(buffer, size, CHUNK_BYTES - size);
+      size += bytesRead;
+      last = bytesRead === 0;
+    }
+    yield { bytes: buffer.subarray(0, size), last };
+  }
+}
+
+async function* unzippedBytes(file: NamedFile): ByteChunks {
+  await using handle = await open(file.path);
+  const unzipped = pipeline(handle.createReadStream(), createGunzip({ chunkSize: CHUNK_BYTES }), () => {});
+  try {
+    for await (const bytes of unzipped) yield { bytes, last: false };
+  } catch (error) {
+    throw /^Z_/.test(Object(error).code) ? fileFault(file, "it is not a whole gzip file") : error;
+  }
+  yield { bytes: new Uint8Array(), last: true };
 }
