@@ -74,6 +74,8 @@ export interface PrepareContext {
   readonly parentFields?: readonly Field[];
   /** The transformation is a consumer's child, and so runs once for each batch of a stream. */
   readonly isStreamChild: boolean;
+  /** A caller over the network gave a value, which may reach any of the rows. */
+  readonly hasCaller: boolean;
   readonly timeZone: string;
   /** A variable's value: `null` for a declared parameter without one, `undefined` for an unknown name. */
   variable(name: string): string | null | undefined;

@@ -267,6 +267,7 @@ class Compilation {
       parentFields: this.options.parentFields,
       timeZone: environment.timeZone,
       isStreamChild: this.isStreamChild,
+      hasCaller: this.#variables.hasCaller,
       variable: readings.get,
       expand: (text) => expandTraced(text, readings.find),
       isParameter: readings.isParameter,

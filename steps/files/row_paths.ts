@@ -36,7 +36,7 @@ export async function fileOfRow(
     throw new SamovarError("invalid_value", "The row names no file");
   }
   const path = context.resolvePath(value);
-  const folder = within ?? (io.moment || io.context.variables.hasCaller ? "." : undefined);
+  const folder = within ?? (io.moment || context.isStreamChild || context.hasCaller ? "." : undefined);
   if (folder === undefined || isWithin(await resolved(context.resolvePath(folder)), await resolved(path))) {
     return { path, name: value };
   }
