@@ -157,6 +157,18 @@ Deno.test("a sequence goes on from batch to batch, and a retried batch gets the 
   assert.deepEqual([rows.out, calls], [["1,1", "1,2", "2,1", "1,3", "2,2"], 5]);
 });
 
+Deno.test("a run goes on from batch to batch in a stream, and in a child each batch begins anew", async () => {
+  const runs = "{name: out, type: runs, by: [k], number: run, position: at}";
+  const after = await streamOf([runs]);
+  await after.deliver([1, 1], [1, 2], [1]);
+  await after.stream.stop();
+  assert.deepEqual(after.rows.out, ["1,1,1", "1,1,2", "1,1,3", "2,2,1", "1,3,1"]);
+  const within = await streamOf([], { child: [runs, "{name: numbered, type: sequence, field: i, perBatch: true}"] });
+  await within.deliver([1, 1], [1]);
+  await within.stream.stop();
+  assert.deepEqual(within.rows.in, ["1,1,1,1", "1,1,2,2", "1,1,1,1"]);
+});
+
 Deno.test("in concurrent children, a sequence keeps the batches' order, and a table may be joined", async () => {
   let failures = 2;
   const { stream, rows, deliver, wait } = await streamOf([], {

@@ -264,6 +264,14 @@ Deno.test("a blocked step goes on only when the steps that it names have ended",
   assert.equal(shown(rows.second), "a,1,3");
 });
 
+Deno.test("waiting in order to read what the run wrote is refused", async () => {
+  const steps = [grid("in", ""), { name: "write", type: "TableOutput" }, { name: "s", type: "BlockingStep" }, {
+    name: "read",
+    type: "DBLookup",
+  }];
+  assert.match(await refusalsOf(ktr(steps)), /"read" can read what "write" wrote is not supported/);
+});
+
 Deno.test("Data validator reports the first error, each one, or all at once, and otherwise fails the run", async () => {
   const validator_field = [
     { name: "k", null_allowed: true, data_type: "String", allowed_value: { value: ["a", "b"] } },
