@@ -127,7 +127,7 @@ function fromText(sql: string, field: KettleField): string {
   if (type === "string") return bare;
   const text = /^NULLIF\([^()]*, ''\)$/.test(bare) ? bare : `NULLIF(${bare}, '')`;
   if (type === "boolean") return `(lower(${text}) IN (${TRUE_WORDS.map(textLiteral).join(", ")}))`;
-  if (type === "binary") return `decode(replace(${text}, '\\', '\\\\'), 'escape')`;
+  if (type === "binary") return `utf8_bytes(${text})`;
   if (isNumeric(field)) {
     const rules = field.isLenientNumber ? "lenient" : "java";
     const number = call("str_to_number", text, numberMask(field), rules, separatorText(field));

@@ -2,6 +2,7 @@ import { ARITHMETIC } from "./arithmetic.ts";
 import { ARRAYS } from "./arrays.ts";
 import { COMPARISON } from "./comparison.ts";
 import { byEveryName, type FunctionDeclaration, type FunctionFamily, type Overload } from "./declaration.ts";
+import { ESCAPING } from "./escaping.ts";
 import { FORMATTING } from "./formatting.ts";
 import { JAVA_PATTERNS } from "./java_patterns.ts";
 import { JSON_FUNCTIONS } from "./json.ts";
@@ -10,6 +11,7 @@ import { MATH } from "./math.ts";
 import { MISCELLANY } from "./miscellany.ts";
 import { NAMES } from "./names.ts";
 import { PATTERNS } from "./patterns.ts";
+import { PRECISION } from "./precision.ts";
 import { TEXT } from "./text.ts";
 import { TEXT_BUILDING } from "./text_building.ts";
 import { TEXT_CLEANING } from "./text_cleaning.ts";
@@ -22,8 +24,8 @@ export type { ParameterType, Signature } from "./declaration.ts";
 export const FUNCTION_FAMILIES: Readonly<Record<string, FunctionFamily>> = {
   "Arithmetic": ARITHMETIC,
   "Comparison": COMPARISON,
-  "Mathematics": { ...MATH, ...TRANSCENDENTAL },
-  "Text": { ...TEXT, ...TEXT_BUILDING, ...TEXT_CLEANING, ...NAMES },
+  "Mathematics": { ...MATH, ...PRECISION, ...TRANSCENDENTAL },
+  "Text": { ...TEXT, ...TEXT_BUILDING, ...TEXT_CLEANING, ...ESCAPING, ...NAMES },
   "Patterns": { ...PATTERNS, ...JAVA_PATTERNS },
   "Dates and times": TIME,
   "Formatting": { ...FORMATTING, ...MASKS },

@@ -3,7 +3,7 @@ import { isTimeZone } from "../../../engine/values/zone.ts";
 import { converted, isTemporal, withSize } from "../../convert.ts";
 import type { Element } from "../../element.ts";
 import { appended, type KettleField, typeOf } from "../../fields.ts";
-import { column } from "../../sql.ts";
+import { column, textLiteral } from "../../sql.ts";
 import type { KettleStep, Lowering, Rows } from "../../step.ts";
 import { calculateChecked } from "./checked.ts";
 
@@ -27,6 +27,7 @@ export const selectValues: KettleStep = {
   becomes: ["select", "calculate"],
   notes: [
     "A date locale other than English is refused if the mask has names or weeks.",
+    "An error hop describes a failure in our own words, except for a Timestamp.",
     "Binary values are text in UTF-8 only.",
   ],
   perRow: true,
@@ -53,13 +54,27 @@ export const selectValues: KettleStep = {
     const worked = calculateChecked(
       step,
       input,
-      results.map((result, i) => ({ result, sql: conversions[i].sql!, blamed: conversions[i].field.name })),
+      results.map((result, i) => ({
+        result,
+        sql: conversions[i].sql!,
+        blamed: conversions[i].field.name,
+        description: timestampFailure(conversions[i]),
+      })),
       "SELECT001",
     );
     const pairs = chosen.map((each, i) => [results[conversions.indexOf(each)] ?? each.source, fields[i].name] as const);
     return { from: step.select(worked, pairs).from, fields };
   },
 };
+
+/** Later steps may read or store this text, so it is Kettle's. */
+function timestampFailure({ source, field }: Chosen): string | undefined {
+  if (source.type !== "string" || !field.isTimestamp) return undefined;
+  const before = `\n\n${field.name} Timestamp : couldn't convert string [`;
+  const after = "] to a timestamp, expecting format [yyyy-mm-dd hh:mm:ss.ffffff]\n" +
+    "Timestamp format must be yyyy-mm-dd hh:mm:ss[.fffffffff]\n\n";
+  return `${textLiteral(before)} || ${column(source)} || ${textLiteral(after)}`;
+}
 
 function selected(step: Lowering, input: Rows, tabs: Element): Chosen[] {
   const keepsOthers = tabs.flag("select_unspecified"),

@@ -1,0 +1,77 @@
+import { characterEntitiesHtml4 } from "character-entities-html4";
+import { createHash } from "node:crypto";
+import { crc32 } from "node:zlib";
+import { type FunctionFamily, oneOf, plain } from "./declaration.ts";
+import { growing } from "./text_size.ts";
+
+const ENTITIES = {
+  xml: new Map(Object.entries({ amp: "&", lt: "<", gt: ">", quot: '"', apos: "'" })),
+  html: new Map(Object.entries(characterEntitiesHtml4)),
+};
+const NAMES = { xml: inverted(ENTITIES.xml), html: inverted(ENTITIES.html) };
+const MARKUPS = ["xml", "html"] as const;
+const DIGESTS = ["md5", "sha1", "sha256", "sha384", "sha512"];
+const ADLER_MODULUS = 65_521;
+
+function inverted(map: Map<string, string>): Map<string, string> {
+  return new Map(Array.from(map, ([key, value]) => [value, key]));
+}
+
+function escaped(text: string, markup: string, asciiOnly: boolean): string {
+  const names = NAMES[oneOf(MARKUPS, markup)];
+  return text.replace(/[&<>"'\u0080-\u{10ffff}]/gu, (character) => {
+    const code = character.codePointAt(0)!, name = names.get(character);
+    return name ? `&${name};` : asciiOnly && code > 127 ? `&#${code};` : character;
+  });
+}
+
+function unescaped(text: string, markup: string): string {
+  const entities = ENTITIES[oneOf(MARKUPS, markup)];
+  return text.replace(/&(?:#(\d+|[xX][\da-fA-F]+)|(\w+));/g, (whole, digits?: string, name?: string) => {
+    const code = Number(`0${digits}`);
+    return name ? entities.get(name) ?? whole : code <= 0x10ffff ? String.fromCodePoint(code).toWellFormed() : whole;
+  });
+}
+
+function adler32(bytes: Uint8Array): number {
+  let low = 1, high = 0;
+  for (const byte of bytes) high = (high + (low = (low + byte) % ADLER_MODULUS)) % ADLER_MODULUS;
+  return high * 65_536 + low;
+}
+
+export const ESCAPING: FunctionFamily = {
+  escape_markup: {
+    description:
+      "Text with the named entities of `xml` or `html` (version 4). With TRUE, all else beyond ASCII is numbered.",
+    overloads: [
+      plain(["string", "string"], "string", (text, markup) => escaped(text, markup, false)),
+      plain(["string", "string", "boolean"], "string", escaped),
+    ].map(growing),
+  },
+  unescape_markup: {
+    description: "Undoes `escape_markup`. Unknown entities stay as they are.",
+    overloads: [plain(["string", "string"], "string", unescaped)],
+  },
+  form_encode: {
+    description: "Text as the value in a URL's query, with `+` for a space.",
+    overloads: [growing(plain(["string"], "string", (text) => String(new URLSearchParams([["", text]])).slice(1)))],
+  },
+  form_decode: {
+    description: "Undoes `form_encode`.",
+    overloads: [
+      plain(["string"], "string", (text) => new URLSearchParams(`a=${text.replaceAll("&", "%26")}`).get("a")!),
+    ],
+  },
+  digest: {
+    description: "The hash by `md5`, `sha1`, `sha256`, `sha384` or `sha512`.",
+    overloads: [
+      plain(
+        ["binary", "string"],
+        "binary",
+        (bytes, name) => new Uint8Array(createHash(oneOf(DIGESTS, name)).update(bytes).digest()),
+      ),
+    ],
+  },
+  crc32: { description: "The CRC-32 checksum.", overloads: [plain(["binary"], "integer", (bytes) => crc32(bytes))] },
+  adler32: { description: "The Adler-32 checksum.", overloads: [plain(["binary"], "integer", adler32)] },
+};

@@ -1,0 +1,108 @@
+import { constant, converted } from "../../convert.ts";
+import type { Element } from "../../element.ts";
+import { appended, freeName, type KettleField, typeOf } from "../../fields.ts";
+import { column } from "../../sql.ts";
+import type { KettleStep, Lowering, Rows } from "../../step.ts";
+import { DATE_CALCULATIONS } from "./calculator_dates.ts";
+import { NUMBER_CALCULATIONS } from "./calculator_numbers.ts";
+import { type Calculation, giving, javaText, type Operands, valueAs } from "./operands.ts";
+import { TEXT_OPERATIONS, type TextOperation } from "./text_operations.ts";
+
+function ofText(operation: TextOperation): Calculation {
+  return giving("string", ({ a, file }) => operation(javaText(a), file));
+}
+
+function base64(field: KettleField): string {
+  const bytes = field.type === "binary" ? column(field) : `utf8_bytes(${valueAs(field, "string")})`;
+  return `replace(encode(${bytes}, 'base64'), chr(10), '')`;
+}
+
+/** `null` is a constant, whose first operand is no field. */
+const CALCULATIONS: Readonly<Record<string, Calculation | null>> = {
+  CONSTANT: null,
+  COPY_FIELD: { result: ({ a }) => [column(a), a.type] },
+  NVL: { result: ({ a, b }) => [`COALESCE(${valueAs(a, a.type)}, ${valueAs(b, a.type)})`, a.type] },
+  ...NUMBER_CALCULATIONS,
+  ...DATE_CALCULATIONS,
+  ...Object.fromEntries(Object.entries(TEXT_OPERATIONS).map(([name, operation]) => [name, ofText(operation)])),
+  STRING_LEN: giving("integer", ({ a }) => `COALESCE(length(${javaText(a)}), 0)`),
+  LEVENSHTEIN_DISTANCE: giving("integer", ({ a, b }) => `levenshtein(${javaText(a)}, ${javaText(b)})`),
+  URL_ENCODE: ofText((text) => `form_encode(${text})`),
+  URL_DECODE: ofText((text) => `form_decode(${text})`),
+  BASE64_ENCODE: giving("string", ({ a }) => `rtrim(${base64(a)}, '=')`),
+  BASE64_ENCODE_PADDED: giving("string", ({ a }) => base64(a)),
+  BASE64_DECODE: {
+    usualType: "string",
+    result({ a, target }) {
+      const text = valueAs(a, "string"), bytes = `decode(rpad(${text}, (length(${text}) + 3) / 4 * 4, '='), 'base64')`;
+      return target.type === "binary" ? [bytes, "binary"] : [`utf8_text(${bytes})`, "string"];
+    },
+  },
+};
+
+export const calculator: KettleStep = {
+  ids: ["Calculator"],
+  title: "Calculator",
+  becomes: ["calculate", "select"],
+  notes: [
+    "Refused: the functions that read files, check XML, substitute variables or use hexadecimal, the phonetic codes, and similarities other than Levenshtein's.",
+    "Weeks of the year are those of the United States.",
+    "In a .ktr, a product of BigNumbers is exact and a quotient has at least 16 digits.",
+    "An Integer that overflows is an error, and a NULL date plus days is NULL.",
+  ],
+  perRow: true,
+  inert: ["failIfNoFile"],
+  lower(step) {
+    const input = step.input(), results: [KettleField, string][] = [], kept: [KettleField, string][] = [];
+    for (const element of step.xml.all("calculation")) {
+      const isRemoved = element.flag("remove");
+      if (!element.text("field_name")) continue;
+      const fields = [...input.fields, ...results.map(([field]) => field)];
+      const [target, sql] = element.within(() => calculated(step, { from: input.from, fields }, element));
+      const field = { ...target, name: freeName(target.name, fields) };
+      results.push([field, sql]);
+      if (!isRemoved) kept.push([field, target.name]);
+    }
+    const shown = appended(input.fields, kept.map(([field, name]) => ({ ...field, name }))).slice(input.fields.length);
+    const added = kept.map(([field], i) => [field, shown[i].name] as const);
+    return step.select(step.calculate(input, results), [...input.fields, ...added]);
+  },
+};
+
+function calculated(step: Lowering, rows: Rows, element: Element): [KettleField, string] {
+  const calculation = element.child("calc_type").choice(CALCULATIONS);
+  const size = (tag: string): number | undefined => {
+    const value = element.integer(tag) ?? -1;
+    return value < 0 ? undefined : value;
+  };
+  const symbols = {
+    name: element.required("field_name"),
+    mask: element.text("conversion_mask"),
+    decimal: element.text("decimal_symbol"),
+    group: element.text("grouping_symbol"),
+    currency: element.text("currency_symbol"),
+  };
+  const operand = (tag: string): KettleField => step.field(rows, element.child(tag));
+  const type = typeOf(element.child("value_type")) ??
+    { type: calculation ? calculation.usualType ?? operand("field_a").type : "string" };
+  const target: KettleField = { ...symbols, ...type, length: size("value_length"), precision: size("value_precision") };
+  if (!calculation) return [target, constant(element.text("field_a"), target)];
+
+  const operands: Operands = {
+    get a(): KettleField {
+      return operand("field_a");
+    },
+    get b(): KettleField {
+      return operand("field_b");
+    },
+    get c(): KettleField {
+      return operand("field_c");
+    },
+    hasC: element.text("field_c") !== undefined,
+    target,
+    file: step.file,
+  };
+  const [sql, resultType] = calculation.result(operands);
+  const isTimestamp = !calculation.usualType && operands.a.isTimestamp;
+  return [target, converted(sql, { ...symbols, type: resultType, isTimestamp }, target)];
+}
