@@ -10,6 +10,7 @@ import type { Log } from "./log.ts";
 import type { MemoryBudget } from "./memory.ts";
 import type { Given, Launcher, RunContext, Variable, VariableScope } from "./runner/context.ts";
 import type { Field } from "./types.ts";
+import type { Passing } from "./runner/scope.ts";
 import type { Escape } from "./variables.ts";
 
 /** A kind of step, declared once. Validation, reference pages and forms derive from this. */
@@ -110,7 +111,7 @@ export interface PrepareContext {
   within<T>(path: OptionPath, bind: () => T): T;
 }
 
-export interface PlannedLaunch {
+export interface PlannedLaunch extends Passing {
   readonly kind: Run["kind"];
   /** Of the rows that it is handed. */
   readonly fields: readonly Field[];

@@ -39,7 +39,8 @@ function valueOf(name: string, closed: string, variable: Variables): string {
     "undefined_parameter",
     name.startsWith(ENVIRONMENT_PREFIX)
       ? `The environment variable ${quoted(name.slice(ENVIRONMENT_PREFIX.length))} is not set`
-      : `Unknown variable ${quoted(name)}; declare it under parameters or in samovar.yaml, or pass it with --var`,
+      : `Unknown variable ${quoted(name)}; set it with --var, in samovar.yaml or in kettle.properties, or declare it ` +
+        "as a parameter",
   );
 }
 

@@ -8,6 +8,10 @@ const FIXED_VARIABLES: Readonly<Record<string, string>> = {
   "Internal.Step.Unique.Count": "1",
   "Internal.Slave.Transformation.Number": "0",
   "Internal.Cluster.Size": "1",
+  "Internal.Transform.Unique.Number": "0",
+  "Internal.Transform.Unique.Count": "1",
+  "Internal.Cluster.Master": "N",
+  "path.separator": ":",
   "file.separator": "/",
   "line.separator": "\n",
   "java.io.tmpdir": "/tmp",
@@ -33,6 +37,11 @@ export function templated(text: string): string {
       if (Object.hasOwn(FIXED_VARIABLES, name)) return FIXED_VARIABLES[name];
       return name.startsWith("Internal.") ? `\${${ownName(name)}}` : whole;
     });
+}
+
+/** For text that is only shown or compared, in which Kettle leaves a variable that is not set as it is written. */
+export function lenient(text: string): string {
+  return templated(text).replace(/(?<!\$)\$\{([^${}:]+)\}/g, (_, name: string) => `\${${name}?}`);
 }
 
 /** Hop renamed the built-in variables, and a repository's folder is the file's. */

@@ -99,14 +99,15 @@ export class ProjectLauncher implements Launcher {
     return { ...outcome, success, error, exitStatus, logText, runId, ms: clock.elapsed() - startedAt };
   }
 
-  #variablesOf(definition: Definition, { kind, parent, parameters, inheritVariables }: LaunchOptions): VariableScope {
+  #variablesOf(definition: Definition, launch: LaunchOptions): VariableScope {
+    const { kind, parent, parameters, variables, parametersFrom, inheritVariables } = launch;
     if (kind && kind !== definition.kind) {
       const message = `${quoted(basename(definition.file))} is a ${definition.kind}, where a ${kind} is needed`;
       throw new SamovarError("invalid_definition", message);
     }
     const undeclared = undeclaredParameters(definition, parameters);
     if (undeclared.length > 0) throw new DefinitionProblems(undeclared);
-    const options = { parent: parent?.variables, inherit: inheritVariables, parameters };
+    const options = { parent: parent?.variables, inherit: inheritVariables, parameters, variables, parametersFrom };
     return new VariableScope(definition, this.project.settings.variables, options);
   }
 

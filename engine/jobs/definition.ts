@@ -3,6 +3,8 @@ import type { Logging } from "../events.ts";
 
 export const HOP_CONDITIONS = ["success", "failure", "always"] as const;
 
+export const FLOWS = ["joins", "paths"] as const;
+
 /** A job as read from a file of any format, before variables are expanded and options are checked. */
 export interface JobDefinition {
   readonly kind: "job";
@@ -17,6 +19,8 @@ export interface JobDefinition {
   readonly connections?: ReadonlyMap<string, ConnectionDefinition>;
   /** A cron expression. */
   readonly schedule?: string;
+  /** With `paths`, branches run one after another, and an entry runs for each hop that is followed to it. */
+  readonly flow?: typeof FLOWS[number];
   readonly entries: readonly EntryDefinition[];
   readonly locate: Locate;
 }
@@ -33,6 +37,10 @@ export interface EntryDefinition {
   readonly after?: readonly JobHop[];
   /** It runs once for each of the result rows that reach it. */
   readonly forEachRow?: boolean;
+  /** Whether that row's fields are variables; by default they are. */
+  readonly rowVariables?: boolean;
+  /** In a flow of paths: the branches that leave it run at the same time. */
+  readonly parallel?: boolean;
   /** How often a loop may come to it. */
   readonly maxRuns?: number;
   readonly options: Readonly<Record<string, unknown>>;

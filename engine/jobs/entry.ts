@@ -47,6 +47,8 @@ export interface EntryOutput extends Partial<Results> {
   readonly error?: unknown;
   /** The entry asks a question, and its `error` is just the answer no. */
   readonly isNo?: boolean;
+  /** It fails the job whatever its hops, and no further entry starts. */
+  readonly halts?: boolean;
 }
 
 export interface EntryIo {

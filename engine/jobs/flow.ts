@@ -11,6 +11,12 @@ export interface Turn<Load> {
   readonly node: EntryNode;
   /** From each hop that was followed, in the order in which the entry lists them. */
   readonly loads: readonly Load[];
+  /** Every branch that began before it has ended. */
+  readonly isAlone?: boolean;
+}
+
+export function followedFrom({ outgoing }: EntryNode, success: boolean): Link[] {
+  return outgoing.filter(({ on }) => on !== (success ? "failure" : "success"));
 }
 
 /**
@@ -46,12 +52,12 @@ export class Flow<Load> {
   }
 
   /** Follows the entry's hops, and tells whether there was one to follow. */
-  ended(node: EntryNode, success: boolean, load: Load): boolean {
+  ended({ node }: Turn<Load>, success: boolean, load: Load): boolean {
     const handled = new Set(this.#running.get(node));
     if (!success) handled.add(node);
     this.#running.delete(node);
     this.#succeeded.set(node, success);
-    const followed = node.outgoing.filter(({ on }) => on !== (success ? "failure" : "success"));
+    const followed = followedFrom(node, success);
     for (const link of followed) {
       this.#waiting.set(link.to, (this.#waiting.get(link.to) ?? new Map()).set(link, { load, handled }));
     }
@@ -59,7 +65,7 @@ export class Flow<Load> {
   }
 
   /** In place of `ended`: the entry has failed, and none of its hops is followed. */
-  abandon(node: EntryNode): void {
+  abandon({ node }: Turn<Load>): void {
     this.#running.delete(node);
     this.#succeeded.set(node, false);
   }

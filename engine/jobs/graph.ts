@@ -21,7 +21,7 @@ export interface JobGraph {
 }
 
 /** @throws DefinitionProblems for repeated names, hops from nowhere, and entries that nothing leads to. */
-export function graphOf({ entries }: JobDefinition): JobGraph {
+export function graphOf({ entries, flow }: JobDefinition): JobGraph {
   const nodes = entries.map((definition): EntryNode => ({ definition, incoming: [], outgoing: [] }));
   const named = new Map<string, EntryNode>(), problems: SamovarError[] = [];
   const complain = (message: string, { definition }: EntryNode, ...path: (string | number)[]): void =>
@@ -30,6 +30,9 @@ export function graphOf({ entries }: JobDefinition): JobGraph {
     const { name } = node.definition;
     if (named.has(name)) complain(`There is already an entry named ${quoted(name)}`, node, "name");
     else named.set(name, node);
+    if (node.definition.parallel && flow !== "paths") {
+      complain('"parallel" is for a job with "flow: paths"', node, "parallel");
+    }
   }
   nodes.forEach((to, index) => {
     const link = (from: EntryNode, on: Link["on"]): void => {

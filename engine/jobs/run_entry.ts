@@ -53,7 +53,9 @@ async function forEachRow(run: EntryRun, input: Results): Promise<EntryOutput> {
       if (context.signal.aborted) return { error: context.signal.reason };
       const rows = { fields, batches: [sliceBatch(batch, i, i + 1)] };
       const parameters = Object.fromEntries(fields.map(({ name }) => [name, fieldOf(rows, name)]));
-      const variables = new VariableScope(owner, context.variables.project, { parent: context.variables, parameters });
+      const variables = run.entry.rowVariables === false
+        ? context.variables
+        : new VariableScope(owner, context.variables.project, { parent: context.variables, parameters });
       const output = await once({ ...run, context: { ...context, variables } }, { ...input, rows });
       if (output.error !== undefined) return output;
       if (output.rows || output.files) outputs.push(output);

@@ -11,6 +11,7 @@ import type { EntryType, JobHost, Results } from "./entry.ts";
 import { typeOf } from "./entry_options.ts";
 import { Flow, type Turn } from "./flow.ts";
 import { type EntryNode, graphOf } from "./graph.ts";
+import { PathFlow } from "./path_flow.ts";
 import { merged, runEntry } from "./run_entry.ts";
 
 const MAX_RUNS = 1000;
@@ -41,8 +42,13 @@ export function runJob(job: JobDefinition, context: RunContext, options: JobOpti
   return new JobRun(job, context, options).run();
 }
 
+interface Failure {
+  readonly error: EntryFailure;
+  readonly exitStatus: number;
+}
+
 class JobRun {
-  readonly #flow: Flow<Results>;
+  readonly #flow: Flow<Results> | PathFlow<Results>;
   readonly #types: ReadonlyMap<EntryNode, EntryType>;
   readonly #startedAt: number;
   readonly #runs = new Map<EntryNode, number>();
@@ -50,12 +56,15 @@ class JobRun {
   /** What the last entry of each branch gave. */
   readonly #ends = new Map<EntryNode, Results>();
   #reports: readonly StepReport[] = [];
-  #failure?: { readonly error: EntryFailure; readonly exitStatus: number };
+  #failure?: Failure;
+  /** In a flow of paths, a question's "no" that ends a branch fails the job only if no branch comes after. */
+  #lastNo?: Failure;
+  #isHalted = false;
 
   constructor(readonly job: JobDefinition, readonly context: RunContext, readonly options: JobOptions) {
     const graph = graphOf(job), { host, rows = NO_ROWS, files = [] } = options;
     this.#types = new Map(mapChecked(graph.nodes, (node) => [node, typeOf(node.definition, host.entryTypes)] as const));
-    this.#flow = new Flow(graph, { rows, files, exitStatus: 0 });
+    this.#flow = new (job.flow === "paths" ? PathFlow : Flow)<Results>(graph, { rows, files, exitStatus: 0 });
     this.#startedAt = context.clock.elapsed();
   }
 
@@ -64,7 +73,7 @@ class JobRun {
     this.options.onStart?.(() => addReports(this.#reports, Array.from(this.#running, (report) => report())));
     let branches = 0;
     const advance = (): void => {
-      for (const turn of signal.aborted ? [] : this.#flow.take()) {
+      for (const turn of signal.aborted || this.#isHalted ? [] : this.#flow.take()) {
         branches++;
         this.#take(turn).then(() => (branches--, advance())).catch(ended.reject);
       }
@@ -76,7 +85,7 @@ class JobRun {
     const { rows = NO_ROWS, files = [] } = merged(
       [...this.#types.keys()].flatMap((node) => this.#ends.get(node) ?? []),
     );
-    const steps = this.#reports, failure = this.#failure;
+    const steps = this.#reports, failure = this.#failure ?? this.#lastNo;
     const counters = { ...steps.map((step) => step.counters).reduce(addCounters, zeroCounters()), errors: +!!failure };
     const success = !failure && !signal.aborted;
     return {
@@ -90,17 +99,19 @@ class JobRun {
     };
   }
 
-  async #take({ node, loads }: Turn<Results>): Promise<void> {
+  async #take(turn: Turn<Results>): Promise<void> {
+    const { node, loads } = turn;
     const { job, context, options: { host } } = this, { clock, signal, run, log } = context;
     await pause();
     await context.control.gate(signal);
-    if (signal.aborted) return;
+    if (signal.aborted || this.#isHalted) return;
     const entry = node.definition, { name, maxRuns = MAX_RUNS } = entry, type = this.#types.get(node)!;
     const runs = this.#runs.get(node) ?? 0;
     this.#runs.set(node, runs + 1);
     if (runs >= maxRuns) {
-      this.#flow.abandon(node);
-      return this.#fail(node, `It has run ${maxRuns} times, which is its "maxRuns"`, 1);
+      this.#flow.abandon(turn);
+      this.#failure ??= failureOf(node, `It has run ${maxRuns} times, which is its "maxRuns"`, 1);
+      return;
     }
 
     const input = withResults({ rows: NO_ROWS, files: [], exitStatus: 0 }, merged(loads));
@@ -114,13 +125,17 @@ class JobRun {
     };
     log("debug", `${name}: Starting`);
     this.#running.add(report);
-    const { error, isNo, ...output } = await runEntry({ job, entry, type, host, context, counters }, input);
+    const { error, isNo, halts = false, ...output } = await runEntry(
+      { job, entry, type, host, context, counters },
+      input,
+    );
     this.#running.delete(report);
 
     const success = error === undefined;
     const results = withResults({ ...input, exitStatus: +!success }, output);
-    const isHandled = this.#flow.ended(node, success, results);
-    const isFault = !success && !signal.aborted && !(isNo && isHandled);
+    const isHandled = this.#flow.ended(turn, success, results) && !halts;
+    this.#isHalted ||= halts;
+    const isFault = !success && !signal.aborted && !(isNo && (isHandled || job.flow === "paths"));
     const message = success ? undefined : signal.aborted ? "Stopped" : withoutSecrets(describeError(error));
     if (isFault) counters.errors = Math.max(1, counters.errors);
     this.#reports = addReports(this.#reports, [report()]);
@@ -133,13 +148,18 @@ class JobRun {
     });
     if (message) log(isFault ? isHandled ? "warn" : "error" : "info", `${name}: ${message}`);
     if (isHandled) return;
+    if (turn.isAlone) {
+      this.#ends.clear();
+      this.#lastNo = undefined;
+    }
     this.#ends.set(node, results);
-    if (isFault) this.#fail(node, error, results.exitStatus || 1);
+    if (isFault) this.#failure ??= failureOf(node, error, results.exitStatus || 1);
+    else if (isNo && !signal.aborted) this.#lastNo = failureOf(node, error, 1);
   }
+}
 
-  #fail({ definition: { name, locate } }: EntryNode, cause: unknown, exitStatus: number): void {
-    this.#failure ??= { error: new EntryFailure(name, cause, locate()), exitStatus };
-  }
+function failureOf({ definition: { name, locate } }: EntryNode, cause: unknown, exitStatus: number): Failure {
+  return { error: new EntryFailure(name, cause, locate()), exitStatus };
 }
 
 function withResults(earlier: Results, { rows, files, exitStatus }: Partial<Results>): Results {

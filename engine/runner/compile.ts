@@ -339,6 +339,8 @@ class Compilation {
       parent: this.#variables,
       inherit,
       parameters,
+      variables: launch.variables,
+      parametersFrom: launch.parametersFrom,
       expects,
     });
     const within = { ...environment, offline: environment.offline || !needsFields };

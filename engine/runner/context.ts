@@ -6,7 +6,7 @@ import type { MemoryBudget } from "../memory.ts";
 import type { CompiledTransformation } from "../step.ts";
 import type { Field } from "../types.ts";
 import { RunControl } from "./control.ts";
-import type { Given, VariableScope } from "./scope.ts";
+import type { Given, Passing, VariableScope } from "./scope.ts";
 
 export { RunControl } from "./control.ts";
 export { type Given, type Origin, type Scope, SCOPES, type Variable, VariableScope } from "./scope.ts";
@@ -62,7 +62,7 @@ export interface RunResult {
 
 /** What is left out of `user`, `signal`, `log`, `clock`, `listener`, `control` and `memory` is the parent's. */
 export interface LaunchOptions
-  extends Partial<Pick<RunContext, "signal" | "log" | "clock" | "listener" | "control" | "memory">> {
+  extends Passing, Partial<Pick<RunContext, "signal" | "log" | "clock" | "listener" | "control" | "memory">> {
   readonly parent?: RunContext;
   /** Refuses a file of the other kind. */
   readonly kind?: Run["kind"];

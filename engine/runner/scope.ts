@@ -13,6 +13,11 @@ import {
 export const SCOPES = ["current-job", "parent-job", "grandparent-job", "root-job", "process"] as const;
 export type Scope = typeof SCOPES[number];
 
+export const PARAMETER_SOURCES = ["parent", "project", "none"] as const;
+
+/** `NAME?` stays as `${NAME}` if there is no such variable; `NAME:-TEXT` is the text if it has no value. */
+const WITH_FALLBACK = /^(.+?)(?:\?|:-(.*))$/s;
+
 /** A row's field, or a caller over the network. Text from a project's files or the command line has no origin. */
 export type Origin = "data" | "caller";
 
@@ -36,7 +41,15 @@ export interface ScopeOwner {
   readonly parameters: Readonly<Record<string, ParameterDefinition>>;
 }
 
-export interface ScopeOptions {
+/** What a child is given besides its parameters. */
+export interface Passing {
+  /** They need not be declared. An empty one hides no other value. */
+  readonly variables?: Readonly<Record<string, Given>>;
+  /** Whose variables fill the parameters that are not given. By default, the parent's. */
+  readonly parametersFrom?: typeof PARAMETER_SOURCES[number];
+}
+
+export interface ScopeOptions extends Passing {
   readonly parent?: VariableScope;
   /** Whether it starts with a copy of its parent's variables; by default it does. */
   readonly inherit?: boolean;
@@ -72,15 +85,23 @@ export class VariableScope {
 
   /** `project` gives `--var`, the project's variables and the environment. */
   constructor(readonly owner: ScopeOwner, readonly project: Variables, options: ScopeOptions = {}) {
-    const { parent, inherit = true, parameters = {} } = this.#options = options;
+    const { parent, inherit = true, parameters = {}, variables = {}, parametersFrom = "parent" } = this.#options =
+      options;
     const above = inherit ? parent : undefined;
     this.parent = parent;
     this.#process = parent ? parent.#process : new Map();
     this.#values = new Map(above && above.#handedDown());
     let hasCaller = parent?.hasCaller ?? false;
+    for (const [name, given] of Object.entries(variables)) {
+      const passed = variableOf(given), isKnown = this.#values.has(name) || this.#process.has(name) || !!project(name);
+      if (passed.value || passed.pending || !isKnown) this.#values.set(name, passed);
+      hasCaller ||= passed.origin === "caller";
+    }
     for (const name of Object.keys(owner.parameters)) {
       const given = Object.hasOwn(parameters, name) ? parameters[name] : undefined;
-      const found = given === undefined ? this.#values.get(name) ?? this.#process.get(name) : variableOf(given);
+      const found = given === undefined
+        ? this.#filling(name, Object.hasOwn(variables, name) ? "project" : parametersFrom)
+        : variableOf(given);
       // Only a plain null is a value; a variable that has none leaves the default.
       const chosen = found?.value === null && !found.pending && given !== null ? undefined : found;
       const fallback = owner.parameters[name].default;
@@ -103,12 +124,18 @@ export class VariableScope {
   readonly get: Variables = (name) => this.find(name)?.value;
 
   find(name: string): Variable | undefined {
+    const [, bare, text] = WITH_FALLBACK.exec(name) ?? [];
+    if (bare !== undefined) {
+      const found = this.find(bare), serves = text === undefined || found?.value || found?.pending;
+      return found && serves ? found : { value: text ?? `\${${bare}}` };
+    }
     const found = this.#values.get(name) ?? this.#default(name) ?? this.#process.get(name) ?? this.#below(name);
     return (found?.value ?? null) === null && this.#options.expects?.(name) ? { value: null, pending: true } : found;
   }
 
   /** Whether the name stands for a value and never for SQL. */
-  isParameter(name: string): boolean {
+  isParameter(written: string): boolean {
+    const name = WITH_FALLBACK.exec(written)?.[1] ?? written;
     const entry = this.#values.get(name) ?? this.#process.get(name);
     return this.#defaults.has(name) || !!entry?.isParameter || entry?.origin !== undefined;
   }
@@ -152,6 +179,14 @@ export class VariableScope {
       each.#defaults.delete(name);
     }
     if (scope === "process") this.#process.set(name, { ...entry, isParameter: false });
+  }
+
+  #filling(name: string, from: Passing["parametersFrom"]): Variable | undefined {
+    if (from === "none") return undefined;
+    const inherited = this.#values.get(name) ?? this.#process.get(name);
+    if (from === "parent") return inherited;
+    const found = inherited ?? this.#below(name);
+    return found?.value || found?.pending ? found : undefined;
   }
 
   #handedDown(): ReadonlyMap<string, Entry> {

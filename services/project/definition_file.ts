@@ -3,7 +3,7 @@ import * as z from "zod";
 import type { Locate, TransformationDefinition } from "../../engine/definition.ts";
 import { didYouMean, quoted, SamovarError } from "../../engine/errors.ts";
 import { hopOption } from "../../engine/hop.ts";
-import { HOP_CONDITIONS, type JobDefinition } from "../../engine/jobs/definition.ts";
+import { FLOWS, HOP_CONDITIONS, type JobDefinition } from "../../engine/jobs/definition.ts";
 import { checkOptions, locateBelow, namedValues } from "../../engine/options.ts";
 import { isRecord, optionAt, orderedRecord } from "../../engine/raw_options.ts";
 import { type Dashboard, dashboardOf, isDashboard } from "../dashboards/dashboard_file.ts";
@@ -48,6 +48,8 @@ const jobEntry = z.looseObject({
   type: name,
   after: z.union([jobHop, z.array(jobHop)]).optional(),
   forEachRow: z.boolean().optional(),
+  rowVariables: z.boolean().optional(),
+  parallel: z.boolean().optional(),
   maxRuns: z.int().min(1).optional(),
 });
 
@@ -56,6 +58,7 @@ export const jobFile = z.strictObject({
   logging: loggingOption,
   description: optionalText,
   schedule: optionalText,
+  flow: z.enum(FLOWS).optional(),
   parameters: namedValues(parameter).nullish(),
   connections: connectionsOption,
   entries: z.array(jobEntry).min(1).max(MAX_STEPS),
@@ -107,9 +110,9 @@ export function definitionOf(
       revision,
       parameters: Object.fromEntries(parameters ?? []),
       connections: connectionsIn(file, value, locate),
-      entries: entries.map(({ name, type, after, forEachRow, maxRuns }, i) => {
+      entries: entries.map(({ name, type, after, forEachRow, rowVariables, parallel, maxRuns }, i) => {
         const { options, locate } = entry("entries", i, Object.keys(jobEntry.shape));
-        const own = { name, type, after: after && [after].flat(), forEachRow, maxRuns };
+        const own = { name, type, after: after && [after].flat(), forEachRow, rowVariables, parallel, maxRuns };
         return { ...own, options, locate: Array.isArray(after) ? locate : asOneHop(locate) };
       }),
       locate,

@@ -15,6 +15,7 @@ import { type LauncherOptions, ProjectLauncher } from "../launcher.ts";
 import { type Definition, readDefinition } from "./definition_file.ts";
 import { dataFolderOf, fileProblem, findDefinitionFiles, isKettle, readText, SETTINGS_FILE } from "./files.ts";
 import { readKettleDefinition } from "./kettle_file.ts";
+import { readBaseVariables } from "./properties.ts";
 import { providedVariables } from "./provided.ts";
 import { defaultSettings, readSettings, type Settings } from "./settings.ts";
 import { parseYaml } from "./yaml_file.ts";
@@ -82,7 +83,7 @@ export class Project {
     return Project.open(this.directory, this.options);
   }
 
-  /** Changes when the text of `samovar.yaml` does. */
+  /** Changes when the text of `samovar.yaml` does, or a variable in `kettle.properties`. */
   get settingsRevision(): string {
     return this.#settingsRevision;
   }
@@ -176,10 +177,15 @@ export class Project {
       if (existsSync(misnamed)) {
         throw fileProblem(misnamed, `Settings are read from ${SETTINGS_FILE}; rename this file`);
       }
+      const properties = await readBaseVariables(this.directory);
+      const base = { PROJECT_HOME: this.directory.replaceAll("${", () => "$${"), ...properties };
+      const stamp = Object.entries(properties).map((entry) => JSON.stringify(entry)).join("");
+      this.#settings = defaultSettings(variables, base);
+      this.#settingsRevision = stamp && hash("sha256", stamp);
       if (!existsSync(file) && this.options.draft?.file !== file) return;
       const text = await this.#textOf(file);
-      this.#settingsRevision = hash("sha256", text);
-      const { settings, problems } = readSettings(file, text, variables, ALL_CONNECTION_TYPES);
+      this.#settingsRevision = hash("sha256", text + stamp);
+      const { settings, problems } = readSettings(file, text, variables, ALL_CONNECTION_TYPES, base);
       this.#settings = settings;
       this.#problems.push(...problems);
     } catch (error) {

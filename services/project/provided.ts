@@ -13,6 +13,8 @@ interface Relatives {
   /** The parameters that its parents pass. */
   readonly passed: string[];
   readonly sets: readonly string[];
+  /** It sets whichever variables a file holds. */
+  readonly setsAny: boolean;
   /** It runs once for each result row, whose fields are variables. */
   takesRows?: boolean;
 }
@@ -23,7 +25,8 @@ export function providedVariables(definitions: readonly Definition[]): (file: st
     const sets = partsOf(definition).flatMap(({ type, options }) =>
       type === "set-variables" ? keysOf(options.variables) : []
     );
-    return [definition.file, { definition, parents: new Set(), children: new Set(), passed: [], sets }];
+    const setsAny = partsOf(definition).some(({ type, options }) => type === "set-variables" && options.file);
+    return [definition.file, { definition, parents: new Set(), children: new Set(), passed: [], sets, setsAny }];
   }));
   for (const parent of all.values()) {
     for (const { type, options, forEachRow } of partsOf(parent.definition)) {
@@ -36,7 +39,7 @@ export function providedVariables(definitions: readonly Definition[]): (file: st
         if (!child) continue;
         child.parents.add(parent);
         child.takesRows ||= forEachRow;
-        child.passed.push(...keysOf(options.parameters));
+        child.passed.push(...keysOf(options.parameters), ...keysOf(options.variables));
         parent.children.add(child);
       }
     }
@@ -48,8 +51,9 @@ export function providedVariables(definitions: readonly Definition[]): (file: st
     if (name.startsWith("Internal.Job.")) return above.some(({ definition }) => definition.kind === "job");
     if (!name.startsWith("env:") && [own, ...above].some(({ takesRows }) => takesRows)) return true;
     const setters = reached(own.definition.kind === "job" ? [own, ...above] : above, "children");
-    return own.passed.includes(name) || above.some(({ definition }) => Object.hasOwn(definition.parameters, name)) ||
-      setters.values().some(({ sets }) => sets.includes(name));
+    return [own, ...above].some(({ passed }) => passed.includes(name)) ||
+      above.some(({ definition }) => Object.hasOwn(definition.parameters, name)) ||
+      setters.values().some(({ sets, setsAny }) => sets.includes(name) || setsAny && !name.startsWith("env:"));
   };
 }
 

@@ -68,9 +68,12 @@ export const settingsFile = z.strictObject({
   logging: z.unknown().optional(),
 });
 
-export function defaultSettings(overrides: Readonly<Record<string, string>>): Settings {
+export function defaultSettings(
+  overrides: Readonly<Record<string, string>>,
+  base: Readonly<Record<string, string>> = {},
+): Settings {
   return {
-    variables: withTemplates({}, environmentVariables, overrides),
+    variables: withTemplates(base, environmentVariables, overrides),
     connections: new Map(),
     ...expandedSettings.parse({}),
   };
@@ -85,12 +88,17 @@ export function readSettings(
   text: string,
   overrides: Readonly<Record<string, string>>,
   connectionTypes: readonly ConnectionType[],
+  base: Readonly<Record<string, string>> = {},
 ): { settings: Settings; problems: SamovarError[] } {
   const { value, locate } = parseYaml(file, text);
   const raw = value ?? {};
   if (!isRecord(raw)) throw fileProblem(file, "Expected a map of settings, such as timeZone or connections");
   const written = checkOptions(settingsFile, raw, locate);
-  const variables = withTemplates(Object.fromEntries(written.variables ?? []), environmentVariables, overrides);
+  const variables = withTemplates(
+    { ...base, ...Object.fromEntries(written.variables ?? []) },
+    environmentVariables,
+    overrides,
+  );
   const expanded = checkOptions(
     expandedSettings,
     {

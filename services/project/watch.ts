@@ -1,6 +1,7 @@
-import { readdirSync } from "node:fs";
-import { extname, join, relative, sep } from "node:path";
+import { existsSync, readdirSync } from "node:fs";
+import { basename, extname, join, relative, sep } from "node:path";
 import { isDefinitionFile, isIgnored } from "./files.ts";
+import { PROPERTIES_FILE, propertyFolders } from "./properties.ts";
 
 /** An editor's save is several events, and a checkout is many. */
 const QUIET_MS = 100;
@@ -32,8 +33,9 @@ export function watchProject(
 
   // A folder that is moved or removed gives one event, for itself, and by then only its name tells what it was.
   const matters = (path: string, kind: Deno.FsEvent["kind"]): boolean =>
+    [PROPERTIES_FILE, ".kettle"].includes(basename(path)) ||
     !relative(root, path).split(sep).some(isIgnored) &&
-    (isDefinitionFile(path) || (kind !== "modify" && extname(path) === ""));
+      (isDefinitionFile(path) || (kind !== "modify" && extname(path) === ""));
 
   const changed = (): void => {
     clearTimeout(timer);
@@ -53,7 +55,10 @@ export function watchProject(
 
   const watchFolders = (): void => {
     const folders = new Set(
-      signal.aborted ? [] : foldersOf(root).filter((folder) => folder === root || folder !== data),
+      signal.aborted ? [] : [
+        ...foldersOf(root).filter((folder) => folder === root || folder !== data),
+        ...propertyFolders(root).filter((folder) => existsSync(folder)),
+      ],
     );
     for (const [folder, watcher] of watchers) {
       if (folders.delete(folder)) continue;

@@ -2,8 +2,10 @@ import * as z from "zod";
 import { addCounters, type Run } from "../../engine/events.ts";
 import { defineEntry, type EntryType } from "../../engine/jobs/entry.ts";
 import { namedValues } from "../../engine/options.ts";
+import { NO_ROWS } from "../../engine/runner/context.ts";
 import { FILE_ESCAPES } from "../files/file.ts";
-import { checkValues, valueOf, valueOption } from "./values.ts";
+import { parametersFromOption, VARIABLES_DESCRIPTION } from "../variables/passing.ts";
+import { checkValues, valueOption, valuesOf } from "./values.ts";
 
 export const transformation = childEntry("transformation", "load");
 export const job = childEntry("job", "report");
@@ -22,25 +24,31 @@ parameters: { DAY: "\${DAY}" }`,
       parameters: namedValues(valueOption).optional().describe(
         "Values for its parameters: text, or `{field: NAME}` from the first result row.",
       ),
+      variables: namedValues(valueOption).optional().describe(VARIABLES_DESCRIPTION),
+      parametersFrom: parametersFromOption,
+      clearRows: z.boolean().default(false).describe("Drop the result rows so far, before it runs."),
       inheritVariables: z.boolean().default(true).describe("Whether it sees this job's variables."),
     }),
-    unexpanded: ["parameters"],
+    unexpanded: ["parameters", "variables"],
     escapes: FILE_ESCAPES,
     runs: kind,
-    check: ({ parameters }, context) => checkValues(parameters, context),
-    async run({ file, parameters, inheritVariables }, io) {
+    check: ({ parameters, variables }, context) =>
+      [parameters, variables].forEach((each) => checkValues(each, context)),
+    async run({ file, parameters, variables, parametersFrom, clearRows, inheritVariables }, io) {
       const { context: parent, input, counters } = io;
       const result = await parent.launcher.launch(io.resolvePath(file), {
         parent,
         kind,
-        parameters: Object.fromEntries(Array.from(parameters ?? [], ([name, value]) => [name, valueOf(value, io)])),
+        parameters: valuesOf(parameters, io),
+        variables: valuesOf(variables, io),
+        parametersFrom,
         inheritVariables,
-        rows: input.rows,
+        rows: clearRows ? NO_ROWS : input.rows,
         files: input.files,
       });
       Object.assign(counters, addCounters(counters, result.counters));
       return {
-        rows: result.rows.fields.length > 0 ? result.rows : undefined,
+        rows: result.rows.fields.length > 0 ? result.rows : clearRows ? NO_ROWS : undefined,
         files: result.files.length > 0 ? result.files : undefined,
         exitStatus: result.exitStatus,
         error: result.success ? undefined : result.error ?? "It was stopped",

@@ -14,7 +14,7 @@ to: archive`,
   options: transferOptions,
   escapes: PATH_ESCAPES,
   async run(options, io) {
-    const sources = await matches(io.resolvePath(pathText(options.from, io)), options.pattern);
+    const sources = await matches(io.resolvePath(pathText(options.from, io)), options);
     return await transfer(sources, options, io, copyWhole);
   },
 });

@@ -1,17 +1,25 @@
 import { mkdir } from "node:fs/promises";
 import * as z from "zod";
+import { quoted, SamovarError } from "../../engine/errors.ts";
 import { defineEntry } from "../../engine/jobs/entry.ts";
-import { PATH_ESCAPES, pathOption, pathText } from "./paths.ts";
+import { kindOf, PATH_ESCAPES, pathOption, pathText } from "./paths.ts";
 
 export const createFolder = defineEntry({
   type: "create-folder",
-  description: "Creates a folder, and any above it. It succeeds if the folder is there already.",
+  description: "Creates a folder, and any above it.",
   example: `name: prepare
 type: create-folder
 path: out/daily`,
   options: z.strictObject({
     path: pathOption.describe("The folder, relative to the job's file; or `{field: NAME}` for a whole path."),
+    ifExists: z.enum(["keep", "fail"]).default("keep").describe("`keep` or `fail`."),
   }),
   escapes: PATH_ESCAPES,
-  run: async ({ path }, io) => void await mkdir(io.resolvePath(pathText(path, io)), { recursive: true }),
+  async run({ path, ifExists }, io) {
+    const text = pathText(path, io), folder = io.resolvePath(text);
+    if (ifExists === "fail" && await kindOf(folder)) {
+      throw new SamovarError("invalid_value", `${quoted(text, 200)} exists`);
+    }
+    await mkdir(folder, { recursive: true });
+  },
 });

@@ -16,7 +16,7 @@ pattern: "orders_*.csv"`,
   }),
   escapes: PATH_ESCAPES,
   async run({ path, pattern }, io) {
-    const text = pathText(path, io), files = await matches(io.resolvePath(text), pattern);
+    const text = pathText(path, io), files = await matches(io.resolvePath(text), { pattern });
     if (files.length > 0) return { files };
     return { files, isNo: true, error: `There is no ${pattern ? `${quoted(pattern)} in ` : ""}${quoted(text, 200)}` };
   },

@@ -13,7 +13,7 @@ from: inbox/orders.csv
 to: done/`,
   options: transferOptions,
   escapes: PATH_ESCAPES,
-  run: async (options, io) => transfer(await removable(io, "from", options.from, options.pattern), options, io, carry),
+  run: async (options, io) => transfer(await removable(io, "from", options.from, options), options, io, carry),
 });
 
 async function carry(source: string, target: string): Promise<void> {

@@ -1,7 +1,10 @@
+import { readFile } from "node:fs/promises";
 import * as z from "zod";
 import { defineEntry } from "../../engine/jobs/entry.ts";
 import { namedValues } from "../../engine/options.ts";
 import { SCOPES } from "../../engine/runner/context.ts";
+import { FILE_ESCAPES } from "../files/file.ts";
+import { parseProperties } from "../variables/properties.ts";
 import { checkValues, valueOf, valueOption } from "./values.ts";
 
 export const setVariables = defineEntry({
@@ -11,17 +14,22 @@ export const setVariables = defineEntry({
 type: set-variables
 variables: { TARGET: "sales_\${DAY}" }`,
   options: z.strictObject({
-    variables: namedValues(valueOption).describe("Each is text, or `{field: NAME}` from the first result row."),
+    variables: namedValues(valueOption).optional().describe(
+      "Each is text, or `{field: NAME}` from the first result row.",
+    ),
+    file: z.string().min(1).optional().describe("A Java properties file in UTF-8, whose variables are set first."),
     scope: z.enum(SCOPES).default("current-job").describe(
       "How far up they hold: `current-job`, `parent-job`, `grandparent-job`, `root-job` or `process`.",
     ),
-  }),
+  }).refine(({ variables, file }) => variables || file, 'A set-variables entry needs "variables" or "file"'),
+  escapes: FILE_ESCAPES,
   unexpanded: ["variables"],
   check: ({ variables }, context) => checkValues(variables, context),
-  run({ variables, scope }, io) {
+  async run({ variables = [], file, scope }, io) {
+    const filed = file === undefined ? [] : await parseProperties(await readFile(io.resolvePath(file), "utf8"));
     // A row's own variables lie below the job's, and end with the row.
     const job = io.variables.owner.kind === "job" ? io.variables : io.variables.parent!;
-    for (const [name, written] of variables) {
+    for (const [name, written] of [...filed, ...variables]) {
       const value = valueOf(written, io);
       job.set(name, value, scope);
       io.variables.set(name, value, "current-job");

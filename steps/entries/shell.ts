@@ -24,19 +24,20 @@ timeout: 5m`,
     script: z.string().min(1).optional().describe(
       'Text for `sh -e`, in place of `command`. The variables that it names as `"${NAME}"` reach it in its environment.',
     ),
+    shell: z.array(z.string()).min(1).default(["/bin/sh", "-ec"]).describe("The program that is given `script`."),
     env: namedValues(z.string()).optional().describe("More environment variables."),
     directory: z.string().min(1).default(".").describe("Where it runs, relative to the job's file."),
     timeout: duration.prefault("1h").describe("How long it may take; 0 for no limit."),
   }).refine(({ command, script }) => !command !== !script, 'A shell entry needs either "command" or "script"'),
   unexpanded: ["script"],
   escapes: { directory: FILE_ESCAPES.file },
-  async run({ command, script, env: given = new Map(), directory, timeout }, io) {
+  async run({ command, script, shell, env: given = new Map(), directory, timeout }, io) {
     const env = new Map(Object.entries(Deno.env.toObject()).filter(([name]) => !name.startsWith("SAMOVAR_")));
     const late = new AbortController(), output = outputLog(io);
     const cancel = timeout > 0 ? io.clock.after(timeout, () => late.abort()) : undefined;
     try {
       const { code, signal } = await runProgram({
-        command: command ?? ["/bin/sh", "-ec", exported(script!, io, env)],
+        command: command ?? [...shell, exported(script!, io, env)],
         cwd: io.resolvePath(directory),
         env: Object.fromEntries([...env, ...given]),
         clock: io.clock,

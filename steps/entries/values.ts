@@ -14,6 +14,10 @@ export function valueOf(value: Written, io: EntryIo): Variable {
   return value === null ? { value } : typeof value === "string" ? io.variables.expand(value) : io.field(value.field);
 }
 
+export function valuesOf(values: ReadonlyMap<string, Written> | undefined, io: EntryIo): Record<string, Variable> {
+  return Object.fromEntries(Array.from(values ?? [], ([name, value]) => [name, valueOf(value, io)]));
+}
+
 export function checkValues(values: ReadonlyMap<string, Written> | undefined, io: Pick<EntryIo, "variables">): void {
   for (const value of values?.values() ?? []) if (typeof value === "string") io.variables.expand(value);
 }

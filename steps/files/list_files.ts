@@ -27,7 +27,7 @@ const ROWS_PER_BATCH = 1024;
 /** Each is looked at again before every use of a cache. */
 const MAX_WATCHED = 2000;
 
-const literally = (value: string): string => value.replace(/[!-,./:-@[-^`{-~]/g, "\\$&");
+export const literally = (value: string): string => value.replace(/[!-,./:-@[-^`{-~]/g, "\\$&");
 
 const options = z.strictObject({
   folder: z.string().min(1).describe("The folder's path, relative to this file."),

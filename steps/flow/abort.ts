@@ -10,13 +10,19 @@ export const abort = defineStep({
   example: `name: give_up
 type: abort
 message: A reading has no device`,
-  options: z.strictObject({ message: z.string().default("Aborted").describe("What the failure says.") }),
+  options: z.strictObject({
+    message: z.string().default("Aborted").describe("What the failure says."),
+    after: z.int().min(0).default(0).describe("How many rows may pass first, in a run or a stream's batch."),
+  }),
   input: "required",
-  prepare: ({ message }, { input }) => ({
+  prepare: ({ message, after }, { input }) => ({
     fields: input,
     async run(io) {
+      let left = after;
       for await (const batch of io.input) {
-        throw new SamovarError("aborted", `${message} (${describeRow(input, batch, 0)})`);
+        if (batch.length > left) throw new SamovarError("aborted", `${message} (${describeRow(input, batch, left)})`);
+        left -= batch.length;
+        await io.emit(batch);
       }
     },
   }),

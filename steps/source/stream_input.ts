@@ -2,7 +2,7 @@ import * as z from "zod";
 import { pickColumns } from "../../engine/batch.ts";
 import type { TransformationDefinition } from "../../engine/definition.ts";
 import { quoted } from "../../engine/errors.ts";
-import { typedFields } from "../../engine/field_declaration.ts";
+import { fieldTypes, typedFields } from "../../engine/field_declaration.ts";
 import { mapChecked } from "../../engine/problems.ts";
 import { defineStep } from "../../engine/step.ts";
 import { findField } from "../fields.ts";
@@ -17,10 +17,12 @@ fields: { message: string, topic: string }`,
     fields: typedFields.optional().describe(
       "The parent's fields to take, with their types. By default, all of them. With this, the file can also be checked and run alone, on no rows.",
     ),
+    otherwise: fieldTypes.optional().describe("In place of `fields`: the fields to have if no parent hands any over."),
   }),
   input: "none",
-  prepare({ fields: declared }, context) {
-    const available = context.parentFields ?? declared;
+  prepare({ fields: declared, otherwise }, context) {
+    const available = context.parentFields ?? declared ??
+      (otherwise && Array.from(otherwise, ([name, type]) => ({ name, type })));
     if (!available) {
       throw context.problem(
         ["type"],
@@ -57,6 +59,6 @@ fields: { device: string, temp: number }`,
 /** Whether only a parent knows the fields that this transformation reads, so that it cannot be compiled alone. */
 export function needsParent({ steps }: TransformationDefinition): boolean {
   return steps.some(({ type, options }) =>
-    [streamInput.type, rowsFromResult.type].includes(type) && options.fields === undefined
+    [streamInput.type, rowsFromResult.type].includes(type) && (options.fields ?? options.otherwise) === undefined
   );
 }

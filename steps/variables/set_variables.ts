@@ -27,10 +27,11 @@ scope: root-job`,
   options: z.strictObject({
     variables: namedValues(source).describe("Each variable's field, or its `field` and `default`."),
     scope: z.enum(SCOPES).exclude(["current-job"]).default("parent-job").describe("How far up the variables are set."),
+    keep: z.boolean().default(false).describe("With no row, leave the variables that have no `default` as they are."),
   }),
   input: "required",
   writes: true,
-  prepare({ variables, scope }, context) {
+  prepare({ variables, scope, keep }, context) {
     const sources = mapChecked([...variables], ([name, source]) => ({
       name,
       index: findField(context, source.field, ["variables", name]),
@@ -48,6 +49,7 @@ scope: root-job`,
         }
         const { variables } = io.context;
         for (const { name, index, fallback } of sources) {
+          if (!row && keep && fallback === null) continue;
           const found = row && fieldVariable(row, index, variables);
           variables.set(name, !found || found.value === null ? fallback : found, scope);
         }
