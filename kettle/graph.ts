@@ -1,6 +1,6 @@
 import { quoted } from "../engine/errors.ts";
 import type { Element } from "./element.ts";
-import type { Rows } from "./step.ts";
+import type { KettleFile, KettleStep, Rows } from "./step.ts";
 
 /** A step that Kettle would start, and its enabled hops. */
 export interface Node {
@@ -11,6 +11,10 @@ export interface Node {
   readonly readers: Node[];
   /** The steps that it waits for, without a hop. */
   readonly watched: Node[];
+  /** For what comes of a mapping: its name among the native steps, its file, and what lowers it. */
+  label?: string;
+  file?: KettleFile;
+  kind?: KettleStep;
   /** Once it is lowered. */
   main?: Rows;
   errors?: { readonly reader: Node; readonly xml: Element };

@@ -40,7 +40,7 @@ export class StepLowering extends Builder implements Lowering {
     readonly isProvisional: boolean,
     taken: Set<string>,
   ) {
-    super(node.name, taken);
+    super(node.label ?? node.name, taken);
     this.xml = node.xml;
     this.#unread = new Set(incoming.keys());
     this.sources = [...incoming.keys()].map(({ name }) => name);

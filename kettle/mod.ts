@@ -4,6 +4,7 @@ import { DefinitionProblems } from "../engine/problems.ts";
 import type { Field } from "../engine/types.ts";
 import type { TypeName } from "../wire/values.ts";
 import type { Document } from "./document.ts";
+import { lowerJob } from "./jobs/job.ts";
 import type { KettleFile } from "./step.ts";
 import { type LoweredTransformation, lowerTransformation } from "./transformation.ts";
 import { parseXml } from "./xml.ts";
@@ -21,6 +22,7 @@ export function readKettle(path: string, text: string, project?: string): Kettle
   const root = parseXml(path, text);
   const file: KettleFile = { path, project, root, isHop: root.tag === "pipeline" || root.tag === "workflow" };
   if (root.tag === "transformation" || root.tag === "pipeline") return transformationOf(file, new Map());
+  if (root.tag === "job" || root.tag === "workflow") return lowerJob(file);
   throw root.invalid(`This is no transformation, pipeline or job: it begins with <${root.tag}>`);
 }
 

@@ -4,8 +4,9 @@ import { problemsOf } from "../engine/problems.ts";
 import { writtenStep } from "./builder.ts";
 import { connectionsOf } from "./connections.ts";
 import { type Document, documentOf, type Item, parametersOf } from "./document.ts";
-import { type Node, nodesOf } from "./graph.ts";
+import type { Node } from "./graph.ts";
 import { type Knowledge, StepLowering, unknownField } from "./lowering.ts";
+import { adoptConnections, expandedNodes } from "./mappings.ts";
 import { refusalOfType } from "./refusals.ts";
 import { route } from "./routing.ts";
 import type { KettleFile, KettleStep, Rows } from "./step.ts";
@@ -25,20 +26,21 @@ export interface LoweredTransformation extends Document {
 
 /** Goes on after a problem, so that all of a file's are found. */
 export function lowerTransformation(file: KettleFile, knowledge: Knowledge): LoweredTransformation {
-  const { root } = file, nodes = nodesOf(root, (xml) => kettleStepOf(xml.text("type") ?? "")?.watches?.(xml) ?? []);
-  const taken = new Set(nodes.map(({ name }) => name.toLowerCase()));
+  const { root } = file, nodes = expandedNodes(file);
+  const taken = new Set(nodes.map(({ name, label = name }) => label.toLowerCase()));
   const outputs = new Map<Node, ReadonlyMap<Node, Rows>>(), unsure = new Set<Node>();
   const steps: Item[] = [], problems: LoweredTransformation["problems"][number][] = [];
   const awaited = new Map<string, string>(), provisional = new Set<string>();
 
   for (const node of nodes) {
     const sources = node.sources.filter((source) => outputs.has(source));
-    const kind = kettleStepOf(node.xml.text("type") ?? "");
+    const kind = node.kind ?? kettleStepOf(node.xml.text("type") ?? "");
     // Nothing ever reaches it, as after a disabled hop.
     if (kind && (kind.input ?? "required") === "required" && sources.length === 0) continue;
     const incoming = new Map(sources.map((source) => [source, outputs.get(source)!.get(node)!]));
     const isProvisional = [...sources, ...node.watched].some((source) => unsure.has(source));
-    const begin = (): StepLowering => new StepLowering(node, file, incoming, knowledge, isProvisional, taken);
+    const begin = (): StepLowering =>
+      new StepLowering(node, node.file ?? file, incoming, knowledge, isProvisional, taken);
     let step = begin();
     try {
       if (!kind) throw refusalOfType(node.xml.child("type"));
@@ -52,7 +54,7 @@ export function lowerTransformation(file: KettleFile, knowledge: Knowledge): Low
       unsure.add(node);
     }
     const awaitedStep = step.awaited?.from[0].step;
-    if (awaitedStep !== undefined && !isProvisional) awaited.set(awaitedStep, node.name);
+    if (awaitedStep !== undefined && !isProvisional) awaited.set(awaitedStep, step.name);
     if (isProvisional || step.awaited) unsure.add(node);
     let isAfter = isProvisional;
     for (const native of step.added) {
@@ -63,6 +65,7 @@ export function lowerTransformation(file: KettleFile, knowledge: Knowledge): Low
   }
   if (steps.length === 0 && problems.length === 0) throw root.invalid("This transformation has no step that runs");
 
+  adoptConnections(file, nodes);
   const info = root.child("info");
   const head = {
     transformation: info.text("name") ?? basename(file.path, extname(file.path)),

@@ -11,7 +11,9 @@ const MAX_READINGS = 16;
  */
 export async function readKettleDefinition(file: string, text: string, project?: string): Promise<Definition> {
   const { readKettle } = await import("../../kettle/mod.ts");
-  return definitionFrom(file, revisionOf(text), readKettle(file, text, project));
+  const document = readKettle(file, text, project);
+  // What it means also rests on other files, such as its mappings'.
+  return definitionFrom(file, revisionOf(text + JSON.stringify(document.value)), document);
 }
 
 function definitionFrom(file: string, revision: string, { value, locate, pending }: KettleDocument): Definition {

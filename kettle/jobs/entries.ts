@@ -1,0 +1,47 @@
+import { job, transformation } from "./children.ts";
+import { sql } from "./databases.ts";
+import type { KettleEntry } from "./entry.ts";
+import {
+  copyFiles,
+  createFile,
+  createFolder,
+  deleteFile,
+  deleteFiles,
+  deleteFolders,
+  fileExists,
+  filesExist,
+  moveFiles,
+} from "./files.ts";
+import { abort, delay, setVariables, success, writeToLog } from "./general.ts";
+import { shell } from "./shell.ts";
+import { simpleEval } from "./simple_eval.ts";
+import { special } from "./start.ts";
+
+export const KETTLE_ENTRIES: readonly KettleEntry[] = [
+  special,
+  transformation,
+  job,
+  success,
+  abort,
+  writeToLog,
+  setVariables,
+  simpleEval,
+  delay,
+  sql,
+  shell,
+  fileExists,
+  filesExist,
+  createFile,
+  createFolder,
+  deleteFile,
+  deleteFiles,
+  deleteFolders,
+  copyFiles,
+  moveFiles,
+];
+
+const BY_ID = new Map(KETTLE_ENTRIES.flatMap((entry) => entry.ids.map((id) => [id.toLowerCase(), entry] as const)));
+
+export function kettleEntryOf(id: string): KettleEntry | undefined {
+  return BY_ID.get(id.toLowerCase());
+}
