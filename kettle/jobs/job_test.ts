@@ -177,9 +177,9 @@ Deno.test("files are copied and deleted by regular expression", async () => {
 });
 
 Deno.test("an inserted script sees variables as values, and goes on after a failed command", async () => {
-  const entry = { name: "s", type: "SHELL", insertScript: true, script: `false\necho "\${A}" '<\${A}>' $B` };
+  const entry = { name: "sh", type: "SHELL", insertScript: true, script: `false\necho "\${A}" '<\${A}>' $B` };
   const { logged, why } = await run(kjb([entry]), { "kettle.properties": "A=it's; fine\nB=b" });
-  assert.equal(logged, "s: it's; fine <it's; fine> b", why);
+  assert.equal(logged, "sh: it's; fine <it's; fine> b", why);
 });
 
 Deno.test("a Start that repeats is a schedule", () => {

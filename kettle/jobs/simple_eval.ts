@@ -4,7 +4,8 @@ import { hasVariables, lenient, plain, templated } from "../text.ts";
 import type { KettleEntry } from "./entry.ts";
 
 const VALUE = "COALESCE(subject, '')", OTHER = "COALESCE(other, '')";
-const IS_LISTED = `${VALUE} = ANY(regexp_split_to_array(trim(${OTHER}), '\\s*,\\s*'))`;
+const LIST = `',' || regexp_replace(trim(${OTHER}), '\\s*,\\s*', ',', 'g') || ','`;
+const IS_LISTED = `strpos(${LIST}, ',' || ${VALUE} || ',') > 0 AND strpos(${VALUE}, ',') = 0`;
 
 const TEXT_TESTS = {
   equal: `${VALUE} = ${OTHER}`,
