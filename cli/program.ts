@@ -52,6 +52,9 @@ export async function main(args: readonly string[]): Promise<number> {
   declareCheck(program).action(async (paths, options) => {
     code = await (await import("./check.ts")).check(paths, options, log);
   });
+  declareConvert(program).action(async (file, options) => {
+    await (await import("./convert.ts")).convert(file, options);
+  });
   declareInit(program).action(async (directory) => {
     code = await (await import("./init.ts")).init(directory);
   });
@@ -202,6 +205,16 @@ Examples:
   samovar check
   samovar check plant/readings.yaml --var SITE=north`,
     );
+}
+
+function declareConvert(program: Command): Command {
+  return program.command("convert")
+    .summary("print a Kettle or Hop file as YAML")
+    .description("Print the YAML that a .ktr, .kjb, .hpl or .hwf file stands for. Nothing runs.")
+    .argument("<file>", "paths in the YAML are relative to this file's folder")
+    .addOption(parameterOption())
+    .addOption(variableOption())
+    .addHelpText("after", "\nExample:\n  samovar convert sales.ktr > sales.yaml");
 }
 
 function declareSchema(program: Command): Command {

@@ -29,8 +29,7 @@ export function nodesOf(root: Element, watchedBy: (xml: Element) => readonly Ele
     nodes.set(name.toLowerCase(), { name, xml, sources: [], readers: [], watched: [] });
   }
   const find = (name: string | undefined): Node | undefined => nodes.get(name?.toLowerCase() ?? "");
-  const errorHops = root.all("step_error_handling/error", "transform_error_handling/error")
-    .filter((xml) => xml.flag("is_enabled"));
+  const errorHops = errorHopsOf(root);
   const hopped = new Set<Node>(), started = new Set<Node>();
   for (const hop of root.all("order/hop")) {
     // Spoon leaves hops behind that have lost an end, and Kettle passes over them.
@@ -40,10 +39,7 @@ export function nodesOf(root: Element, watchedBy: (xml: Element) => readonly Ele
     if (hop.flag("enabled") === false || to.sources.includes(from)) continue;
     started.add(from).add(to);
     to.sources.push(from);
-    const xml = errorHops.find((xml) =>
-      find(xml.text("source_step", "source_transform")) === from &&
-      find(xml.text("target_step", "target_transform")) === to
-    );
+    const xml = errorHops(from.name, to.name);
     if (xml) from.errors = { reader: to, xml };
     else from.readers.push(to);
   }
@@ -57,6 +53,17 @@ export function nodesOf(root: Element, watchedBy: (xml: Element) => readonly Ele
     }
   }
   return inOrder(running);
+}
+
+/** Finds the settings that make the hop between two steps an error hop. */
+export function errorHopsOf(root: Element): (from: string, to: string) => Element | undefined {
+  const enabled = root.all("step_error_handling/error", "transform_error_handling/error")
+    .filter((xml) => xml.flag("is_enabled"));
+  return (from, to) =>
+    enabled.find((xml) =>
+      xml.text("source_step", "source_transform")?.toLowerCase() === from.toLowerCase() &&
+      xml.text("target_step", "target_transform")?.toLowerCase() === to.toLowerCase()
+    );
 }
 
 function inOrder(nodes: readonly Node[]): Node[] {

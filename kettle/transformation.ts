@@ -1,5 +1,5 @@
 import { basename, extname } from "node:path";
-import { quoted, SamovarError } from "../engine/errors.ts";
+import { quoted, type SamovarError } from "../engine/errors.ts";
 import { problemsOf } from "../engine/problems.ts";
 import { writtenStep } from "./builder.ts";
 import { connectionsOf } from "./connections.ts";
@@ -7,7 +7,7 @@ import { type Document, documentOf, type Item, parametersOf } from "./document.t
 import type { Node } from "./graph.ts";
 import { type Knowledge, StepLowering, unknownField } from "./lowering.ts";
 import { adoptConnections, expandedNodes } from "./mappings.ts";
-import { refusalOfType } from "./refusals.ts";
+import { problemIn, refusalOfType } from "./refusals.ts";
 import { route } from "./routing.ts";
 import type { KettleFile, KettleStep, Rows } from "./step.ts";
 import { kettleStepOf } from "./steps/mod.ts";
@@ -46,7 +46,7 @@ export function lowerTransformation(file: KettleFile, knowledge: Knowledge): Low
       if (!kind) throw refusalOfType(node.xml.child("type"));
       outputs.set(node, lowerStep(step, kind));
     } catch (error) {
-      for (const each of problemsOf(error)) problems.push({ error: withStepName(each, node), isProvisional });
+      for (const each of problemsOf(error)) problems.push({ error: problemIn("Step", node.xml, each), isProvisional });
       step = begin();
       const from = [...incoming.values()].flatMap(({ from }) => from), fields = [unknownField(knowledge.assumed)];
       const standIn = step.named(step.add("pass", { from, fields }, {}, fields));
@@ -107,9 +107,4 @@ function checkCopies(step: StepLowering, kind: KettleStep): void {
   if (dealer) throw copies.unsupported(`Dealing the rows of ${quoted(dealer.name)} out to several copies of this step`);
   const copier = node.sources.find((source) => !step.readsAside(source) && reachesEachCopy(source));
   if (copier) throw copies.unsupported(`Copying each row of ${quoted(copier.name)} to several copies of this step`);
-}
-
-function withStepName({ code, message, place }: SamovarError, { name, xml }: Node): SamovarError {
-  const step = `Step ${quoted(name)} (${xml.text("type")})`;
-  return new SamovarError(code, `${step}: ${message}`, { place: place?.file ? place : xml.place });
 }

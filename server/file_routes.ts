@@ -6,7 +6,11 @@ import { type Route, route } from "./route.ts";
 
 const path = z.string().describe("Relative to the project");
 const draft = z.strictObject({ path, text: z.string() });
-const stepRequest = draft.extend({ step: z.string() });
+const stepRequest = z.strictObject({
+  path,
+  text: z.string().optional().describe("By default, the file as it is saved"),
+  step: z.string(),
+});
 
 const file = z.object({ text: z.string(), revision: z.string() });
 const problems = z.array(z.object({ path, line: z.int(), column: z.int(), message: z.string() }));
@@ -14,7 +18,16 @@ const columns = z.array(z.object({ name: z.string(), type: z.enum(TYPE_NAMES) })
 const outline = z.object({
   kind: z.enum(["transformation", "job"]),
   name: z.string(),
-  nodes: z.array(z.object({ name: z.string(), type: z.string(), line: z.int(), file: path.optional() })),
+  nodes: z.array(
+    z.object({
+      name: z.string(),
+      type: z.string(),
+      line: z.int(),
+      file: path.optional(),
+      at: z.object({ x: z.number(), y: z.number() }).optional(),
+      isRefused: z.boolean().optional(),
+    }),
+  ),
   hops: z.array(z.object({ from: z.string(), to: z.string(), label: z.string().optional() })),
   parents: z.array(path),
   services: z.array(z.object({ name: z.string(), step: z.string(), streaming: z.boolean() })),
@@ -71,6 +84,15 @@ export const fileRoutes: Route[] = [
     request: draft,
     response: z.object({ problems, outline: outline.optional() }),
     handle: ({ context, body, caller }) => context.services.files.check(body, caller),
+  }),
+  route({
+    method: "GET",
+    path: "/api/file/kettle",
+    summary: "Give a Kettle file's problems, and its graph as it was drawn",
+    access: "admin",
+    query: z.object({ path }),
+    response: z.object({ problems, outline: outline.optional() }),
+    handle: ({ context, query, caller }) => context.services.files.viewKettle(query.path, caller),
   }),
   route({
     method: "POST",

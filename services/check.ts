@@ -1,7 +1,8 @@
 import { resolve, sep } from "node:path";
 import { SamovarError } from "../engine/errors.ts";
 import { problemsOf } from "../engine/problems.ts";
-import { SETTINGS_FILE } from "./project/files.ts";
+import { censusOf, type KettleCensus } from "./kettle_census.ts";
+import { isKettle, SETTINGS_FILE } from "./project/files.ts";
 import { type Definition, Project, type ProjectOptions } from "./project/project.ts";
 import { checkJobUnit, jobsOf } from "./runs/jobs.ts";
 import { distinctProblems, UnitChecker, unitsOf } from "./units.ts";
@@ -9,12 +10,14 @@ import { distinctProblems, UnitChecker, unitsOf } from "./units.ts";
 export interface CheckResult {
   readonly files: number;
   readonly problems: SamovarError[];
+  /** Of the Kettle files in the folders that were given. */
+  readonly kettle: KettleCensus;
 }
 
 /** Validates files and folders, each within its project, without running or connecting to anything. */
 export async function checkPaths(paths: readonly string[], options: ProjectOptions = {}): Promise<CheckResult> {
   const files = new Set<string>();
-  const problems: SamovarError[] = [];
+  const problems: SamovarError[] = [], kettle = new Map<string, SamovarError[]>();
   for (const given of paths) {
     const path = resolve(given);
     const info = await Deno.stat(path).catch(() => undefined);
@@ -32,20 +35,19 @@ export async function checkPaths(paths: readonly string[], options: ProjectOptio
     for (const { file } of project.dashboards) if (asked(file)) files.add(file);
     const isDashboard = project.dashboards.some(({ file }) => file === path);
     const named = info.isDirectory || path === settingsFile || isDashboard ? [] : [path];
-    for (
-      const file of new Set([
-        ...named,
-        ...[...project.transformations, ...project.jobs].map(({ file }) => file).filter(asked),
-      ])
-    ) {
+    const unread = project.problems.map(({ place }) => place?.file ?? "").filter(isKettle);
+    const read = [...project.transformations, ...project.jobs].map(({ file }) => file);
+    for (const file of new Set([...named, ...[...read, ...unread].filter(asked)])) {
       files.add(file);
       // By itself as well, for the problems of its children in other folders.
-      found.push(...await project.load(file).then((read) => problemsIn(read, project, checker)).catch(problemsOf));
+      const own = await project.load(file).then((read) => problemsIn(read, project, checker)).catch(problemsOf);
+      if (info.isDirectory && isKettle(file)) kettle.set(file, own);
+      found.push(...own);
     }
     for (const { place } of found) if (place?.file) files.add(place.file);
     problems.push(...found);
   }
-  return { files: files.size, problems: distinctProblems(problems) };
+  return { files: files.size, problems: distinctProblems(problems), kettle: censusOf([...kettle.values()]) };
 }
 
 /** Of a job, also those of the files that it runs. */

@@ -45,6 +45,7 @@ const RULES: Record<string, string[]> = {
   "PUT /api/file": ADMIN,
   "DELETE /api/file": ADMIN,
   "POST /api/file/check": ADMIN,
+  "GET /api/file/kettle": ADMIN,
   "POST /api/file/step": ADMIN,
   "POST /api/file/preview": ADMIN,
   "GET /api/brokers": ADMIN,

@@ -55,6 +55,10 @@ export interface NodeJson {
   line: number;
   /** The child that it runs. */
   file?: string;
+  /** Where the author of a Kettle file put it. */
+  at?: { x: number; y: number };
+  /** It keeps its Kettle file from opening. */
+  isRefused?: boolean;
 }
 
 export interface HopJson {
@@ -74,7 +78,7 @@ export interface OutlineJson {
   services: { name: string; step: string; streaming: boolean }[];
 }
 
-/** The answer to `POST /api/file/check`. */
+/** The answer to `POST /api/file/check` and `GET /api/file/kettle`. */
 export interface CheckFileResponse {
   /** The file's own, and those that it would cause in others. */
   problems: FileProblemJson[];
@@ -82,7 +86,10 @@ export interface CheckFileResponse {
 }
 
 /** The body of `POST /api/file/step` and `POST /api/file/preview`. */
-export interface StepRequest extends Draft {
+export interface StepRequest {
+  path: string;
+  /** Without one, the file as it is saved. A Kettle file takes none. */
+  text?: string;
   step: string;
 }
 

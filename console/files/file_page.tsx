@@ -5,11 +5,11 @@ import type { CheckFileResponse, FileJson, FileProblemJson, SaveFileResponse } f
 import { request } from "../api.ts";
 import { YamlEditor } from "../editor/yaml_editor.tsx";
 import { ActionDialog, useAction } from "../ui/action_dialog.tsx";
-import { Button, Card, CopyButton, Failure, Loading, Page, StatusBadge, useLoad } from "../ui/mod.ts";
-import { fileRoute, latestRecordedRun, latestRun } from "./file_api.ts";
-import { Graph } from "./graph.tsx";
+import { Button, CopyButton, Failure, Loading, Page, useLoad } from "../ui/mod.ts";
+import { fileRoute } from "./file_api.ts";
+import { Flow } from "./flow.tsx";
+import { KettlePage } from "./kettle_page.tsx";
 import { Problems } from "./problems.tsx";
-import { StepPanel, type StepPanelProps } from "./step_panel.tsx";
 import "./files.css";
 
 const CHECK_AFTER_MS = 350;
@@ -24,6 +24,10 @@ const unsaved = new Map<string, Edit>();
 addEventListener("beforeunload", (event) => unsaved.size > 0 && event.preventDefault());
 
 export default function FilePage({ path }: { path: string }): JSX.Element {
+  return /\.ya?ml$/i.test(path) ? <YamlPage path={path} /> : <KettlePage path={path} />;
+}
+
+function YamlPage({ path }: { path: string }): JSX.Element {
   const [round, setRound] = useState(0);
   const { data, error, reload } = useLoad(() => request<FileJson>("GET", fileRoute({ path })), [path, round]);
   const discard = (): void => (unsaved.delete(path), setRound(round + 1));
@@ -126,9 +130,7 @@ function FileView({ path, first, discard }: { path: string; first: Edit; discard
         </div>
       )}
       <div class="file-view">
-        {outline && (
-          <Flow draft={{ path, text }} outline={outline} isDirty={isDirty} isCurrent={isCurrent} publish={publish} />
-        )}
+        {outline && <Flow path={path} outline={outline} editing={{ text, isDirty, isCurrent, publish }} />}
         {editor}
       </div>
       {deleting && (
@@ -143,38 +145,5 @@ function FileView({ path, first, discard }: { path: string; first: Edit; discard
         </ActionDialog>
       )}
     </Page>
-  );
-}
-
-function Flow(props: Omit<StepPanelProps, "node" | "counters">): JSX.Element {
-  const { outline, draft: { path } } = props, { query, route, path: page } = useLocation();
-  const live = useLoad(() => latestRun(path, outline.parents), [path], { everyMs: 1000 });
-  const isUnlisted = !live.loading && !live.data;
-  const recorded = useLoad(async () => isUnlisted ? await latestRecordedRun(path, outline.name) : undefined, [
-    isUnlisted,
-  ]);
-  const run = live.data ?? recorded.data;
-  const node = outline.nodes.find(({ name }) => name === (query.step ?? outline.services[0]?.step)) ??
-    outline.nodes.at(outline.kind === "job" ? 0 : -1)!;
-  const status = run
-    ? (
-      <>
-        <a href={`/runs/${run.id}`}>{run.parent ? "Latest child run" : "Latest run"}</a>
-        <StatusBadge status={run.status} />
-      </>
-    )
-    : <span class="muted">No recent run</span>;
-  return (
-    <>
-      <Card title={`${outline.kind === "job" ? "Job" : "Transformation"} ${outline.name}`} actions={status}>
-        <Graph
-          outline={outline}
-          steps={run?.steps}
-          selected={node.name}
-          onSelect={(step) => route(`${page}?${new URLSearchParams({ step })}`, true)}
-        />
-      </Card>
-      <StepPanel {...props} key={node.name} node={node} counters={run?.steps.find(({ name }) => name === node.name)} />
-    </>
   );
 }

@@ -1,6 +1,6 @@
 import type { JSX } from "preact";
 import { useState } from "preact/hooks";
-import type { Draft, NodeJson, OutlineJson, PreviewResponse } from "../../wire/files.ts";
+import type { NodeJson, OutlineJson, PreviewResponse, StepRequest } from "../../wire/files.ts";
 import type { ServicesResponse } from "../../wire/http.ts";
 import type { RunStepJson } from "../../wire/runs.ts";
 import { request } from "../api.ts";
@@ -14,19 +14,25 @@ import { withoutService } from "./service_edits.ts";
 
 const COUNTERS = ["input", "read", "written", "output", "rejected", "errors", "ms"] as const;
 
-export interface StepPanelProps {
-  draft: Draft;
-  outline: OutlineJson;
-  node: NodeJson;
-  counters?: RunStepJson;
+interface Editing {
+  text: string;
   isDirty: boolean;
-  /** The outline is that of the draft as it is now. */
+  /** The outline is that of the text as it is now. */
   isCurrent: boolean;
   publish(text: string): Promise<void>;
 }
 
+export interface StepPanelProps {
+  path: string;
+  outline: OutlineJson;
+  node: NodeJson;
+  counters?: RunStepJson;
+  /** Absent for a file that cannot be edited here. */
+  editing?: Editing;
+}
+
 export function StepPanel(props: StepPanelProps): JSX.Element {
-  const { draft, outline, node, counters } = props, isStep = outline.kind === "transformation";
+  const { path, editing, outline, node, counters } = props, isStep = outline.kind === "transformation";
   const isChild = outline.services.length === 0 && outline.nodes.some(({ type }) => type === "stream-input");
   const [previews, setPreviews] = useState(0);
   return (
@@ -52,13 +58,13 @@ export function StepPanel(props: StepPanelProps): JSX.Element {
           </dl>
         )}
         {isStep && !isChild && <Services {...props} />}
-        {previews > 0 && <Preview key={previews} draft={draft} step={node.name} />}
+        {previews > 0 && <Preview key={previews} path={path} text={editing?.text} step={node.name} />}
       </div>
     </Card>
   );
 }
 
-function Services({ draft, outline, node, isDirty, isCurrent, publish }: StepPanelProps): JSX.Element {
+function Services({ path, outline, node, editing }: StepPanelProps): JSX.Element {
   const [open, setOpen] = useState<{ dialog: "form" | "connect" | "delete"; name?: string }>();
   const published = useLoad(() => request<ServicesResponse>("GET", "/api/services"), [], { everyMs: 3000 });
   const liveOf = (name?: string): ServicesResponse["services"][number] | undefined =>
@@ -76,48 +82,58 @@ function Services({ draft, outline, node, isDirty, isCurrent, publish }: StepPan
             <div class="actions">
               {live && <a class="button" href={`/workbench?${new URLSearchParams({ service: name })}`}>Test</a>}
               {live && <Button onClick={() => setOpen({ dialog: "connect", name })}>Connect</Button>}
-              <Button disabled={!isCurrent} onClick={() => setOpen({ dialog: "form", name })}>Edit</Button>
-              <Button kind="danger" disabled={!isCurrent} onClick={() => setOpen({ dialog: "delete", name })}>
-                Delete
-              </Button>
+              {editing && (
+                <>
+                  <Button disabled={!editing.isCurrent} onClick={() => setOpen({ dialog: "form", name })}>Edit</Button>
+                  <Button
+                    kind="danger"
+                    disabled={!editing.isCurrent}
+                    onClick={() => setOpen({ dialog: "delete", name })}
+                  >
+                    Delete
+                  </Button>
+                </>
+              )}
             </div>
             {live?.reason && <small class="muted">{live.reason}</small>}
           </div>
         );
       })}
-      <div class="actions">
-        <Button disabled={!isCurrent} onClick={() => setOpen({ dialog: "form" })}>New service</Button>
-      </div>
-      {open?.dialog === "form" && (
+      {editing && (
+        <div class="actions">
+          <Button disabled={!editing.isCurrent} onClick={() => setOpen({ dialog: "form" })}>New service</Button>
+        </div>
+      )}
+      {editing && open?.dialog === "form" && (
         <ServiceDialog
-          draft={draft}
+          draft={{ path, text: editing.text }}
           step={node.name}
           name={open.name}
-          isDirty={isDirty}
-          publish={publish}
+          isDirty={editing.isDirty}
+          publish={editing.publish}
           onClose={close}
         />
       )}
       {connecting && <Connect service={connecting} onClose={close} />}
-      {open?.dialog === "delete" && (
+      {editing && open?.dialog === "delete" && (
         <ActionDialog
           verb="Delete"
           danger
           title={`Delete the service ${open.name}?`}
-          action={() => publish(withoutService(draft.text, open.name!))}
+          action={() => editing.publish(withoutService(editing.text, open.name!))}
           onClose={close}
         >
           Queries and dashboards that read it will fail. The steps stay.
-          {isDirty && " Your changes in the editor are saved too."}
+          {editing.isDirty && " Your changes in the editor are saved too."}
         </ActionDialog>
       )}
     </>
   );
 }
 
-function Preview({ draft, step }: { draft: Draft; step: string }): JSX.Element {
+function Preview({ path, text, step }: StepRequest): JSX.Element {
   const { data, error, reload } = useLoad(
-    () => request<PreviewResponse>("POST", "/api/file/preview", { ...draft, step }),
+    () => request<PreviewResponse>("POST", "/api/file/preview", { path, text, step }),
     [],
   );
   if (error) return <Failure error={error} onRetry={reload} />;

@@ -1,9 +1,10 @@
 import { basename, extname } from "node:path";
-import { quoted, SamovarError } from "../../engine/errors.ts";
+import type { SamovarError } from "../../engine/errors.ts";
 import { DefinitionProblems, problemsOf } from "../../engine/problems.ts";
 import { connectionsOf } from "../connections.ts";
 import { type Document, documentOf, parametersOf } from "../document.ts";
 import { freeName } from "../fields.ts";
+import { problemIn } from "../refusals.ts";
 import type { KettleFile } from "../step.ts";
 import { kettleEntryOf } from "./entries.ts";
 import type { NativeEntry } from "./entry.ts";
@@ -65,7 +66,7 @@ export function lowerJob(file: KettleFile): Document {
   }, { entries });
 }
 
-function lowered({ name, xml }: EntryNode, file: KettleFile, problems: SamovarError[]): NativeEntry[] {
+function lowered({ xml }: EntryNode, file: KettleFile, problems: SamovarError[]): NativeEntry[] {
   const type = xml.child("type");
   try {
     const kind = kettleEntryOf(type.required());
@@ -76,11 +77,7 @@ function lowered({ name, xml }: EntryNode, file: KettleFile, problems: SamovarEr
     if (unread) throw unread.unsupported(`The option <${unread.tag}>`);
     return entries.length > 0 ? entries : [{ type: "success" }];
   } catch (error) {
-    for (const { code, message, place } of problemsOf(error)) {
-      problems.push(
-        new SamovarError(code, `Entry ${quoted(name)} (${type.text()}): ${message}`, { place: place ?? xml.place }),
-      );
-    }
+    problems.push(...problemsOf(error).map((problem) => problemIn("Entry", xml, problem)));
     return [];
   }
 }

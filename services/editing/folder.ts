@@ -1,6 +1,6 @@
 import { basename, dirname, isAbsolute, join, relative, sep } from "node:path";
 import { messageOf, quoted, SamovarError } from "../../engine/errors.ts";
-import { isIgnored, isYaml } from "../project/files.ts";
+import { isDefinitionFile, isIgnored, isKettle } from "../project/files.ts";
 
 const MAX_PATH = 500;
 
@@ -17,19 +17,20 @@ export function pathIn(directory: string, file: string): string {
   return relative(directory, file).split(sep).join("/");
 }
 
-/** @throws SamovarError unless the path names a YAML file within the project and outside the data folder. */
+/** @throws SamovarError unless the path names a YAML or Kettle file within the project and outside the data folder. */
 export async function locateFile(directory: string, dataDirectory: string, path: string): Promise<Located> {
   const refuse = (why: string): SamovarError => new SamovarError("invalid_request", `${quoted(path)} ${why}`);
   const parts = path.split("/");
   if (path.length > MAX_PATH || parts.some((part) => part === "" || isIgnored(part) || /[\\:\p{Cc}]/u.test(part))) {
     throw refuse('is no path within the project: give one such as "plant/readings.yaml", with no hidden folder');
   }
-  if (!isYaml(path)) throw refuse("must end in .yaml");
+  if (!isDefinitionFile(path)) throw refuse("must end in .yaml");
   const file = join(directory, ...parts);
   const [root, data, target] = await Promise.all([directory, dataDirectory, file].map(followed)).catch((error) => {
     throw refuse(`cannot be reached: ${error.code ?? error.name}`);
   });
-  if (!isWithin(root, target) || relative(root, target).split(sep).some(isIgnored) || !isYaml(target)) {
+  const isOtherKind = !isDefinitionFile(target) || isKettle(target) !== isKettle(path);
+  if (!isWithin(root, target) || relative(root, target).split(sep).some(isIgnored) || isOtherKind) {
     throw refuse("is a link that leads away from the project's files");
   }
   if (!isWithin(data, root) && isWithin(data, target)) throw refuse("is in the data folder");

@@ -4,13 +4,16 @@ import type { EntryDefinition } from "../../engine/jobs/definition.ts";
 import { isRecord } from "../../engine/raw_options.ts";
 import { orderSteps } from "../../engine/runner/graph.ts";
 import type { NodeJson, OutlineJson } from "../../wire/files.ts";
-import { isYaml } from "../project/files.ts";
+import { isDefinitionFile } from "../project/files.ts";
 import { ALL_STEP_TYPES, type Definition, type Project } from "../project/project.ts";
 import { pathIn } from "./folder.ts";
 
+const OWN_FOLDER = /^\$\{Internal\.Entry\.Current\.Directory\}\/+/;
+
 function childOf(parent: Definition, { options }: StepDefinition | EntryDefinition): string | undefined {
-  const child = isRecord(options.child) ? options.child.file : options.file;
-  const isKnown = typeof child === "string" && isYaml(child) && !child.includes("${");
+  const written = isRecord(options.child) ? options.child.file : options.file;
+  const child = typeof written === "string" ? written.replace(OWN_FOLDER, "") : undefined;
+  const isKnown = child !== undefined && isDefinitionFile(child) && !child.includes("${");
   return isKnown ? resolve(dirname(parent.file), child) : undefined;
 }
 

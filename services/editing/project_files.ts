@@ -21,12 +21,13 @@ import type {
 } from "../../wire/files.ts";
 import type { Caller } from "../api.ts";
 import { LOOKS_LIKE_OURS } from "../project/definition_file.ts";
-import { fileProblem, findDefinitionFiles, readText, SETTINGS_FILE } from "../project/files.ts";
+import { fileProblem, findDefinitionFiles, isKettle, readText, SETTINGS_FILE } from "../project/files.ts";
 import { Project } from "../project/project.ts";
 import { jobsOf } from "../runs/jobs.ts";
 import { isAdmin } from "../tables.ts";
 import { distinctProblems, type Unit, unitsOf } from "../units.ts";
 import { type Located, locateFile, pathIn, writeAtomically } from "./folder.ts";
+import { kettleOutline } from "./kettle_view.ts";
 import { outlineOf } from "./outline.ts";
 import { describeStep, type PreviewOptions, previewStep, type Target, targetOf } from "./preview.ts";
 import { Secrets } from "./secrets.ts";
@@ -69,7 +70,7 @@ export class ProjectFiles {
     for (const file of await findDefinitionFiles(project.directory, [])) {
       const path = pathIn(project.directory, file), definition = definitions.get(file);
       if (!await this.#locate(path, caller).catch(() => undefined)) continue;
-      const text = await readText(file).catch(() => ""), kind = kindOf(path, text);
+      const text = isKettle(path) ? "" : await readText(file).catch(() => ""), kind = kindOf(path, text);
       const own = problems.filter(({ place }) => place?.file === file);
       if (!kind && own.length === 0) continue;
       const services = definition?.kind === "transformation" ? definition.services.map(({ name }) => name) : [];
@@ -96,6 +97,16 @@ export class ProjectFiles {
     const definition = await tried.project.load(located.file).catch(() => undefined);
     const outline = definition && outlineOf(definition, tried.project);
     return { problems: await this.#problemsOf(located, tried), outline };
+  }
+
+  /** The XML itself is never shown, since its passwords are only obfuscated. */
+  async viewKettle(path: string, caller: Caller): Promise<CheckFileResponse> {
+    const { file, target } = await this.#locate(path, caller), { project, problems: all } = this.#options.loaded();
+    if (!isKettle(path) || !existsSync(target)) {
+      throw new SamovarError("not_found", `The project has no Kettle file ${quoted(path)}`);
+    }
+    const problems = this.#shown(all.filter(({ place }) => place?.file === file), path, "");
+    return { problems, outline: await kettleOutline(file, project, problems) };
   }
 
   /** Refuses a text with problems of its own. Resolves once the server has loaded it. */
@@ -148,7 +159,9 @@ export class ProjectFiles {
     use: (target: Target, hide: (text: string) => string) => Answer | Promise<Answer>,
   ): Promise<Answer> {
     const located = await this.#locate(path, caller);
-    const tried = await this.#try(located, text, await this.#stored(located));
+    const tried = text === undefined
+      ? { text: isKettle(path) ? "" : await readText(located.target), project: this.#options.loaded().project }
+      : await this.#try(located, text, await this.#stored(located));
     const settings = await this.#locate(SETTINGS_FILE, caller).then((file) => this.#stored(file)).catch(() => {});
     const hide = hiding([...new Secrets(tried.text).values, ...settings?.secrets.values ?? []]);
     try {
@@ -171,6 +184,10 @@ export class ProjectFiles {
   }
 
   async #stored({ path, file, target }: Located): Promise<Stored | undefined> {
+    if (isKettle(path)) {
+      const advice = 'edit it in Spoon or Hop, or make YAML of it with "samovar convert"';
+      throw new SamovarError("invalid_request", `${quoted(path)} is a Kettle file; ${advice}`);
+    }
     if (!existsSync(target)) return undefined;
     const source = await readText(target).catch((error) => {
       throw new SamovarError("invalid_request", `${path}: ${error.message}`);
@@ -190,7 +207,9 @@ export class ProjectFiles {
 
   async #secretVariables(): Promise<Set<string>> {
     const files = await findDefinitionFiles(this.#options.loaded().project.directory, []);
-    const texts = await Promise.all(files.map((file) => readText(file).catch(() => "")));
+    const texts = await Promise.all(
+      files.filter((file) => !isKettle(file)).map((file) => readText(file).catch(() => "")),
+    );
     return new Set(texts.flatMap((text) => [...new Secrets(text).variables]));
   }
 
@@ -242,6 +261,7 @@ function withNewlines(text: string): string {
 }
 
 function kindOf(path: string, text: string): FileKind | undefined {
+  if (isKettle(path)) return /\.(kjb|hwf)$/i.test(path) ? "job" : "transformation";
   return path === SETTINGS_FILE ? "settings" : LOOKS_LIKE_OURS.exec(text)?.[2] as FileKind | undefined;
 }
 

@@ -4,6 +4,12 @@ import type { KettleDocument } from "../../kettle/mod.ts";
 import { type Definition, definitionOf, revisionOf } from "./definition_file.ts";
 
 const MAX_READINGS = 16;
+const documents = new WeakMap<Definition["locate"], KettleDocument["value"]>();
+
+/** What a YAML file would hold for a definition that was read from a Kettle file. */
+export function writtenForm({ locate }: Definition): KettleDocument["value"] {
+  return documents.get(locate)!;
+}
 
 /**
  * The transformation or job in a Kettle file. It goes the way that its converted YAML would, so both mean the same.
@@ -17,6 +23,7 @@ export async function readKettleDefinition(file: string, text: string, project?:
 }
 
 function definitionFrom(file: string, revision: string, { value, locate, pending }: KettleDocument): Definition {
+  documents.set(locate, value);
   const definition = definitionOf(file, revision, value, locate);
   if (!pending || definition.kind === "job") return definition;
   // A child is compiled again for each of its runs, and mostly finds the same fields.
