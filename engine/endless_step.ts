@@ -1,5 +1,6 @@
 import type { Batch } from "./batch.ts";
 import type { Clock } from "./clock.ts";
+import type { Evaluation } from "./expression.ts";
 import type { Log } from "./log.ts";
 import type { CompiledTransformation, StepOutputs } from "./step.ts";
 import type { Field } from "./types.ts";
@@ -10,7 +11,12 @@ export interface EndlessStep extends StepOutputs {
     /** The fields of the batches that `open` delivers: the step's own, unless it has a child. */
     readonly fields: readonly Field[];
     /** Runs on each batch; the rows of its `step` are this step's output. */
-    readonly child?: { readonly transformation: CompiledTransformation; readonly step: string };
+    readonly child?: {
+      readonly transformation: CompiledTransformation;
+      readonly step?: string;
+      /** What it is handed for a batch, if not the batch itself. */
+      readonly handed?: (batch: Batch, evaluation: Evaluation) => Batch;
+    };
     /** How many batches may be in the child at once. */
     readonly concurrent: number;
     /**

@@ -86,6 +86,8 @@ export interface PrepareContext {
   isParameter(name: string): boolean;
   /** This step's parameters that stand for a pushed-down condition. Each is true unless `io.pushed` has it. */
   readonly filterParameters: ReadonlySet<string>;
+  /** What each of the services' formats for this pushed-down parameter puts before and after a value. */
+  parameterFormats(name: string): readonly (readonly string[])[];
   /**
    * Looks at a file or a database to learn the step's fields. `check` never looks: there this throws, and the steps
    * after this one have only their options checked. Throw the code `unavailable` for what may be there later.
@@ -162,6 +164,8 @@ export type Origins = readonly (number | undefined)[];
 export interface FiniteStep extends StepOutputs {
   /** It puts out nothing until its input ends, so it cannot follow an endless step. */
   readonly blocking?: boolean;
+  /** It reads nothing, puts out at most one batch, and ends before any other step begins. */
+  readonly runsFirst?: boolean;
   /** In place of its type's `writes`, where that depends on the options. */
   readonly writes?: boolean;
   /** Its rows are the run's result. */

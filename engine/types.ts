@@ -61,3 +61,17 @@ export function fieldIndex(fields: readonly Field[], name: string): number {
 export function sameFields(a: readonly Field[], b: readonly Field[]): boolean {
   return a.length === b.length && a.every(({ name, type }, i) => name === b[i].name && type === b[i].type);
 }
+
+/** The name for a field that is added to these: `a`, or else `a_1`, `a_2`… */
+export function freeName(name: string, taken: readonly { readonly name: string }[]): string {
+  const isTaken = (wanted: string): boolean => taken.some(({ name }) => name.toLowerCase() === wanted.toLowerCase());
+  let free = name;
+  for (let count = 1; isTaken(free); count++) free = `${name}_${count}`;
+  return free;
+}
+
+/** Each under its {@link freeName} among those before it. */
+export function withFreeNames<Named extends { readonly name: string }>(all: readonly Named[]): readonly Named[] {
+  if (new Set(all.map(({ name }) => name.toLowerCase())).size === all.length) return all;
+  return all.reduce<Named[]>((done, each) => [...done, { ...each, name: freeName(each.name, done) }], []);
+}

@@ -1,5 +1,8 @@
+import { freeName } from "../engine/types.ts";
 import type { TypeName } from "../wire/values.ts";
 import type { Element } from "./element.ts";
+
+export { freeName };
 
 /** A field with what Kettle carries along with it, which decides how later steps convert and compare it. */
 export interface KettleField {
@@ -71,14 +74,6 @@ export function declaredField(element: Element, name = element.required("name"))
     currency: element.text("currency"),
     trim: trimOf(element.child("trim_type")),
   };
-}
-
-/** The name that Kettle gives a field added to these: `a`, or else `a_1`, `a_2`… */
-export function freeName(name: string, taken: readonly { readonly name: string }[]): string {
-  const isTaken = (wanted: string): boolean => taken.some(({ name }) => name.toLowerCase() === wanted.toLowerCase());
-  let free = name;
-  for (let count = 1; isTaken(free); count++) free = `${name}_${count}`;
-  return free;
 }
 
 /** These fields and then more, each renamed by {@link freeName}. */

@@ -53,7 +53,7 @@ function problem({ locate }: ServiceDefinition, path: OptionPath, message: strin
  * Checks what does not depend on the steps' fields.
  * @throws DefinitionProblems
  */
-export function serviceSpecsOf(transformation: TransformationDefinition, variables: Variables): ServiceSpec[] {
+export function serviceSpecsOf(transformation: TransformationDefinition, variables: Variables, granted?: ReadonlyMap<string, readonly string[]>): ServiceSpec[] {
   const defaults = Object.entries(transformation.parameters).map(([name, declared]) => [name, declared.default ?? ""]);
   const variable = withTemplates(Object.fromEntries(defaults), variables);
   const names = { step: transformation.steps.map(({ name }) => name), parameter: defaults.map(([name]) => name) };
@@ -77,7 +77,8 @@ export function serviceSpecsOf(transformation: TransformationDefinition, variabl
         if ("step" in pushdown) requireKnown([kind, i], "step", pushdown.step);
       });
     }
-    return { ...options, name, step, definition };
+    const access = [...options.access, ...granted?.get(name.toLowerCase()) ?? []];
+    return { ...options, access, name, step, definition };
   });
 }
 

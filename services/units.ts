@@ -71,7 +71,7 @@ export class UnitChecker {
       void (error instanceof FieldsUnknown ? isStream = error.endless : problems.push(...problemsOf(error)))
     );
     try {
-      services = serviceSpecsOf(definition, project.settings.variables);
+      services = serviceSpecsOf(definition, project.settings.variables, project.settings.access);
     } catch (error) {
       if (!project.settingsBroken) problems.push(...problemsOf(error));
     }

@@ -9,11 +9,13 @@ import { mergeJoin } from "./combine/merge_join.ts";
 import { mergeSorted } from "./combine/merge_sorted.ts";
 import { sql } from "./combine/sql.ts";
 import { union } from "./combine/union.ts";
+import { databaseJoin } from "./database/database_join.ts";
 import { databaseLookup } from "./database/database_lookup.ts";
 import { executeSql } from "./database/execute_sql.ts";
 import { mongodbInput } from "./database/mongodb_input.ts";
 import { tableInput } from "./database/table_input.ts";
 import { tableOutput } from "./database/table_output.ts";
+import { tableUpdate } from "./database/table_update.ts";
 import { jobExecutor, transformationExecutor } from "./executors/executor.ts";
 import { rowsToResult } from "./executors/rows_to_result.ts";
 import { csvInput } from "./files/csv_input.ts";
@@ -103,7 +105,9 @@ export const STEP_TYPES: readonly StepType[] = [
   jsonOutput,
   tableInput,
   tableOutput,
+  tableUpdate,
   executeSql,
   databaseLookup,
+  databaseJoin,
   mongodbInput,
 ];

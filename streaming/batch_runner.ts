@@ -10,6 +10,7 @@ import { type RejectedRows, type RunOptions, runTransformation, StepFailure } fr
 import { StateDraft, type StreamState } from "../engine/runner/state.ts";
 import type { EndlessStep } from "../engine/endless_step.ts";
 import type { CompiledHop, CompiledStep, CompiledTransformation, Moment, StateValue } from "../engine/step.ts";
+import { timestampFromMillis } from "../engine/values/time.ts";
 import { listing, type Reject } from "./rejects/reject.ts";
 
 export type SourceStep = CompiledStep & { readonly prepared: EndlessStep };
@@ -176,6 +177,7 @@ export class BatchRunner {
     const rows: Batch[] = [], rejects: Reject[] = [];
     const recorded = this.#startTry(child.transformation, original);
     const { context } = this.#children.get(source)!;
+    const evaluation = { timeZone: child.transformation.timeZone, now: timestampFromMillis(this.#options.clock.now()) };
     let steps: readonly StepReport[] = [];
     try {
       await this.#run(child.transformation, {
@@ -185,8 +187,8 @@ export class BatchRunner {
         signal,
         state,
         moment: { ...original.moment, wakeAt() {} },
-        parentRows: [batch],
-        sinks: new Map([[child.step, (output) => void rows.push(output)]]),
+        parentRows: [child.handed?.(batch, evaluation) ?? batch],
+        sinks: new Map(child.step === undefined ? [] : [[child.step, (output) => void rows.push(output)]]),
         onRejected: (rejected) =>
           this.#listed(rejected, original, source.name).forEach((reject) => rejects.push(reject)),
       });
@@ -195,12 +197,13 @@ export class BatchRunner {
     } catch (error) {
       if (signal.aborted && !(error instanceof StepFailure)) recorded.end("stop", steps);
       else recorded.end("error", steps, error);
-      if (!(error instanceof StepFailure) || !isDataError(error.cause)) throw error;
+      const { step, cause } = error instanceof StepFailure ? error : { step: source.name, cause: error };
+      if (!isDataError(cause)) throw error;
       // No one row is at fault (a sum overflowed, say), and trying again would stop the stream for good.
-      const reasons = new Array<string>(batch.length).fill(`Its batch failed: ${error.cause.message}`);
+      const reasons = new Array<string>(batch.length).fill(`Its batch failed: ${cause.message}`);
       return {
         rows: new Map(),
-        rejects: this.#listed({ step: error.step, fields, rows: batch, reasons }, original, source.name),
+        rejects: this.#listed({ step, fields, rows: batch, reasons }, original, source.name),
       };
     }
   }

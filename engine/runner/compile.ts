@@ -272,6 +272,7 @@ class Compilation {
       expand: (text) => expandTraced(text, readings.find),
       isParameter: readings.isParameter,
       filterParameters: filterParametersOf(this.definition, stepName),
+      parameterFormats: (name) => parameterFormatsOf(this.definition, name),
       discover: (look) => mayLook() && !environment.offline ? look() : Promise.reject(new FieldsUnknown()),
       planQuery: (sql, window) =>
         (mayLook() && environment.planQuery?.(sql, readings.get, window)) || Promise.reject(new FieldsUnknown()),
@@ -382,6 +383,13 @@ function filterParametersOf({ services }: TransformationDefinition, step: string
   return new Set(
     pushdowns.filter((each) => each.step === step && each.parameter).map((each) => String(each.parameter)),
   );
+}
+
+function parameterFormatsOf({ services }: TransformationDefinition, name: string): string[][] {
+  return services.flatMap(({ options }) => options.parameterPushdown).filter(isRecord).flatMap((pushdown) => {
+    const around = pushdown.parameter === name && /^((?:[^%]|%%)*)%s(.*)$/s.exec(String(pushdown.format));
+    return around ? [around.slice(1).map((text) => text.replaceAll("%%", "%"))] : [];
+  });
 }
 
 function invalid(message: string, place: Place, code: ErrorCode = "invalid_definition"): SamovarError {

@@ -115,7 +115,11 @@ export async function runTransformation(
   options.onStart?.(() => Array.from(runs.values(), (run) => run.progress()));
   signal?.addEventListener("abort", stopAll);
   const running: Promise<void>[] = [];
-  for (const [step, run] of runs) running.push(run.execute((io) => runStep(step, io, supplied?.get(step.name))));
+  const start = (step: CompiledStep, run: StepRun): Promise<void> =>
+    run.execute((io) => runStep(step, io, supplied?.get(step.name)));
+  const runsFirst = ({ prepared }: CompiledStep): boolean => "run" in prepared && !!prepared.runsFirst;
+  for (const [step, run] of runs) if (runsFirst(step)) await start(step, run);
+  for (const [step, run] of runs) if (!runsFirst(step)) running.push(start(step, run));
   for (const ended of running) await ended;
   signal?.removeEventListener("abort", stopAll);
 

@@ -58,7 +58,7 @@ export async function targetOf(
     if (!source) continue;
     const { endless } = source.prepared, transformation = upTo(endless.child!.transformation, step);
     const { fields } = stepNamed(transformation, step).prepared;
-    const prepared = { fields, endless: { ...endless, child: { transformation, step } } };
+    const prepared = { fields, endless: { ...endless, child: { ...endless.child, transformation, step } } };
     return { compiled: { ...compiled, steps: [{ ...source, prepared }] }, step: source.name };
   }
   if (needsParent(definition)) {

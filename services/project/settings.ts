@@ -29,6 +29,8 @@ export interface Settings {
   readonly variables: Variables;
   /** By name. Each throws if its settings are wrong, so that it breaks only what uses it. */
   readonly connections: ReadonlyMap<string, () => Connection>;
+  /** By service, in lower case: the roles that may read it, beside those in its own file. */
+  readonly access: ReadonlyMap<string, readonly string[]>;
   readonly broker?: BrokerSettings;
   readonly limits: Limits;
   /** For streams that do not say. */
@@ -48,7 +50,12 @@ const broker = z.strictObject({
   error: 'a broker that other machines can reach needs "users", as a map of names to passwords',
 });
 
+const access = namedValues(z.array(z.string().min(1))).optional().transform((granted) =>
+  new Map(Array.from(granted ?? [], ([service, roles]) => [service.toLowerCase(), roles]))
+);
+
 export const expandedSettings = z.object({
+  access,
   timeZone: z.string().refine(isTimeZone, "expected a time zone such as UTC or Europe/Berlin").default("UTC"),
   broker: broker.optional(),
   limits: limitsOptions,
@@ -61,6 +68,7 @@ export const settingsFile = z.strictObject({
   timeZone: z.unknown().optional(),
   variables: namedValues(z.string()).nullish(),
   connections: connectionsOption,
+  access: z.unknown().optional(),
   broker: z.unknown().optional(),
   limits: z.unknown().optional(),
   durability: z.unknown().optional(),
@@ -103,6 +111,7 @@ export function readSettings(
     expandedSettings,
     {
       timeZone: raw.timeZone,
+      access: raw.access,
       broker: raw.broker,
       limits: raw.limits,
       durability: raw.durability,

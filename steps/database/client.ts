@@ -1,5 +1,6 @@
 import { messageOf, quoted, SamovarError } from "../../engine/errors.ts";
-import type { Cell, DatabaseColumn, Dialect, Rows, Session, Sql } from "./database.ts";
+import { withFreeNames } from "../../engine/types.ts";
+import { type Cell, type DatabaseColumn, type Dialect, FETCH_ROWS, type Rows, type Session, type Sql } from "./database.ts";
 import { Pool } from "./pool.ts";
 
 /** Whoever uses a database: a step's `io`, whose `evaluation` is one object for the whole run. */
@@ -54,17 +55,26 @@ export class Client {
     const [taken, columns] = await this.lease(user, (session) => session.describe(query));
     using lease = taken;
     lease.keep();
-    return columns;
+    return [...withFreeNames(columns)];
   }
 
-  async *read(query: Sql, user: User): AsyncGenerator<Rows> {
+  /** A `limit` of 0 is none. */
+  async *read(query: Sql, user: User, limit = 0): AsyncGenerator<Rows> {
     let cursor!: AsyncIterator<Rows>;
     const [taken, first] = await this.lease(user, (session) => {
       cursor = session.read(query)[Symbol.asyncIterator]();
       return cursor.next();
     });
     using lease = taken;
-    for (let next = first; !next.done; next = await lease.wait(cursor.next(), user.signal)) yield next.value;
+    let left = limit || Infinity;
+    for (let next = first; !next.done; next = await lease.wait(cursor.next(), user.signal)) {
+      const { columns, rows } = next.value;
+      yield { columns: withFreeNames(columns), rows: rows.length > left ? rows.slice(0, left) : rows };
+      left -= rows.length;
+      // A short piece is most likely the last, and reading on to the end keeps the session.
+      if (left <= 0 && (rows.length === FETCH_ROWS || !(await lease.wait(cursor.next(), user.signal)).done)) return;
+      if (left <= 0) break;
+    }
     lease.keep();
   }
 

@@ -92,6 +92,8 @@ export interface Dialect {
   /** `address` is a URL or a path. */
   connect(address: string, timeZone: string): Promise<Session>;
   quote(name: string): string;
+  /** A name outside quotes stands for its lower case. */
+  readonly foldsCase?: boolean;
   /** A parameter's value where it stands outside quotes. */
   bareParameter(value: string): Cell;
   /** A value for that column, or for any place. Throws a data error if the database cannot hold it. */

@@ -9,6 +9,7 @@ import { Collection } from "./mongodb_client.ts";
 import { documentCondition, NO_DOCUMENT } from "./mongodb_pushdown.ts";
 import { fillSlots, readDocument } from "./mongodb_template.ts";
 import { documentReader, fieldsOfDocuments, segmentsOf } from "./mongodb_values.ts";
+import { pasted, variablesOption } from "./pasting.ts";
 import { relax } from "./predicate.ts";
 import { namePart } from "./table_options.ts";
 import { emitRows } from "./values.ts";
@@ -45,6 +46,7 @@ fields:
     pipeline: z.union([z.string(), z.array(document)]).optional().describe(
       "Aggregation stages that follow the filter, as a list or JSON text.",
     ),
+    variables: variablesOption,
     fields: fieldDeclarations.optional().describe(
       "Each field's type, or its `{type, format, path}`. By default, the top-level keys of the first 1,000 documents.",
     ),
@@ -59,8 +61,12 @@ fields:
     }
     const driver = await import("mongodb"), bson = driver.BSON, { timeZone } = context;
     const collection = new Collection(driver, { name: options.connection, url }, options.database, options.collection);
-    const filter = context.within(["filter"], () => readDocument(options.filter ?? {}, true, context, bson));
-    const stages = context.within(["pipeline"], () => readDocument(options.pipeline ?? [], false, context, bson));
+    const read = (key: "filter" | "pipeline", option: unknown): unknown =>
+      context.within([key], () => {
+        const source = options.variables === "paste" && typeof option === "string" ? pasted(option, context) : undefined;
+        return readDocument(source?.text ?? option, key === "filter", source?.context ?? context, bson);
+      });
+    const filter = read("filter", options.filter ?? {}), stages = read("pipeline", options.pipeline ?? []);
     if (!Array.isArray(stages)) throw context.problem(["pipeline"], "A pipeline is a list of stages");
 
     function pipelineOf(pushed: ReadonlyMap<string, DocumentFilter>): Document[] {

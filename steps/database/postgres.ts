@@ -39,6 +39,7 @@ export const postgres: Dialect = {
   },
   connect: async (url, timeZone) => (await import("./postgres_session.ts")).PostgresSession.open(url, timeZone),
   quote: (name) => `"${name.replaceAll('"', '""')}"`,
+  foldsCase: true,
   bareParameter: (value) => value,
   encode(value, type, timeZone, column) {
     if (type === "timestamp" && column?.kind === "timestamp") return localText(value as Int64, timeZone, true);

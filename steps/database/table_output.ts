@@ -1,5 +1,6 @@
 import * as z from "zod";
 import { quoted } from "../../engine/errors.ts";
+import { namedValues } from "../../engine/options.ts";
 import { defineStep, type StepIo } from "../../engine/step.ts";
 import type { Field, Value } from "../../engine/types.ts";
 import type { TypeName } from "../../wire/values.ts";
@@ -10,20 +11,24 @@ import { clientOf } from "./connections.ts";
 import { type Cell, type DatabaseColumn, type Session, type Sql, unfit } from "./database.ts";
 import { findColumn } from "./discovery.ts";
 import { namePart, tableName, tableOptions } from "./table_options.ts";
-import { type Transaction, transactionOf } from "./transaction.ts";
-import { cellWriter, readRow } from "./values.ts";
-import { type EncodedRow, identityOf, writeBatch } from "./writing.ts";
+import { commitOption, type Transaction, transactionOf } from "./transaction.ts";
+import { cellWriter, readRow, spellingOptions } from "./values.ts";
+import { type EncodedRow, identityOf, passWritten, writeRows } from "./writing.ts";
 
 const options = z.strictObject({
   ...tableOptions,
-  fields: z.array(z.string()).min(1).optional().describe(
-    "The fields to write, each to the column of its name. By default, all.",
+  fields: z.union([z.array(z.string()).min(1), namedValues(z.string()).refine((map) => map.size > 0, "name a column")]).optional().describe(
+    "The fields to write, each to the column of its name, or a map from columns to fields. By default, all.",
   ),
   create: z.boolean().default(false).describe("Creates the table if it is missing, with `key` as its primary key."),
   key: z.array(z.string()).default([]).describe(
     "Fields that identify a row. A row whose key is there already replaces it.",
   ),
-  truncate: z.boolean().default(false).describe("Deletes the table's rows first. Not in a stream."),
+  truncate: z.literal([true, false, "if-rows"]).default(false).describe(
+    "Deletes the table's rows first; `if-rows`, only if some row comes. Not in a stream.",
+  ),
+  commit: commitOption,
+  ...spellingOptions,
 });
 
 export const tableOutput = defineStep({
@@ -47,8 +52,9 @@ key: [device]`,
       throw context.problem(["truncate"], message);
     }
     const client = clientOf(options.connection, context), { input } = context;
-    const written = options.fields?.map((name, i) => findField(context, name, ["fields", i])) ?? [...input.keys()];
-    const fields = written.map((index) => input[index]);
+    const pairs = Array.isArray(options.fields) ? options.fields.map((name) => [undefined, name] as const) : options.fields && [...options.fields];
+    const written = pairs?.map(([column, name], i) => findField(context, name, ["fields", column ?? i])) ?? [...input.keys()];
+    const fields = written.map((index, i) => ({ ...input[index], name: pairs?.[i][0] ?? input[index].name }));
     requireDistinct(context, fields.map(({ name }) => name), (i) => ["fields", i]);
     const key = options.key.map((name, i) => findField(context, name, ["key", i], fields));
     requireDistinct(context, options.key, (i) => ["key", i]);
@@ -59,11 +65,15 @@ key: [device]`,
         const transaction = transactionOf(client, io);
         let columns: DatabaseColumn[] | undefined;
         for await (const batch of io.input) {
-          columns ??= await table.open(io, transaction);
+          columns ??= await table.open(io, transaction, options.truncate !== false);
           const encode = table.encoder(columns, written);
-          await writeBatch(io, transaction, batch, encode, (session, rows) => table.insert(session, columns!, rows));
+          const reasons = await writeRows(io, transaction, batch, encode, (session, rows) => table.insert(session, columns!, rows));
+          if (options.commit === "batch") await transaction.commitSoFar(io);
+          await passWritten(io, batch, reasons);
         }
-        if (!columns && (options.create || options.truncate)) await table.open(io, transaction);
+        if (columns || !(options.create || options.truncate === true)) return;
+        await table.open(io, transaction, options.truncate === true);
+        if (options.commit === "batch") await transaction.commitSoFar(io);
       },
     };
   },
@@ -83,8 +93,8 @@ class Table {
   }
 
   /** Readies the table for a run, and gives each field's column. */
-  async open(io: StepIo, transaction: Transaction): Promise<DatabaseColumn[]> {
-    const { client, settings: { create, truncate, table } } = this, { dialect } = client;
+  async open(io: StepIo, transaction: Transaction, truncate: boolean): Promise<DatabaseColumn[]> {
+    const { client, settings: { create, table } } = this, { dialect } = client;
     const creationCommits = dialect.stayInTransaction !== undefined;
     if (create && creationCommits) await client.executeAlone([this.#creation()], io, true);
     return await transaction.use(io, async (session) => {
@@ -101,10 +111,11 @@ class Table {
 
   encoder(columns: readonly DatabaseColumn[], sources: readonly number[]): (row: Value[]) => Cell[] {
     const writers = this.fields.map(({ type }, i) => {
-      const write = cellWriter(this.client, type, columns[i]), isKey = this.key.includes(i);
+      const write = cellWriter(this.client, type, columns[i], this.settings), isKey = this.key.includes(i);
       return (row: Value[]): Cell => {
-        if (isKey && row[sources[i]] === null) throw unfit("A key cannot be NULL");
-        return write(row[sources[i]]);
+        const cell = write(row[sources[i]]);
+        if (isKey && cell === null) throw unfit("A key cannot be NULL");
+        return cell;
       };
     });
     return (row) => readRow(row, this.fields, writers);

@@ -2,6 +2,7 @@ import { quoted, SamovarError } from "../../engine/errors.ts";
 import type { PrepareContext } from "../../engine/step.ts";
 import { expandVariables } from "../../engine/variables.ts";
 import { bound, type Dialect, type Sql, sql } from "./database.ts";
+import { pasted, requireNumber } from "./pasting.ts";
 import { isBlank, MARK, MARKED, scan, splitStatements, type Token } from "./scanner.ts";
 
 /** A token and what is sent for it: SQL, a filter parameter's condition, or a row's value for a `?`. */
@@ -11,21 +12,37 @@ export type Piece = Token & { readonly sql: Sql; readonly filter?: string; reado
 export type Template = readonly Piece[];
 
 /** The statements of the step's `sql` option. With `placeholders`, each `?` stands for a value of a row. */
-export function readTemplates(text: string, dialect: Dialect, context: PrepareContext, placeholders = 0): Template[] {
-  return context.within(["sql"], () => {
-    const marked = markParameters(text, context);
+export function readTemplates(
+  options: { readonly sql: string; readonly variables: "bind" | "paste" },
+  dialect: Dialect,
+  own: PrepareContext,
+  placeholders: number | "any" = 0,
+): Template[] {
+  return own.within(["sql"], () => {
+    const pastes = options.variables === "paste";
+    const { text, context } = pastes ? pasted(options.sql, own) : { text: options.sql, context: own };
+    const tokens = scan(markParameters(text, context), dialect.lexicon);
+    for (const { kind, text } of pastes ? tokens : []) {
+      for (const [, name] of kind === "word" || kind === "identifier" ? text.matchAll(MARKED) : []) {
+        if (!context.filterParameters.has(name)) requireNumber(name, context.variable(name)!);
+      }
+    }
     let found = 0;
-    const templates = splitStatements(scan(marked, dialect.lexicon)).map((tokens) =>
+    const templates = splitStatements(tokens).map((tokens) =>
       bindTokens(tokens, dialect, context).map((piece) =>
-        placeholders > 0 && piece.keyword === "?" ? { ...piece, placeholder: found++ } : piece
+        placeholders !== 0 && piece.keyword === "?" ? { ...piece, placeholder: found++ } : piece
       )
     );
     if (templates.length === 0) throw invalid("There is no statement here");
-    if (found !== placeholders) {
+    if (placeholders !== "any" && found !== placeholders) {
       throw invalid(`The SQL needs one ? for each of "fields": ${placeholders}, not ${found}`);
     }
     return templates;
   });
+}
+
+export function placeholdersIn(template: Template): number {
+  return template.filter(({ placeholder }) => placeholder !== undefined).length;
 }
 
 /** Each filter parameter is true unless `fill` gives something for it. */

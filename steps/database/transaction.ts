@@ -1,8 +1,13 @@
+import * as z from "zod";
 import { isDataError } from "../../engine/errors.ts";
 import type { PendingChange, StepIo } from "../../engine/step.ts";
 import type { Client, Lease } from "./client.ts";
 import type { Session } from "./database.ts";
 import type { Pool } from "./pool.ts";
+
+export const commitOption = z.enum(["run", "batch"]).default("run").describe(
+  "`batch` commits the run's transaction before rows go on, so that later steps can read them. A failure then undoes less.",
+);
 
 const transactions = new WeakMap<object, Map<Pool, Transaction>>();
 
@@ -32,6 +37,15 @@ export class Transaction implements PendingChange {
   async commit(): Promise<void> {
     await this.#lease?.wait(this.#lease.session.execute(["COMMIT"]));
     if (this.reusable) this.#lease?.keep();
+  }
+
+  /** The next use begins another. */
+  commitSoFar(io: StepIo): Promise<void> {
+    return this.use(io, async () => {
+      await this.commit();
+      this.release();
+      this.#lease = undefined;
+    });
   }
 
   /** Closing the session rolls back. */

@@ -1,3 +1,4 @@
+import * as z from "zod";
 import { isDataError, quoted } from "../../engine/errors.ts";
 import type { DeclaredField } from "../../engine/field_declaration.ts";
 import { batchOf } from "../../engine/batch.ts";
@@ -70,19 +71,28 @@ export function cellReader(
   };
 }
 
+/** How values are sent. */
+export const spellingOptions = {
+  emptyAsNull: z.boolean().default(false).describe("Sends the empty string as NULL."),
+  yesNo: z.boolean().default(false).describe("Sends a boolean as `Y` or `N`, unless its column is known not to be text."),
+};
+
 /** The database converts a value to its column's type, but for a key, and where some would guess or round. */
 export function cellWriter(
   { dialect, timeZone }: Client,
   from: Type,
   column?: DatabaseColumn,
-  { asKey = false } = {},
+  { asKey = false, emptyAsNull = false, yesNo = false } = {},
 ): (value: Value) => Cell {
+  if (yesNo && from === "boolean" && (column?.type ?? "string") === "string") {
+    return (value) => value === null ? null : value ? "Y" : "N";
+  }
   const to = column?.type ?? from;
   const isOurs = asKey || (to === "integer" && (from === "number" || from === "decimal")) ||
     (to === "timestamp" && (from === "date" || from === "string")) || (to === "date" && from === "timestamp");
   const target = { type: isOurs ? to : from };
   return (value) =>
-    value === null ? null : dialect.encode(fit(value, from, target, timeZone)!, target.type, timeZone, column);
+    value === null || (emptyAsNull && value === "") ? null : dialect.encode(fit(value, from, target, timeZone)!, target.type, timeZone, column);
 }
 
 /** Works out a row's item for each field. A data error names the field. */

@@ -36,14 +36,14 @@ export function identityOf(cells: readonly Cell[]): string {
   return JSON.stringify(cells.map((cell) => cell instanceof Uint8Array ? cell.toBase64() : String(cell)));
 }
 
-/** Writes a batch, rejects the rows that cannot be written, and passes on the others. */
-export async function writeBatch(
+/** Writes a batch, and gives the reason for each row that could not be written. */
+export async function writeRows(
   io: StepIo,
   transaction: Transaction,
   batch: Batch,
   encode: (row: Value[]) => Cell[],
   write: (session: Session, rows: readonly EncodedRow[]) => Promise<void>,
-): Promise<void> {
+): Promise<Map<number, string>> {
   const reasons = new Map<number, string>(), encoded: EncodedRow[] = [];
   rowsOf(batch).forEach((row, at) => {
     try {
@@ -57,8 +57,19 @@ export async function writeBatch(
     const refused = await transaction.use(io, (session) => writeSifted(session, chunk, (rows) => write(session, rows)));
     for (const [{ at }, reason] of refused) reasons.set(at, reason);
   }
+  return reasons;
+}
+
+/** Rejects the rows that have a reason, and passes on the others with any `added` columns. */
+export async function passWritten(
+  io: StepIo,
+  batch: Batch,
+  reasons: ReadonlyMap<number, string>,
+  added: Batch["columns"] = [],
+): Promise<void> {
+  const whole = added.length > 0 ? { ...batch, columns: [...batch.columns, ...added] } : batch;
   const failed = Int32Array.from(reasons.keys()).sort();
   await io.reject(takeRows(batch, failed), Array.from(failed, (at) => reasons.get(at)!));
   io.counters.output += batch.length - failed.length;
-  await io.emit(failed.length > 0 ? takeRows(batch, otherRows(failed, batch.length)) : batch);
+  await io.emit(failed.length > 0 ? takeRows(whole, otherRows(failed, batch.length)) : whole);
 }

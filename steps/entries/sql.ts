@@ -2,6 +2,7 @@ import * as z from "zod";
 import { defineEntry } from "../../engine/jobs/entry.ts";
 import { connectionOption } from "../database/connections.ts";
 import { executeSql } from "../database/execute_sql.ts";
+import { variablesOption } from "../database/pasting.ts";
 
 export const sql = defineEntry({
   type: "sql",
@@ -15,6 +16,7 @@ sql: DELETE FROM sales WHERE day = '\${DAY}'`,
   options: z.strictObject({
     connection: connectionOption,
     sql: z.string().min(1).describe("Statements in the database's own SQL, with semicolons between them."),
+    variables: variablesOption,
     transaction: z.boolean().default(true).describe("False runs them outside a transaction, as `VACUUM` needs."),
   }),
   unexpanded: executeSql.sqlOptions,

@@ -1,15 +1,16 @@
 import * as z from "zod";
 import { type Batch, rowsOf } from "../../engine/batch.ts";
-import { childOption, withChild } from "../../engine/child.ts";
+import { childOption, type Handing, withChild } from "../../engine/child.ts";
 import { sleep } from "../../engine/clock.ts";
 import { constantColumn } from "../../engine/column.ts";
 import { compileProjection } from "../../engine/compiler/mod.ts";
 import { duration } from "../../engine/duration.ts";
 import { messageOf } from "../../engine/errors.ts";
+import { namedValues } from "../../engine/options.ts";
 import { sift } from "../../engine/sift.ts";
 import type { Deduplication, EndlessStep, Intake, OpenSource, Position } from "../../engine/endless_step.ts";
 import type { PrepareContext } from "../../engine/step.ts";
-import type { Field } from "../../engine/types.ts";
+import { columnType, type Field } from "../../engine/types.ts";
 import { timestampFromMillis } from "../../engine/values/time.ts";
 import { castTo } from "../../sql/build.ts";
 import { bindExpression } from "../../sql/mod.ts";
@@ -40,7 +41,11 @@ export const consumerOptions = {
     ),
   }).refine((batch) => batch.rows > 0 || batch.duration > 0, "rows and duration are both 0, so no batch would close")
     .prefault({}).describe("When a batch closes: on rows or duration, whichever comes first."),
-  child: childOption,
+  child: childOption.unwrap().extend({
+    fields: namedValues(z.string().min(1)).optional().describe(
+      "What the child is handed, as a map from names to SQL expressions. By default, the consumer's own fields.",
+    ),
+  }).optional().describe(childOption.description!),
   deduplicate: z.preprocess(
     (given) => typeof given === "string" ? { key: given } : given,
     z.strictObject({
@@ -52,7 +57,7 @@ export const consumerOptions = {
 };
 
 /** What every consumer's declaration has besides its options. */
-export const CONSUMER = { input: "none", isEndless: () => true, sqlOptions: ["deduplicate"] } as const;
+export const CONSUMER = { input: "none", isEndless: () => true, sqlOptions: ["deduplicate", "child.fields"] } as const;
 
 export type ConsumerOptions = z.output<z.ZodObject<typeof consumerOptions>>;
 
@@ -109,7 +114,21 @@ export async function prepareConsumer(
     partitionFields: connector.partitionFields,
     deduplicate: deduplicate && deduplication(deduplicate, fields, context),
     open: (intake) => Promise.resolve(consume(connector, options, intake)),
+  }, options.child?.fields && handing(options.child.fields, fields, context));
+}
+
+function handing(wanted: ReadonlyMap<string, string>, fields: readonly Field[], context: PrepareContext): Handing {
+  const { timeZone, variable } = context;
+  const parts = Array.from(wanted, ([name, text]) => {
+    const bound = context.within(["child", "fields", name], () => bindExpression(text, { fields, timeZone, variable }));
+    const type = columnType(bound.type);
+    return { field: { name, type }, expression: castTo(type, bound) };
   });
+  const project = compileProjection(parts.map(({ expression }) => expression));
+  return {
+    fields: parts.map(({ field }) => field),
+    of: (batch, evaluation) => ({ ...project(batch, evaluation), messages: batch.messages }),
+  };
 }
 
 function deduplication(
