@@ -9,6 +9,7 @@ import { type Knowledge, StepLowering, unknownField } from "./lowering.ts";
 import { adoptConnections, expandedNodes } from "./mappings.ts";
 import { problemIn, refusalOfType } from "./refusals.ts";
 import { route } from "./routing.ts";
+import { servicesOf } from "./services.ts";
 import type { KettleFile, KettleStep, Rows } from "./step.ts";
 import { kettleStepOf } from "./steps/mod.ts";
 
@@ -66,14 +67,20 @@ export function lowerTransformation(file: KettleFile, knowledge: Knowledge): Low
   if (steps.length === 0 && problems.length === 0) throw root.invalid("This transformation has no step that runs");
 
   adoptConnections(file, nodes);
-  const info = root.child("info");
+  const info = root.child("info"), { services, parameters, ...embedded } = servicesOf(root, steps, parametersOf(info));
+  for (const { value } of awaited.size > 0 ? embedded.steps : []) provisional.add(String(value.name));
   const head = {
     transformation: info.text("name") ?? basename(file.path, extname(file.path)),
     description: info.text("description"),
-    parameters: parametersOf(info),
+    parameters,
     connections: connectionsOf(file),
   };
-  return { ...documentOf(root, head, { steps }), problems, awaited, provisional };
+  return {
+    ...documentOf(root, head, { steps: [...steps, ...embedded.steps], services }),
+    problems,
+    awaited,
+    provisional,
+  };
 }
 
 function lowerStep(step: StepLowering, kind: KettleStep): Map<Node, Rows> {
