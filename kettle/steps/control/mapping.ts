@@ -4,7 +4,7 @@ import { handedRows } from "./results.ts";
 export const mapping: KettleStep = {
   ids: ["Mapping", "SimpleMapping"],
   title: "Mapping (sub-transformation), Simple mapping",
-  becomes: ["the child's own steps"],
+  becomes: [],
   notes: [
     "The child's steps are put in its place, named `MAPPING/STEP`, with its parameters written into their options.",
     "A child whose path has a variable other than `Internal.*` or `PROJECT_HOME` is refused.",
