@@ -1,5 +1,5 @@
 import { connectionOf } from "../connections.ts";
-import { plain, templated } from "../text.ts";
+import { statementOptions } from "../steps/databases/options.ts";
 import type { KettleEntry } from "./entry.ts";
 
 export const sql: KettleEntry = {
@@ -8,11 +8,13 @@ export const sql: KettleEntry = {
   becomes: ["sql"],
   inert: ["sendOneStatement"],
   lower(xml, file) {
-    const text = xml.flag("useVariableSubstitution") ? templated : plain;
+    const expands = xml.flag("useVariableSubstitution");
     if (xml.flag("sqlfromfile")) {
       throw xml.child("sqlfromfile").unsupported("SQL from a file", "paste it into the entry");
     }
     const connection = connectionOf(file, xml.child("connection")), statements = xml.text("sql") ?? "";
-    return statements.trim() ? [{ type: "sql", connection, sql: text(statements), transaction: false }] : [];
+    return statements.trim()
+      ? [{ type: "sql", connection, ...statementOptions(statements, expands), transaction: false }]
+      : [];
   },
 };
