@@ -11,7 +11,7 @@ import { type Field, fieldIndex, type Type, type Value } from "../engine/types.t
 import { type Conversion, fromJson } from "../engine/values/convert.ts";
 import { bindExpression, type ExpressionScope } from "../sql/mod.ts";
 import { samePlaces } from "./columns.ts";
-import type { RowMapping } from "./rows.ts";
+import { orNull, type RowMapping } from "./rows.ts";
 
 /** An option that holds a SQL expression. */
 export const expression = z.string().min(1);
@@ -81,6 +81,7 @@ export function calculation(
   context: PrepareContext,
   input: readonly Field[],
   expressions: ReadonlyMap<string, string>,
+  nullOnError = false,
 ): Calculation {
   const fields = [...input];
   const stages: Stage[] = [];
@@ -93,7 +94,8 @@ export function calculation(
         const bound = bindExpression(text, scopeOf(context, [...fields]));
         const existing = fieldIndex(fields, name);
         const index = existing >= 0 ? existing : fields.length;
-        stages.push({ index, value: bound, project: compileProjection([bound]) });
+        const project = compileProjection([bound]);
+        stages.push({ index, value: bound, project: nullOnError ? orNull(project, bound.type) : project });
         origins[index] = bound.kind === "column" ? origins[bound.index] : undefined;
         fields[index] = { name, type: bound.type };
       });

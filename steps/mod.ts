@@ -24,6 +24,13 @@ import { excelInput } from "./files/excel_input.ts";
 import { jsonInput } from "./files/json_input.ts";
 import { jsonOutput } from "./files/json_output.ts";
 import { listFiles } from "./files/list_files.ts";
+import { fileInfo } from "./files/file_info.ts";
+import { sheetInput } from "./files/sheet_input.ts";
+import { textOutput } from "./files/text_output.ts";
+import { parseProperties } from "./documents/parse_properties.ts";
+import { queryJson } from "./documents/query_json.ts";
+import { queryXml } from "./documents/query_xml.ts";
+import { fillDown } from "./transform/fill_down.ts";
 import { textInput } from "./files/text_input.ts";
 import { restClient } from "./http/rest_client.ts";
 import { abort } from "./flow/abort.ts";
@@ -65,10 +72,15 @@ export const STEP_TYPES: readonly StepType[] = [
   jsonInput,
   excelInput,
   textInput,
+  sheetInput,
   listFiles,
+  fileInfo,
   restClient,
   parseJson,
   parseCsv,
+  parseProperties,
+  queryJson,
+  queryXml,
   filter,
   calculate,
   script,
@@ -90,6 +102,7 @@ export const STEP_TYPES: readonly StepType[] = [
   repeatRows,
   pivot,
   unpivot,
+  fillDown,
   log,
   changed,
   wait,
@@ -103,6 +116,7 @@ export const STEP_TYPES: readonly StepType[] = [
   setVariables,
   csvOutput,
   jsonOutput,
+  textOutput,
   tableInput,
   tableOutput,
   tableUpdate,

@@ -25,6 +25,10 @@ function escaped(text: string, markup: string, asciiOnly: boolean): string {
   });
 }
 
+function xmlEscaped(text: string, marks: RegExp): string {
+  return text.replace(marks, (mark) => `&${NAMES.xml.get(mark) ?? `#${mark.charCodeAt(0)}`};`);
+}
+
 function unescaped(text: string, markup: string): string {
   const entities = ENTITIES[oneOf(MARKUPS, markup)];
   return text.replace(/&(?:#(\d+|[xX][\da-fA-F]+)|(\w+));/g, (whole, digits?: string, name?: string) => {
@@ -51,6 +55,18 @@ export const ESCAPING: FunctionFamily = {
   unescape_markup: {
     description: "Undoes `escape_markup`. Unknown entities stay as they are.",
     overloads: [plain(["string", "string"], "string", unescaped)],
+  },
+  xml_text: {
+    description: "Text with just the escapes that it needs between XML tags.",
+    overloads: [growing(plain(["string"], "string", (text) => xmlEscaped(text, /[&<>\r]/g)))],
+  },
+  xml_attribute: {
+    description: "Text with those that it needs between an attribute's double quotes, line ends included.",
+    overloads: [growing(plain(["string"], "string", (text) => xmlEscaped(text, /[&<>"\t\n\r]/g)))],
+  },
+  json_quote: {
+    description: "Text as a JSON string, with its quotes.",
+    overloads: [growing(plain(["string"], "string", (text) => JSON.stringify(text)))],
   },
   form_encode: {
     description: "Text as the value in a URL's query, with `+` for a space.",

@@ -5,7 +5,7 @@ import { quoted, SamovarError } from "../../engine/errors.ts";
 import type { EntryIo } from "../../engine/jobs/entry.ts";
 import { type Escape, variablesIn, withBraces } from "../../engine/variables.ts";
 import { FILE_ESCAPES } from "../files/file.ts";
-import { literally } from "../files/list_files.ts";
+import { literally } from "../files/patterns.ts";
 
 /** A path is relative to the job's file. A whole one from data must be asked for by its field. */
 export const pathOption = z.union([z.string().min(1), z.strictObject({ field: z.string().min(1) })]);

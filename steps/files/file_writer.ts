@@ -14,75 +14,95 @@ export const writerOptions = z.strictObject({
 });
 type WriterOptions = z.output<typeof writerOptions>;
 
-export interface FileFormat {
+/** What stands around a file's rows. */
+export interface FileFrame {
   /** What a new file begins with. */
   readonly opening: string;
   readonly closing: string;
   readonly lineEnd: string;
-  rows(batch: Batch, first: boolean): string;
+  /** By default, UTF-8. */
+  encode?(text: string): Uint8Array;
   /** Why rows cannot be added to a file that begins with this text, if they cannot. */
   refusal(start: string): string | undefined;
 }
 
+export interface FileFormat extends FileFrame {
+  rows(batch: Batch, first: boolean): string;
+}
+
 /** Each batch of a stream must keep what the others wrote. */
-export function appends({ append }: WriterOptions, context: PrepareContext): boolean {
+export function appends({ append }: Pick<WriterOptions, "append">, context: PrepareContext): boolean {
   return append || runsPerBatch(context);
 }
 
-/** A step that writes its rows to a temporary file, which reaches the real one only once the run has succeeded. */
+/** A step that writes its rows to one file, and passes them on. */
 export function fileWriter(options: WriterOptions, context: PrepareContext, format: FileFormat): FiniteStep {
   const file = { name: options.file, path: context.resolvePath(options.file) }, adding = appends(options, context);
-  const fail = (error: unknown): Promise<never> => Promise.reject(worded(error, "write", file));
-
-  async function write(io: StepIo): Promise<void> {
-    await mkdir(dirname(file.path), { recursive: true });
-    // Through a link, it is the file behind it that changes.
-    const path = await realpath(file.path).catch(() => file.path), real = { ...file, path };
-    const old = await stat(path).catch(() => undefined);
-    // What would stop the commit is better found before any database has committed.
-    if (old && (adding || old.isDirectory())) {
-      await using target = await open(path, "r+");
-      await inTurn(path, async () => void await leadOf(target, real, format));
-    }
-    const temporary = join(dirname(path), `.samovar-${crypto.randomUUID()}.tmp`);
-    await using handle = await open(temporary, "wx", old && old.mode & 0o777);
-    let rows = 0;
-    io.atEnd({
-      last: true,
-      async commit() {
-        await (adding ? inTurn(path, () => append(temporary, real, format)) : rename(temporary, path)).catch(fail);
-        io.counters.output += rows;
-        io.addResultFile(file.path);
-      },
-      release: () => rm(temporary, { force: true }),
-    });
-    if (!adding) await handle.writeFile(format.opening);
-    rows = await copyRows(io, handle, format);
-    if (adding) return;
-    await handle.writeFile(format.closing);
-    await handle.sync();
-  }
-
-  return { fields: context.input, run: (io) => write(io).catch(fail) };
+  return {
+    fields: context.input,
+    async run(io) {
+      const draft = await openDraft(io, file, adding, format);
+      let first = true;
+      for await (const batch of io.input) {
+        await draft.write(format.rows(batch, first), batch.length);
+        first = false;
+        await io.emit(batch);
+      }
+      await draft.finish();
+    },
+  };
 }
 
-async function copyRows(io: StepIo, handle: FileHandle, format: FileFormat): Promise<number> {
-  let rows = 0;
-  for await (const batch of io.input) {
-    await handle.writeFile(format.rows(batch, rows === 0));
-    rows += batch.length;
-    await io.emit(batch);
+/** A temporary file, which reaches the real one only once the run has succeeded. */
+export interface Draft {
+  write(text: string, rows: number): Promise<void>;
+  finish(): Promise<void>;
+}
+
+export async function openDraft(io: StepIo, file: NamedFile, adding: boolean, frame: FileFrame): Promise<Draft> {
+  const fail = (error: unknown): Promise<never> => Promise.reject(worded(error, "write", file));
+  await mkdir(dirname(file.path), { recursive: true }).catch(fail);
+  // Through a link, it is the file behind it that changes.
+  const path = await realpath(file.path).catch(() => file.path), real = { ...file, path };
+  const old = await stat(path).catch(() => undefined);
+  // What would stop the commit is better found before any database has committed.
+  if (old && (adding || old.isDirectory())) {
+    await using target = await open(path, "r+").catch(fail);
+    await inTurn(path, async () => void await leadOf(target, real, frame)).catch(fail);
   }
-  return rows;
+  const temporary = join(dirname(path), `.samovar-${crypto.randomUUID()}.tmp`);
+  const handle = await open(temporary, "wx", old && old.mode & 0o777).catch(fail);
+  let rows = 0;
+  io.atEnd({
+    last: true,
+    async commit() {
+      await (adding ? inTurn(path, () => append(temporary, real, frame)) : rename(temporary, path)).catch(fail);
+      io.counters.output += rows;
+      io.addResultFile(file.path);
+    },
+    release: () => handle.close().finally(() => rm(temporary, { force: true })),
+  });
+  async function write(text: string, count: number): Promise<void> {
+    await handle.writeFile(frame.encode?.(text) ?? text).catch(fail);
+    rows += count;
+  }
+  if (!adding) await write(frame.opening, 0);
+  return {
+    write,
+    async finish() {
+      if (frame.closing) await write(frame.closing, 0);
+      if (!adding) await handle.sync().catch(fail);
+    },
+  };
 }
 
 /** Adds all of the temporary file's rows, or none. */
-async function append(temporary: string, file: NamedFile, format: FileFormat): Promise<void> {
+async function append(temporary: string, file: NamedFile, format: FileFrame): Promise<void> {
   await using target = await open(file.path, "a+");
   const { size } = await target.stat();
   const lead = await leadOf(target, file, format);
   try {
-    await target.writeFile(lead);
+    await target.writeFile(format.encode?.(lead) ?? lead);
     for await (const bytes of createReadStream(temporary, { highWaterMark: 1 << 20 })) await target.writeFile(bytes);
     await target.sync();
   } catch (error) {
@@ -92,7 +112,7 @@ async function append(temporary: string, file: NamedFile, format: FileFormat): P
 }
 
 /** What must come before rows that are added to the file. Throws if they do not belong in it. */
-async function leadOf(target: FileHandle, file: NamedFile, format: FileFormat): Promise<string> {
+async function leadOf(target: FileHandle, file: NamedFile, format: FileFrame): Promise<string> {
   const { size } = await target.stat();
   if (size === 0) return format.opening;
   const refusal = format.refusal(await textAt(target, 0, 1024 + 4 * format.opening.length));

@@ -1,15 +1,18 @@
 import type { Stats } from "node:fs";
 import { readdir, realpath, stat } from "node:fs/promises";
-import { dirname, extname, join, relative, resolve, sep } from "node:path";
+import { basename, dirname, extname, join, relative, resolve } from "node:path";
 import * as z from "zod";
 import { type Batch, batchOf, takeRows } from "../../engine/batch.ts";
 import { valueAt } from "../../engine/column.ts";
-import { messageOf, quoted, SamovarError } from "../../engine/errors.ts";
+import { isDataError, messageOf, quoted, SamovarError } from "../../engine/errors.ts";
 import { defineStep, type PrepareContext, type StepIo } from "../../engine/step.ts";
 import type { Field, Value } from "../../engine/types.ts";
 import { timestampFromMillis } from "../../engine/values/time.ts";
-import { findField, requireDistinct } from "../fields.ts";
+import { requireDistinct } from "../fields.ts";
 import { FILE_ESCAPES, worded } from "./file.ts";
+import { MAX_WATCHED } from "./file_source.ts";
+import { compiledPattern, literally, patternAt } from "./patterns.ts";
+import { fileOfRow, isWithin, stringField } from "./row_paths.ts";
 
 const FIELDS: readonly Field[] = [
   { name: "name", type: "string" },
@@ -24,22 +27,25 @@ const FIELDS: readonly Field[] = [
 ];
 
 const ROWS_PER_BATCH = 1024;
-/** Each is looked at again before every use of a cache. */
-const MAX_WATCHED = 2000;
-
-export const literally = (value: string): string => value.replace(/[!-,./:-@[-^`{-~]/g, "\\$&");
 
 const options = z.strictObject({
-  folder: z.string().min(1).describe("The folder's path, relative to this file."),
-  folderField: z.string().optional().describe("An input field that names, for each row, a folder within `folder`."),
+  folder: z.string().min(1).optional().describe("The folder's path, relative to this file."),
+  folderField: z.string().optional().describe(
+    "An input field that names, for each row, a folder within `folder`. " +
+      "Without that it may be any, but in a stream, or where a query has set a parameter, one within this file's.",
+  ),
+  orFile: z.boolean().default(false).describe("The path may also be a file's, which is then listed alone."),
   glob: z.string().min(1).optional().describe(
     "The names to list, such as `*.{csv,txt}`. With a `/` it is for the path below the folder, and subfolders are read.",
   ),
   pattern: z.string().min(1).optional().describe("A regular expression that the whole name must match."),
   exclude: z.string().min(1).optional().describe("A regular expression for whole names to leave out."),
+  patternField: z.string().optional().describe("An input field with a `pattern` for each row."),
+  excludeField: z.string().optional().describe("An input field with an `exclude` for each row."),
   recursive: z.boolean().default(false).describe("Whether subfolders are read. Links to folders never are."),
   include: z.enum(["files", "folders", "both"]).default("files").describe("`files`, `folders` or `both`."),
   required: z.boolean().default(true).describe("Whether a missing folder is an error. Otherwise it is empty."),
+  whenEmpty: z.enum(["nothing", "fail"]).default("nothing").describe("Whether listing nothing is an error."),
   prefix: z.string().default("").describe("Goes before the name of each added field."),
 });
 type Options = z.output<typeof options>;
@@ -62,21 +68,38 @@ recursive: true`,
     const { input } = context, { folderField, prefix } = options;
     const fields = [...input, ...FIELDS.map(({ name, type }) => ({ name: prefix + name, type }))];
     requireDistinct(context, fields.map(({ name }) => name), () => ["prefix"]);
-    const column = folderField === undefined ? undefined : findField(context, folderField, ["folderField"]);
-    if (column !== undefined && input[column].type !== "string") {
-      throw context.problem(["folderField"], `The field ${quoted(input[column].name)} must be a string`);
+    if (options.folder === undefined && folderField === undefined) {
+      throw context.problem([], 'Give "folder", "folderField" or both');
     }
-    const lister = new Lister(options, context, await matcherOf(options, context));
+    const columns = (["folderField", "patternField", "excludeField"] as const).map((option) =>
+      options[option] === undefined ? undefined : stringField(context, options[option], [option])
+    );
+    const lister = new Lister(options, context), matches = await matcherOf(options, context);
+    async function listFor(io: StepIo, batch: Batch, row: number): Promise<void> {
+      const [below, pattern, exclude] = columns.map((at) => at === undefined ? null : valueAt(batch.columns[at], row));
+      const [wanted, unwanted] = await Promise.all(
+        [pattern, exclude].map((text) => text ? compiledPattern(`${text}`) : null),
+      );
+      const folder = folderField === undefined ? lister.root : await lister.folderOf(io, below as string | null);
+      await lister.emit(
+        io,
+        batch,
+        row,
+        folder,
+        (name, path) => matches(name, path) && wanted?.matches(name) !== false && !unwanted?.matches(name),
+      );
+    }
     return {
       fields,
       async run(io) {
-        if (input.length === 0) return await lister.emit(io, { length: 1, columns: [] }, 0, ".");
+        if (input.length === 0) return await listFor(io, { length: 1, columns: [] }, 0);
         for await (const batch of io.input) {
           for (let row = 0; row < batch.length; row++) {
-            const below = column === undefined ? "." : valueAt(batch.columns[column], row) as string | null;
-            const reason = column === undefined ? undefined : await lister.refusal(below);
-            if (reason) await io.reject(takeRows(batch, Int32Array.of(row)), [reason]);
-            else await lister.emit(io, batch, row, below!);
+            await listFor(io, batch, row).catch((error) =>
+              isDataError(error)
+                ? io.reject(takeRows(batch, Int32Array.of(row)), [error.message])
+                : Promise.reject(error)
+            );
           }
         }
       },
@@ -93,58 +116,62 @@ async function matcherOf(options: Options, context: PrepareContext): Promise<Mat
     tests.push((name, path) => matches(glob.includes("/") ? path : name));
   }
   for (const option of ["pattern", "exclude"] as const) {
-    if (options[option] === undefined) continue;
-    const { RE2JS } = await import("re2js");
-    try {
-      const expression = RE2JS.compile(options[option]);
-      tests.push((name) => expression.matches(name) === (option === "pattern"));
-    } catch (error) {
-      throw context.problem([option], `Invalid regular expression: ${messageOf(error)}`);
-    }
+    const expression = await patternAt(context, option, options[option]);
+    if (expression) tests.push((name) => expression.matches(name) === (option === "pattern"));
   }
   return (name, path) => tests.every((test) => test(name, path));
 }
 
 const isAbsent = (error: unknown): boolean => ["ENOENT", "ELOOP"].includes(Reflect.get(Object(error), "code"));
-const isWithin = (folder: string, path: string): boolean => relative(folder, path).split(sep)[0] !== "..";
 
 class Lister {
-  readonly #root: string;
+  readonly root: string;
   readonly #watched = new Set<string>();
 
-  constructor(readonly options: Options, readonly context: PrepareContext, readonly matches: Matcher) {
-    this.#root = context.resolvePath(options.folder);
-    this.#watch(this.#root);
+  constructor(readonly options: Options, readonly context: PrepareContext) {
+    this.root = context.resolvePath(options.folder ?? ".");
+    if (options.folder !== undefined) this.#watch(this.root);
   }
 
-  /** Why a row's folder cannot be listed. */
-  async refusal(below: string | null): Promise<string | undefined> {
-    if (!below || below.includes("\0")) return "The row names no folder";
-    const path = resolve(this.#root, below);
-    const outside = `The folder ${quoted(below)} is not within ${quoted(this.options.folder)}`;
-    if (!isWithin(this.#root, path)) return outside;
+  /** @throws a data error if a row's folder cannot be listed. */
+  async folderOf(io: StepIo, below: string | null): Promise<string> {
+    const { folder, required, orFile } = this.options;
+    const refused = (why: string): SamovarError => new SamovarError("invalid_value", why);
+    if (!below || below.includes("\0")) throw refused("The row names no folder");
+    const path = folder === undefined
+      ? (await fileOfRow(below, undefined, this.context, io)).path
+      : resolve(this.root, below);
+    const outside = (): SamovarError => refused(`The folder ${quoted(below)} is not within ${quoted(folder!)}`);
+    if (folder !== undefined && !isWithin(this.root, path)) throw outside();
     try {
-      if (!isWithin(await realpath(this.#root), await realpath(path))) return outside;
-      await readdir(path);
+      if (folder !== undefined && !isWithin(await realpath(this.root), await realpath(path))) throw outside();
+      if (!orFile || !(await stat(path)).isFile()) await readdir(path);
     } catch (error) {
-      if (this.options.required || !isAbsent(error)) return messageOf(this.#fault(error, path));
+      if (required || !isAbsent(error)) throw refused(messageOf(this.#fault(error, path)));
     }
+    return path;
   }
 
-  async emit(io: StepIo, batch: Batch, row: number, below: string): Promise<void> {
+  async emit(io: StepIo, batch: Batch, row: number, folder: string, matches: Matcher): Promise<void> {
     const rows: Value[][] = [];
     const flush = (): Promise<void> => {
       const repeated = takeRows(batch, new Int32Array(rows.length).fill(row));
       io.counters.input += rows.length;
       return io.emit({ ...repeated, columns: [...repeated.columns, ...batchOf(FIELDS, rows.splice(0)).columns] });
     };
-    for await (const found of this.#walk(io, resolve(this.#root, below), "")) {
+    const own = this.options.orFile ? await stat(folder).catch(() => undefined) : undefined, name = basename(folder);
+    let isEmpty = true;
+    for await (const found of own?.isFile() ? [rowOf(name, folder, name, own)] : this.#walk(io, folder, "", matches)) {
+      isEmpty = false;
       if (rows.push(found) === ROWS_PER_BATCH) await flush();
+    }
+    if (isEmpty && this.options.whenEmpty === "fail") {
+      throw new SamovarError("invalid_value", `No file is found in ${quoted(this.#nameOf(folder), 200)}`);
     }
     await flush();
   }
 
-  async *#walk(io: StepIo, folder: string, above: string): AsyncGenerator<Value[]> {
+  async *#walk(io: StepIo, folder: string, above: string, matches: Matcher): AsyncGenerator<Value[]> {
     const { required, recursive, glob, include } = this.options;
     // What is removed while it is being listed is left out.
     const orNothing = (path: string, needed = false) => (error: unknown): undefined => {
@@ -155,13 +182,15 @@ class Lister {
     for (const entry of entries.sort((a, b) => a.name < b.name ? -1 : 1)) {
       io.signal.throwIfAborted();
       const { name } = entry, path = join(folder, name);
-      if (this.matches(name, above + name)) {
+      if (matches(name, above + name)) {
         if (!io.moment) this.#watch(path);
         const stats = await stat(path).catch(orNothing(path));
         const wanted = stats?.isDirectory() ? include !== "files" : stats?.isFile() && include !== "folders";
         if (stats && wanted) yield rowOf(name, path, above + name, stats);
       }
-      if (entry.isDirectory() && (recursive || glob?.includes("/"))) yield* this.#walk(io, path, `${above}${name}/`);
+      if (entry.isDirectory() && (recursive || glob?.includes("/"))) {
+        yield* this.#walk(io, path, `${above}${name}/`, matches);
+      }
     }
   }
 
@@ -172,8 +201,12 @@ class Lister {
     this.context.readsFile(path);
   }
 
+  #nameOf(path: string): string {
+    return join(this.options.folder ?? ".", relative(this.root, path));
+  }
+
   #fault(error: unknown, path: string): unknown {
-    const name = join(this.options.folder, relative(this.#root, path));
+    const name = this.#nameOf(path);
     if (!isAbsent(error)) return worded(error, "read", { path, name });
     return new SamovarError(
       "unavailable",

@@ -47,8 +47,8 @@ async function firstWithTable(workbook: Workbook, names?: readonly string[]): Pr
   return visible[0] ?? workbook.sheets[0];
 }
 
-async function* blocksOf(workbook: Workbook, sheet: Sheet): AsyncGenerator<Cells> {
-  const reader = new SheetReader(workbook);
+export async function* blocksOf(workbook: Workbook, sheet: Sheet, { trims } = { trims: true }): AsyncGenerator<Cells> {
+  const reader = new SheetReader(workbook, trims);
   for await (const _ of workbook.stream(sheet.part, reader)) if (reader.isFull) yield reader.take();
   yield reader.take();
 }
@@ -74,7 +74,7 @@ class SheetReader implements XmlHandler {
   #style = 0;
   #hasFormula = false;
 
-  constructor(readonly workbook: Workbook) {}
+  constructor(readonly workbook: Workbook, readonly trims: boolean) {}
 
   get isFull(): boolean {
     return this.#cells.cellCount > BLOCK_CELLS || this.#length > BLOCK_CHARACTERS;
@@ -152,10 +152,10 @@ class SheetReader implements XmlHandler {
       case "s": {
         const shared = this.workbook.strings[Number(written)];
         if (shared === undefined) throw new Error("a cell refers to text that is missing");
-        return { text: shared.trim(), kind: BARE };
+        return { text: this.trims ? shared.trim() : shared, kind: BARE };
       }
       default:
-        return { text: written.trim(), kind: BARE };
+        return { text: this.trims ? written.trim() : written, kind: BARE };
     }
   }
 

@@ -15,11 +15,14 @@ export interface HttpResponse {
   readonly headers: Headers;
   readonly text: string;
   readonly bytes: number;
+  /** How long the attempt took. */
+  readonly ms: number;
   /** Where it came from, after any redirects. */
   readonly url: URL;
 }
 
-export interface Exchange extends Pick<RestOptions, "timeout" | "retries" | "readOnly" | "maxBytes"> {
+export interface Exchange
+  extends Pick<RestOptions, "timeout" | "retries" | "readOnly" | "maxBytes" | "anyStatus" | "whenDown" | "encoding"> {
   readonly clock: Clock;
   readonly signal: AbortSignal;
 }
@@ -63,13 +66,15 @@ export async function exchange(request: HttpRequest, settings: Exchange): Promis
         : attempts > retries
         ? ` (attempt ${attempts} of ${attempts})`
         : undefined;
-      if (ending) throw new SamovarError("unavailable", `${describeRequest(request)} ${error.message}${ending}`);
+      const code = settings.whenDown === "reject" ? "invalid_value" : "unavailable";
+      if (ending) throw new SamovarError(code, `${describeRequest(request)} ${error.message}${ending}`);
       await sleep(clock, waitMs, signal);
     }
   }
 }
 
-async function attempt(request: HttpRequest, { clock, signal, timeout, maxBytes }: Exchange): Promise<HttpResponse> {
+async function attempt(request: HttpRequest, settings: Exchange): Promise<HttpResponse> {
+  const { clock, signal, timeout, anyStatus } = settings, start = clock.now();
   signal.throwIfAborted();
   const controller = new AbortController(), abort = (): void => controller.abort();
   const cancelTimer = clock.after(timeout, abort);
@@ -77,7 +82,15 @@ async function attempt(request: HttpRequest, { clock, signal, timeout, maxBytes 
   try {
     const { response, url } = await followed(request, controller.signal);
     const { status, headers } = response;
-    if (response.ok) return { status, headers, url, ...await bodyOf(request, response, maxBytes) };
+    if (response.ok || anyStatus) {
+      return {
+        status,
+        headers,
+        url,
+        ...await bodyOf(request, response, settings),
+        ms: Math.round(clock.now() - start),
+      };
+    }
     await response.body?.cancel();
     const answer = `was answered with ${status} ${STATUS_CODES[status] ?? ""}`.trimEnd();
     if (status < 500 && status !== 408 && status !== 429) throw refusal(request, answer);
@@ -124,7 +137,7 @@ export function resolved(request: HttpRequest, reference: string, base: URL): UR
 async function bodyOf(
   request: HttpRequest,
   response: Response,
-  maxBytes: number,
+  { maxBytes, encoding }: Exchange,
 ): Promise<{ text: string; bytes: number }> {
   const chunks: Uint8Array[] = [];
   let bytes = 0;
@@ -132,7 +145,7 @@ async function bodyOf(
     if ((bytes += chunk.length) > maxBytes) throw refusal(request, `was answered with more than maxBytes, ${maxBytes}`);
     chunks.push(chunk);
   }
-  const charset = /charset="?([\w-]{1,40})/i.exec(response.headers.get("content-type") ?? "")?.[1] ?? "utf-8";
+  const charset = /charset="?([\w-]{1,40})/i.exec(response.headers.get("content-type") ?? "")?.[1] ?? encoding;
   try {
     return { text: new TextDecoder(charset, { fatal: true }).decode(Buffer.concat(chunks)), bytes };
   } catch {

@@ -2,6 +2,8 @@ import * as z from "zod";
 import { duration } from "../../engine/duration.ts";
 import { fieldDeclarations, jsonPathText } from "../../engine/field_declaration.ts";
 import { namedValues } from "../../engine/options.ts";
+import { passwordOption } from "../../engine/password.ts";
+import { encodingOption } from "../files/file.ts";
 import { perRowOption } from "../../sql/per_row.ts";
 
 const parameter = z.string().min(1);
@@ -39,7 +41,7 @@ export const restOptions = z.strictObject({
     "The body, given likewise. For POST, PUT and PATCH, by default the row as a JSON object.",
   ),
   auth: z.union([
-    z.strictObject({ user: z.string().regex(/^[^:]*$/, "A user name cannot hold a colon"), password: z.string() }),
+    z.strictObject({ user: z.string().regex(/^[^:]*$/, "A user name cannot hold a colon"), password: passwordOption }),
     z.strictObject({ token: z.string().trim().min(1) }),
   ], "expected {user, password} or {token}").optional().describe(
     "`{user, password}` for Basic credentials, or `{token}` for a Bearer token.",
@@ -47,6 +49,17 @@ export const restOptions = z.strictObject({
   fields: fieldDeclarations.optional().describe(
     "The fields to read from a JSON response, each a type or {type, format, path}. By default, `status` and `body`.",
   ),
+  response: z.strictObject({ body: parameter, status: parameter, time: parameter, headers: parameter }).partial()
+    .optional()
+    .describe(
+      "In place of `fields`: the names of the fields to add for its `body`, its `status`, the `time` that it took in " +
+        "milliseconds, and its `headers` as JSON.",
+    ),
+  anyStatus: z.boolean().default(false).describe("Takes an answer with a 4xx or 5xx status like any other."),
+  whenDown: z.enum(["fail", "reject"]).default("fail").describe(
+    "Whether a server that stays down fails the step, or rejects the row.",
+  ),
+  encoding: encodingOption.describe("That of a response which names none."),
   each: jsonPathText.optional().describe("The path of the response's array whose items are the rows."),
   paging: paging.optional().describe(
     "How to get further pages: `{type: link}`, `{type: next, path}`, `{type: cursor, path, parameter}`, or " +

@@ -1,16 +1,26 @@
 import { hash } from "node:crypto";
 import { type Batch, batchOf } from "../../engine/batch.ts";
 import { columnOf, valueAt } from "../../engine/column.ts";
-import type { DeclaredField } from "../../engine/field_declaration.ts";
+import type { Field, Value } from "../../engine/types.ts";
 import { jsonDecoder } from "../parse/json_decoder.ts";
 import { type Exchange, exchange, type HttpResponse, refusal, resolved } from "./exchange.ts";
 import type { Paging, RestOptions } from "./options.ts";
 import { addParameter, type HttpRequest, redirected } from "./request.ts";
 
-export const RAW_FIELDS: readonly DeclaredField[] = [{ name: "status", type: "integer" }, {
-  name: "body",
-  type: "string",
-}];
+const PARTS = {
+  body: { type: "string", of: ({ text }: HttpResponse) => text },
+  status: { type: "integer", of: ({ status }: HttpResponse) => status },
+  time: { type: "integer", of: ({ ms }: HttpResponse) => ms },
+  headers: { type: "string", of: ({ headers }: HttpResponse) => JSON.stringify(Object.fromEntries(headers)) },
+} as const;
+
+/** The fields of a response that is not read as JSON. */
+export function rawFields({ response }: RestOptions): (Field & { of(response: HttpResponse): Value })[] {
+  return Object.entries(response ?? { status: "status", body: "body" }).map(([part, name]) => ({
+    name,
+    ...PARTS[part as keyof typeof PARTS],
+  }));
+}
 
 export interface Page {
   readonly rows: Batch;
@@ -20,7 +30,8 @@ export interface Page {
 export type Pager = (first: HttpRequest, settings: Exchange) => AsyncGenerator<Page>;
 
 /** Gives the rows of each page that a request leads to. Paging that never ends is a data error. */
-export function pager({ fields, each, paging }: RestOptions, timeZone: string): Pager {
+export function pager(options: RestOptions, timeZone: string): Pager {
+  const { fields, each, paging } = options, raw = rawFields(options);
   const decode = fields && jsonDecoder(fields, { each, timeZone });
   const decodePointer = paging && "path" in paging
     ? jsonDecoder([{ name: "next", type: "string", path: paging.path }], { timeZone })
@@ -32,8 +43,9 @@ export function pager({ fields, each, paging }: RestOptions, timeZone: string): 
     return rows;
   }
 
-  function rowsOf(request: HttpRequest, { status, text }: HttpResponse): Batch {
-    if (!decode) return { length: 1, columns: [columnOf("integer", [status]), columnOf("string", [text])] };
+  function rowsOf(request: HttpRequest, response: HttpResponse): Batch {
+    const { text } = response;
+    if (!decode) return batchOf(raw, [raw.map(({ of }) => of(response))]);
     return text === "" ? batchOf(fields!, []) : decoded(decode, request, text);
   }
 

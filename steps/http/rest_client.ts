@@ -16,7 +16,7 @@ import { requireDistinct } from "../fields.ts";
 import { escapeInBody, escapeInUrl } from "./escapes.ts";
 import { type Exchange, refusal } from "./exchange.ts";
 import { type RestOptions, restOptions } from "./options.ts";
-import { type Pager, pager, RAW_FIELDS } from "./pages.ts";
+import { type Pager, pager, rawFields } from "./pages.ts";
 import { type HttpRequest, requestMaker } from "./request.ts";
 
 /** Answers are passed on together, once there are this many, so that the next steps get batches worth the name. */
@@ -41,7 +41,10 @@ paging: { type: cursor, path: next_cursor }`,
   sqlOptions: ["query", "headers"],
   escapes: { url: escapeInUrl, body: escapeInBody },
   prepare(options, context) {
-    const { paging, fields: added = RAW_FIELDS } = options;
+    const { paging, fields: added = rawFields(options) } = options;
+    if (options.fields && options.response) {
+      throw context.problem(["response"], 'Give "fields" or "response", not both');
+    }
     if (!options.fields && (options.each !== undefined || (paging && "start" in paging))) {
       const option = options.each === undefined ? "paging" : "each";
       throw context.problem([option], `This ${option} needs fields, to say what to read from the response`);

@@ -15,11 +15,14 @@ fields:
   hot: fahrenheit > 200`,
   options: z.strictObject({
     fields: namedValues(expression).describe("A SQL expression for each field. Later ones see earlier ones."),
+    onError: z.enum(["reject", "null"]).default("reject").describe(
+      'Whether a value that cannot be worked out rejects its row, or is `"null"`.',
+    ),
   }),
   input: "required",
   sqlOptions: ["fields"],
   prepare(options, context) {
-    const { fields, origins, only } = calculation(context, context.input, options.fields);
+    const { fields, origins, only } = calculation(context, context.input, options.fields, options.onError === "null");
     const workFor = variants(fields, only);
     return {
       fields,

@@ -1,10 +1,10 @@
 // What the steps that read files share.
-import { converted, TEXT } from "../../convert.ts";
+import { asText, converted, TEXT } from "../../convert.ts";
 import type { Element } from "../../element.ts";
 import { appended, type KettleField } from "../../fields.ts";
 import { column } from "../../sql.ts";
-import type { Lowering, Rows } from "../../step.ts";
-import { pathOf, templated } from "../../text.ts";
+import type { Lowering, NativeOptions, Rows } from "../../step.ts";
+import { pathOf, plain, templated } from "../../text.ts";
 
 /** The path that an element holds, which must be on this host. */
 export function localPath(element: Element): string {
@@ -15,7 +15,7 @@ export function localPath(element: Element): string {
 
 /** SQL for a path in a field, which may be a `file:` URL. */
 export function pathIn(field: KettleField): string {
-  return `regexp_replace(${converted(column(field), field, TEXT)}, '^file:(//)?', '')`;
+  return `regexp_replace(${asText(field)}, '^file:(//)?', '')`;
 }
 
 /** Java's name for an encoding, as the native steps know it. The host's own is taken to be UTF-8. */
@@ -38,28 +38,43 @@ export function asString({ name }: { readonly name: string }): KettleField {
   return { name, type: "string" };
 }
 
+/** Text as a value of the field. */
+export function valueFrom(text: string, field: KettleField): string {
+  const sql = converted(text, TEXT, field);
+  return field.type === "string" && field.trim ? `NULLIF(${sql}, '')` : sql;
+}
+
 /** Converts strings that were read under these fields' names. `textOf` may change each first. */
 export function typed(
   step: Lowering,
   rows: Rows,
   fields: readonly KettleField[],
   textOf: (field: KettleField, index: number) => string = column,
+  read: (text: string, field: KettleField, index: number) => string = valueFrom,
 ): Rows {
-  const results = fields.map((field, i) => {
-    const sql = converted(textOf(field, i), TEXT, field);
-    return [field, field.type === "string" && field.trim ? `NULLIF(${sql}, '')` : sql] as const;
-  });
+  const results = fields.map((field, i) => [field, read(textOf(field, i), field, i)] as const);
   const done = step.calculate(rows, results.filter(([field, sql]) => sql !== column(field)));
   return { ...done, fields: done.fields.map((own) => fields.find(({ name }) => name === own.name) ?? own) };
 }
 
-/** Puts out these fields, renaming those whose own names are taken. A pair is a field and the name that it asks for. */
-export function shown(
-  step: Lowering,
-  rows: Rows,
-  fields: readonly (KettleField | readonly [KettleField, string])[],
-): Rows {
+/** A field being worked with, and the name that it asks for in the end. */
+export type Named = readonly [KettleField, string];
+
+/** Puts out these fields, renaming those whose names are taken. */
+export function shown(step: Lowering, rows: Rows, fields: readonly (KettleField | Named)[]): Rows {
   const pairs = fields.map((each) => "name" in each ? [each, each.name] as const : each);
   const names = appended([], pairs.map(([field, name]) => ({ ...field, name })));
   return step.select(rows, pairs.map(([field], i) => [field, names[i].name]));
+}
+
+/** Adds a field that counts the rows, from 1. */
+export function numbered(step: Lowering, rows: Rows, options: NativeOptions = {}): [Rows, KettleField] {
+  const [number] = spare(rows, { name: "row_number", ...ROW_NUMBER });
+  return [step.add("sequence", rows, { field: plain(number.name), ...options }, [...rows.fields, number]), number];
+}
+
+export const ROW_NUMBER = { type: "integer", length: 10, precision: 0 } as const;
+
+export function filtered(step: Lowering, rows: Rows, where: string): Rows {
+  return step.add("filter", rows, { where }, rows.fields);
 }

@@ -108,8 +108,7 @@ function change(chosen: Chosen, element: Element): void {
     isLenientDate: element.flag("date_format_lenient"),
     isLenientNumber: element.flag("lenient_string_to_number"),
     timeZone: zoneOf(element.child("date_format_timezone")),
-    rounding: element.child("roundingType").choice(ROUNDINGS, field.rounding ?? "").replace("half_even", "") ||
-      undefined,
+    rounding: roundingOf(element, field),
   };
   const type = typeOf(element.child("type")), encoding = element.child("encoding");
   const to = type ? { mask: undefined, ...from, isTimestamp: undefined, ...type } : from;
@@ -137,4 +136,8 @@ function checkLocale(locale: Element, from: KettleField, to: KettleField): void 
   if (differs.test(letters) || /^(th_TH|ja_JP_JP|ar|hi|fa)/.test(name)) {
     throw locale.unsupported(`The date locale ${quoted(name)} with this mask`);
   }
+}
+
+export function roundingOf(element: Element, field: KettleField): string | undefined {
+  return element.child("roundingType").choice(ROUNDINGS, field.rounding ?? "").replace("half_even", "") || undefined;
 }
