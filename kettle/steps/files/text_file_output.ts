@@ -53,7 +53,17 @@ export const textFileOutput: KettleStep = {
 /** The step's settings replace the field's own, also for later steps. Only an empty mask does not. */
 function restyled(field: KettleField, element: Element): KettleField {
   const { mask, length, precision, decimal, group, currency, trim } = declaredField(element);
-  return { ...field, mask: mask ?? field.mask, length, precision, decimal, group, currency, trim, rounding: roundingOf(element, field) };
+  return {
+    ...field,
+    mask: mask ?? field.mask,
+    length,
+    precision,
+    decimal,
+    group,
+    currency,
+    trim,
+    rounding: roundingOf(element, field),
+  };
 }
 
 class LineFormat {
