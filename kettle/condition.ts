@@ -54,6 +54,8 @@ const TESTS: Readonly<Record<string, Test>> = {
 
 /** A `<condition>` tree as SQL that is true or false. Its operators apply from left to right. */
 export function conditionOf(step: Lowering, rows: Rows, condition: Element, options: Options = {}): string {
+  // A group may keep the value that it had as a single test.
+  condition.flag("value/isnull");
   const [first, ...others] = condition.all("conditions/condition");
   const sql = first
     ? others.reduce(

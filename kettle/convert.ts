@@ -1,7 +1,7 @@
 // Kettle's conversions between types, as SQL.
 import { SamovarError } from "../engine/errors.ts";
 import { converter, type Separators } from "../engine/values/convert.ts";
-import { compileJavaMask } from "../engine/values/java_mask.ts";
+import { canReadJavaMask, compileJavaMask } from "../engine/values/java_mask.ts";
 import { compileNumberMask } from "../engine/values/number_mask.ts";
 import { stripped } from "../engine/functions/text_cleaning.ts";
 import type { KettleField } from "./fields.ts";
@@ -140,7 +140,7 @@ function fromText(sql: string, field: KettleField): string {
 
 function dateFromText(text: string, field: KettleField): string {
   const mask = dateMask(field);
-  if (/[YwWF]/.test(mask.replace(/'[^']*'/g, ""))) {
+  if (!canReadJavaMask(mask)) {
     throw new SamovarError("not_supported", `Reading a date by its week, as the mask ${mask} does, is not supported`);
   }
   const timestamp = call("str_to_date", text, mask, dateRules(field), field.timeZone);

@@ -1,4 +1,5 @@
 import { characterEntitiesHtml4 } from "character-entities-html4";
+import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
 import { crc32 } from "node:zlib";
 import { type FunctionFamily, oneOf, plain } from "./declaration.ts";
@@ -11,6 +12,7 @@ const ENTITIES = {
 const NAMES = { xml: inverted(ENTITIES.xml), html: inverted(ENTITIES.html) };
 const MARKUPS = ["xml", "html"] as const;
 const DIGESTS = ["md5", "sha1", "sha256", "sha384", "sha512"];
+const ENCODINGS = ["LATIN1", "UTF16BE"];
 const ADLER_MODULUS = 65_521;
 
 function inverted(map: Map<string, string>): Map<string, string> {
@@ -76,6 +78,29 @@ export const ESCAPING: FunctionFamily = {
     description: "Undoes `form_encode`.",
     overloads: [
       plain(["string"], "string", (text) => new URLSearchParams(`a=${text.replaceAll("&", "%26")}`).get("a")!),
+    ],
+  },
+  text_to_bytes: {
+    description:
+      "The bytes of text in `LATIN1` or `UTF16BE`. Of a character beyond Latin-1, the first keeps the low byte.",
+    overloads: [
+      plain(["string", "string"], "binary", (text, encoding) =>
+        new Uint8Array(
+          oneOf(ENCODINGS, encoding) === "LATIN1" ? Buffer.from(text, "latin1") : Buffer.from(text, "utf16le").swap16(),
+        )),
+    ],
+  },
+  bytes_to_text: {
+    description: "The text that bytes stand for in one of those encodings.",
+    overloads: [
+      plain(
+        ["binary", "string"],
+        "string",
+        (bytes, encoding) =>
+          oneOf(ENCODINGS, encoding) === "LATIN1"
+            ? Buffer.from(bytes).toString("latin1")
+            : new TextDecoder("utf-16be", { ignoreBOM: true }).decode(bytes),
+      ),
     ],
   },
   digest: {

@@ -7,19 +7,28 @@ import { appended, growing } from "./text_size.ts";
 
 const OTHER_LINE_ENDS = /[\r\u0085\u2028\u2029]|\n$/;
 const OTHER_LETTER = /(?![\0-\x7f])[\p{L}\p{Nd}]/u;
+const WHOLE_WORD = /^((?:\(\?iu?\))?)\\b((?:[^\\^$.|?*+()[\]{}]|\\\W)+|\\Q[^\\]+\\E)\\b$/;
 
 interface JavaPattern extends TranslatedPattern {
+  /** It is plain text between two `\b`, which are left to the caller, since RE2 knows only ASCII words. */
+  readonly isWord: boolean;
   matcher(text: string): Matcher;
 }
 
 /** Throws if the pattern is bad, or needs what a search in linear time cannot do. */
 export function compileJavaPattern(pattern: string, isWhole: boolean): JavaPattern {
-  const translated = translatePattern(pattern, isWhole), compiled = compileRegex(pattern, translated.source);
+  const word = isWhole ? null : WHOLE_WORD.exec(pattern);
+  const translated = translatePattern(word ? word[1] + word[2] : pattern, isWhole),
+    compiled = compileRegex(pattern, translated.source);
   return {
     ...translated,
+    isWord: word !== null,
     matcher(text): Matcher {
       if (translated.mindsLines && OTHER_LINE_ENDS.test(text)) {
         throw unsure(pattern, text, "its lines must be separated by line feeds alone, with none at the end");
+      }
+      if (translated.mindsWords && OTHER_LETTER.test(text)) {
+        throw unsure(pattern, text, "beside letters beyond ASCII, \\b works only around a plain word");
       }
       return compiled.matcher(text);
     },
@@ -46,15 +55,15 @@ function piecesOf(replacement: string, { groups, names }: TranslatedPattern): (s
 
 function* matchesIn(
   text: string,
-  pattern: string,
   compiled: JavaPattern,
 ): Generator<{ matcher: Matcher; start: number; end: number }> {
   const matcher = compiled.matcher(text);
   for (let from = 0; from <= text.length && matcher.find(from);) {
     const start = matcher.start(), lineEnd = compiled.lastLineEnds.find((group) => matcher.start(group) >= 0);
     const end = lineEnd === undefined ? matcher.end() : matcher.start(lineEnd);
-    if (compiled.mindsWords && [start - 1, start, end - 1, end].some((at) => OTHER_LETTER.test(text[at] ?? ""))) {
-      throw unsure(pattern, text, "\\b knows only ASCII letters, and the match borders on another");
+    if (compiled.isWord && !(isWordEdge(text, start) && isWordEdge(text, end))) {
+      from = start + unitsAt(text, start);
+      continue;
     }
     yield { matcher, start, end };
     from = end > start ? end : end + (text.startsWith("\r\n", end) && lineEnd ? 2 : unitsAt(text, end));
@@ -67,7 +76,7 @@ export function splitterAt(pattern: string): (text: string) => string[] {
   return (text) => {
     const pieces: string[] = [];
     let done = 0;
-    for (const { start, end } of matchesIn(text, pattern, compiled)) {
+    for (const { start, end } of matchesIn(text, compiled)) {
       if (end > 0) pieces.push(text.slice(done, start));
       done = end;
     }
@@ -76,10 +85,11 @@ export function splitterAt(pattern: string): (text: string) => string[] {
 }
 
 function replacer(pattern: string): (text: string, replacement: string) => string {
-  const compiled = compileJavaPattern(pattern, false), piecesFor = remembering((text) => piecesOf(text, compiled));
+  const compiled = compileJavaPattern(pattern, false),
+    piecesFor = remembering((text) => piecesOf(text, compiled));
   return (text, replacement) => {
     let result = "", done = 0;
-    for (const { matcher, start, end } of matchesIn(text, pattern, compiled)) {
+    for (const { matcher, start, end } of matchesIn(text, compiled)) {
       result += text.slice(done, start);
       for (const piece of piecesFor(replacement)) {
         if (typeof piece === "string") result = appended(result, piece);
@@ -91,6 +101,11 @@ function replacer(pattern: string): (text: string, replacement: string) => strin
     }
     return result + text.slice(done);
   };
+}
+
+function isWordEdge(text: string, at: number): boolean {
+  const [before, after] = [text[at - 1], text[at]].map((character = "") => /[\p{L}\p{Nd}\p{Mn}_]/u.test(character));
+  return before !== after;
 }
 
 function unitsAt(text: string, at: number): number {

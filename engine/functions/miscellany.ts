@@ -1,14 +1,11 @@
 import { SamovarError } from "../errors.ts";
 import { type FunctionFamily, plain } from "./declaration.ts";
+import { charactersOf } from "./similarity.ts";
 
 /** The work grows with the product of the lengths. */
-const MAX_COMPARED_LENGTH = 2000;
 
 function levenshtein(one: string, other: string): number {
-  const [from, to] = [[...one], [...other]];
-  if (Math.max(from.length, to.length) > MAX_COMPARED_LENGTH) {
-    throw new SamovarError("out_of_range", `levenshtein compares texts of at most ${MAX_COMPARED_LENGTH} characters`);
-  }
+  const [from, to] = [charactersOf(one), charactersOf(other)];
   const costs = Int32Array.from({ length: to.length + 1 }, (_, j) => j);
   for (const character of from) {
     let diagonal = costs[0]++;

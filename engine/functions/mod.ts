@@ -12,6 +12,7 @@ import { MISCELLANY } from "./miscellany.ts";
 import { NAMES } from "./names.ts";
 import { PATTERNS } from "./patterns.ts";
 import { PRECISION } from "./precision.ts";
+import { SIMILARITY } from "./similarity.ts";
 import { TEXT } from "./text.ts";
 import { TEXT_BUILDING } from "./text_building.ts";
 import { TEXT_CLEANING } from "./text_cleaning.ts";
@@ -25,7 +26,7 @@ export const FUNCTION_FAMILIES: Readonly<Record<string, FunctionFamily>> = {
   "Arithmetic": ARITHMETIC,
   "Comparison": COMPARISON,
   "Mathematics": { ...MATH, ...PRECISION, ...TRANSCENDENTAL },
-  "Text": { ...TEXT, ...TEXT_BUILDING, ...TEXT_CLEANING, ...ESCAPING, ...NAMES },
+  "Text": { ...TEXT, ...TEXT_BUILDING, ...TEXT_CLEANING, ...ESCAPING, ...SIMILARITY, ...NAMES },
   "Patterns": { ...PATTERNS, ...JAVA_PATTERNS },
   "Dates and times": TIME,
   "Formatting": { ...FORMATTING, ...MASKS },

@@ -7,7 +7,6 @@ import { checkTimestamp, joinTimestamp, padded } from "./time.ts";
 import { secondsFromLocal } from "./zone.ts";
 
 const LETTERS = "GyYMLwWDdFEuaHkKhmsSzZX";
-const ONLY_WRITTEN = /[YwWF]/;
 const YEARS_BACK = 80;
 
 const hourOf = ({ time }: Moment): number => Math.floor(time / 3600);
@@ -42,7 +41,7 @@ interface Part {
   readonly text: string;
 }
 
-/** By letter, in the order read. */
+/** By letter. A year of two digits is under `yy` too. */
 type Found = Map<string, number>;
 
 /** Text after the mask's end is ignored. A lenient mask rolls 30 February over into March. */
@@ -51,12 +50,12 @@ export function compileJavaMask(mask: string, isLenient: boolean): Mask {
     if (LETTERS.includes(letter) && !text.startsWith("XXXX")) return { letter: letter === "L" ? "M" : letter, text };
     throw new SamovarError("invalid_value", `The format ${quoted(mask)} has the unknown letter ${letter}`);
   });
-  const writers = parts.map(writerOf), unread = parts.find(({ letter }) => ONLY_WRITTEN.test(letter));
+  const writers = parts.map(writerOf), isReadable = canReadJavaMask(mask);
   const unreadable = (text: string, why: string): SamovarError =>
     new SamovarError("invalid_value", `Cannot read ${quoted(text)} with the format ${quoted(mask)}: ${why}`);
 
   function read(text: string): { millis: number; zone?: string } {
-    if (unread) throw unreadable(text, `${unread.letter} counts weeks, and can only be written`);
+    if (!isReadable) throw unreadable(text, "weeks within a month, or beside a day, can only be written");
     const scanned = scan(text, parts);
     if (!scanned) throw unreadable(text, "it does not match");
     const millis = localMillis(scanned.found, isLenient);
@@ -77,6 +76,11 @@ export function compileJavaMask(mask: string, isLenient: boolean): Mask {
     },
     parseDate: (text) => Math.floor(read(text).millis / 1000 / SECONDS_PER_DAY),
   };
+}
+
+export function canReadJavaMask(mask: string): boolean {
+  const letters = maskTokens(mask).map(({ letter }) => letter).join("");
+  return !/[WF]/.test(letters) && !(letters.includes("w") && /[dDM]/.test(letters)) && !/y.*Y|Y.*y/.test(letters);
 }
 
 function writerOf({ letter, text }: Part): (at: Moment) => string {
@@ -106,9 +110,9 @@ function scan(text: string, parts: readonly Part[]): { found: Found; zone?: stri
     if (isNumeric(part)) {
       const abuts = i + 1 < parts.length && isNumeric(parts[i + 1]);
       taken = /^-?\d+/.exec(text.slice(at, abuts ? start + count : undefined))?.[0];
-      const isShortYear = letter === "y" && count <= 2 && /^\d\d$/.test(taken ?? "");
-      found.delete(letter);
-      found.set(isShortYear ? "yy" : letter, Number(taken));
+      const isShortYear = /y/i.test(letter) && count <= 2 && /^\d\d$/.test(taken ?? "");
+      found.set(letter, Number(taken));
+      if (isShortYear) found.set("yy", Number(taken));
     } else if (letter in NAMES) {
       const names = NAMES[letter], rest = text.slice(start, start + 9).toLowerCase();
       const spellings = [...names, ...names.map((name) => name.slice(0, 3))];
@@ -126,7 +130,7 @@ function scan(text: string, parts: readonly Part[]): { found: Found; zone?: stri
 function localMillis(found: Found, isLenient: boolean): number {
   const isInRange = ([letter, value]: [string, number]): boolean =>
     !(letter in RANGES) || (value >= RANGES[letter][0] && value <= RANGES[letter][1]);
-  if (!isLenient && ![...found].every(isInRange)) return NaN;
+  if (![...found].every((part) => isInRange(part) || (isLenient && part[0] !== "u"))) return NaN;
   const half = (found.get("a") ?? 1) - 1, h = found.get("h"), k = found.get("k");
   const ofDay = found.get("H") ?? (k === 24 ? 0 : k), ofHalf = found.get("K") ?? (h === 12 ? 0 : h);
   const hour = ofDay ?? (ofHalf ?? 0) + 12 * half;
@@ -135,13 +139,22 @@ function localMillis(found: Found, isLenient: boolean): number {
   const inYear = (year: number): number => dayOf(found, year, isLenient) * SECONDS_PER_DAY * 1000 + time;
 
   const short = found.get("yy");
-  if (short === undefined) return inYear(found.get("y") ?? 1970);
+  if (short === undefined) return inYear(found.get("y") ?? found.get("Y") ?? 1970);
   const earliest = new Date(), first = earliest.getUTCFullYear() - YEARS_BACK;
   const year = first + (short - first % 100 + 100) % 100;
   return inYear(year === first && inYear(year) < earliest.setUTCFullYear(first) ? year + 100 : year);
 }
 
+/** With `Y`, Java goes by the week alone, even if a month and a day were read. */
+function dayOfWeek(found: Found, year: number, isLenient: boolean): number {
+  const week = found.get("w") ?? 1, newYear = epochDay(year, 1, 1);
+  const days = newYear - weekdayOf(newYear) % 7 + 7 * (week - 1) + (found.get("u") ?? 0) % 7, actual = sundayWeek(days);
+  const agrees = actual.week === week && (found.has("Y") ? actual.year : calendarDay(days).year) === year;
+  return isLenient || agrees ? days : NaN;
+}
+
 function dayOf(found: Found, year: number, isLenient: boolean): number {
+  if (found.has("w") || found.has("Y")) return dayOfWeek(found, year, isLenient);
   const month = found.get("M") ?? 1, day = found.get("d"), ofYear = found.get("D"), weekday = found.get("u");
   const carried = Math.floor((month - 1) / 12), first = epochDay(year + carried, month - 12 * carried, 1);
   const days = ofYear !== undefined

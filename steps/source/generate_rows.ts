@@ -32,13 +32,13 @@ fields:
       "Rows per second, up to 1,000,000. Required without `count`; otherwise as fast as possible by default.",
     ),
     fields: namedValues(expression).optional().describe(
-      "A SQL expression for each output field; later ones see earlier ones. By default, `row_number` alone.",
+      "A SQL expression for each output field; later ones see earlier ones. By default, `row_number` alone; `{}` is no field.",
     ),
   }),
   input: "none",
   sqlOptions: ["fields"],
   prepare({ count, rate, fields: expressions }, context) {
-    const names = expressions?.size ? [...expressions.keys()] : [ROW_NUMBER.name];
+    const names = expressions ? [...expressions.keys()] : [ROW_NUMBER.name];
     requireDistinct(context, names, (i) => ["fields", names[i]]);
     const calculated = calculation(context, [ROW_NUMBER], expressions ?? new Map());
     const indexes = names.map((name) => fieldIndex(calculated.fields, name));

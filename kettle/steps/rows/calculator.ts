@@ -12,6 +12,21 @@ function ofText(operation: TextOperation): Calculation {
   return giving("string", ({ a, file }) => operation(javaText(a), file));
 }
 
+function comparing(name: string, type: "integer" | "number"): Calculation {
+  return giving(type, ({ a, b }) => `${name}(${javaText(a)}, ${javaText(b)})`);
+}
+
+function toHex(encoding: string): Calculation {
+  return giving("string", ({ a }) => `upper(encode(text_to_bytes(${valueAs(a, "string")}, '${encoding}'), 'hex'))`);
+}
+
+function fromHex(encoding: string, width: number): Calculation {
+  return giving("string", ({ a }) => {
+    const text = valueAs(a, "string"), size = `(length(${text}) + ${width - 1}) / ${width} * ${width}`;
+    return `bytes_to_text(decode(lpad(${text}, ${size}, '0'), 'hex'), '${encoding}')`;
+  });
+}
+
 function base64(field: KettleField): string {
   const bytes = field.type === "binary" ? column(field) : `utf8_bytes(${valueAs(field, "string")})`;
   return `replace(encode(${bytes}, 'base64'), chr(10), '')`;
@@ -26,7 +41,16 @@ const CALCULATIONS: Readonly<Record<string, Calculation | null>> = {
   ...DATE_CALCULATIONS,
   ...Object.fromEntries(Object.entries(TEXT_OPERATIONS).map(([name, operation]) => [name, ofText(operation)])),
   STRING_LEN: giving("integer", ({ a }) => `COALESCE(length(${javaText(a)}), 0)`),
-  LEVENSHTEIN_DISTANCE: giving("integer", ({ a, b }) => `levenshtein(${javaText(a)}, ${javaText(b)})`),
+  LEVENSHTEIN_DISTANCE: comparing("levenshtein", "integer"),
+  DAMERAU_LEVENSHTEIN: comparing("damerau_levenshtein", "integer"),
+  JARO: comparing("jaro", "number"),
+  JARO_WINKLER: comparing("jaro_winkler", "number"),
+  SOUNDEX: ofText((text) => `soundex(${text})`),
+  REFINED_SOUNDEX: ofText((text) => `refined_soundex(${text})`),
+  BYTE_TO_HEX_ENCODE: toHex("LATIN1"),
+  CHAR_TO_HEX_ENCODE: toHex("UTF16BE"),
+  HEX_TO_BYTE_DECODE: fromHex("LATIN1", 2),
+  HEX_TO_CHAR_DECODE: fromHex("UTF16BE", 4),
   URL_ENCODE: ofText((text) => `form_encode(${text})`),
   URL_DECODE: ofText((text) => `form_decode(${text})`),
   BASE64_ENCODE: giving("string", ({ a }) => `rtrim(${base64(a)}, '=')`),
@@ -45,7 +69,8 @@ export const calculator: KettleStep = {
   title: "Calculator",
   becomes: ["calculate", "select"],
   notes: [
-    "Refused: the functions that read files, check XML, substitute variables or use hexadecimal, the phonetic codes, and similarities other than Levenshtein's.",
+    "Refused: the functions that read files, check XML or substitute variables, the Metaphones, and Needleman-Wunsch.",
+    "Jaro and Jaro-Winkler are those of Hop and of recent Kettle versions.",
     "Weeks of the year are those of the United States.",
     "In a .ktr, a product of BigNumbers is exact and a quotient has at least 16 digits.",
     "An Integer that overflows is an error, and a NULL date plus days is NULL.",

@@ -1,4 +1,4 @@
-import { converted, TEXT, trimmed } from "../../convert.ts";
+import { converted, TEXT, trimmed, withSize } from "../../convert.ts";
 import type { Element } from "../../element.ts";
 import { declaredField, type KettleField, trimOf } from "../../fields.ts";
 import { column, templateLiteral, textLiteral, valueOf } from "../../sql.ts";
@@ -74,13 +74,8 @@ function kettleWriter(xml: Element): (piece: Piece) => string {
       }`;
     }
     const declared = element ? declaredField(element, field.name) : field;
-    const format = {
-      ...declared,
-      type: field.type,
-      isTimestamp: field.isTimestamp,
-      timeZone: field.timeZone,
-      mask: declared.mask ?? field.mask,
-    };
+    const { mask, length, precision, decimal, group, currency, trim } = declared;
+    const format = { ...withSize(field, length, precision), ...mask && { mask }, decimal, group, currency, trim };
     if (field.type !== "string") return orNullText(converted(column(field), format, TEXT), element);
     const bare = trimmed(element?.text("nullif") ? valueOf(field) : column(field), format.trim);
     const text = format.length === undefined ? bare : `rpad(${bare}, ${format.length})`;

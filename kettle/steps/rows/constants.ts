@@ -91,10 +91,9 @@ function countOf(limit: Element): number | string {
   throw limit.invalid("The limit must be a whole number of rows");
 }
 
-/** A native row cannot be without fields, so one with none gets a field that later steps do not see. */
 function generated(step: Lowering, pace: object, values: readonly [KettleField, string][]): Rows {
   const fields = appended([], values.map(([field]) => field));
-  const expressions = fields.length > 0 ? orderedRecord(fields.map(({ name }, i) => [name, values[i][1]])) : undefined;
+  const expressions = orderedRecord(fields.map(({ name }, i) => [name, values[i][1]]));
   return step.add("generate-rows", undefined, { ...pace, fields: expressions }, fields);
 }
 
@@ -109,7 +108,7 @@ export const addConstants: KettleStep = {
     const fields = appended(rows.fields, declared).slice(rows.fields.length);
     // One format reads them all, so what a field leaves out stays as the field before set it.
     let numbers: KettleField = { name: "", type: "number", mask: "#,##0.###", isLenientNumber: true };
-    let dates: KettleField = { name: "", type: "timestamp", mask: "M/d/yy", isLenientDate: true };
+    let dates: KettleField = { name: "", type: "timestamp", isLenientDate: true };
     return step.calculate(
       rows,
       fields.map(({ decimal, group, currency, ...field }, i) => {
@@ -120,6 +119,9 @@ export const addConstants: KettleStep = {
           format = numbers = { ...numbers, ...Object.fromEntries(own) };
         } else if (text && type === "timestamp" && !isTimestamp) {
           format = dates = { ...dates, mask: mask ?? dates.mask };
+          if (!dates.mask) {
+            throw elements[i].unsupported("A date without a format", "Kettle reads it by the host's locale");
+          }
         }
         const value = type === "boolean" && text
           ? String(/^(y|true)$/i.test(text))
