@@ -2,8 +2,6 @@ import { SamovarError } from "../errors.ts";
 import { type FunctionFamily, plain } from "./declaration.ts";
 import { charactersOf } from "./similarity.ts";
 
-/** The work grows with the product of the lengths. */
-
 function levenshtein(one: string, other: string): number {
   const [from, to] = [charactersOf(one), charactersOf(other)];
   const costs = Int32Array.from({ length: to.length + 1 }, (_, j) => j);

@@ -2,6 +2,7 @@
 import { quoted, SamovarError } from "../errors.ts";
 import { type FunctionFamily, plain } from "./declaration.ts";
 
+/** The work grows with the product of the lengths. */
 const MAX_COMPARED_LENGTH = 2000;
 const WINKLER_THRESHOLD = 0.7;
 /** For each letter from A to Z. */

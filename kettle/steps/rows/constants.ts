@@ -60,7 +60,7 @@ export const rowGenerator: KettleStep = {
   ids: ["RowGenerator"],
   title: "Generate rows",
   becomes: ["generate-rows"],
-  notes: ["When it never ends, the previous row's time is the current one less the interval."],
+  notes: ["When it never ends, rows of one batch share a time, and the previous row's is that less the interval."],
   input: "none",
   lower(step) {
     const { xml } = step, isEndless = xml.flag("never_ending");
