@@ -14,6 +14,7 @@ import {
   tell,
   tellFailure,
 } from "./terminal.ts";
+import { ENGINES } from "../engine/definition.ts";
 
 /** Runs one command line and gives its exit code. */
 export async function main(args: readonly string[]): Promise<number> {
@@ -115,7 +116,8 @@ function declareRun(program: Command): Command {
     .addOption(variableOption())
     .option("--print <step>", "write this step's rows to stdout")
     .addOption(formatOption())
-    .addOption(new Option("--engine <engine>", "where to run").choices(["local"]).default("local"))
+    .addOption(new Option("--engine <engine>", "where to run, in place of the file's own choice").choices(ENGINES))
+    .option("--explain", "print the Spark SQL, and run nothing")
     .addOption(dataOption())
     .addHelpText(
       "after",

@@ -1,6 +1,6 @@
 import { resolve } from "node:path";
 import { batchOf } from "../engine/batch.ts";
-import type { TransformationDefinition } from "../engine/definition.ts";
+import type { Engine, TransformationDefinition } from "../engine/definition.ts";
 import { quoted } from "../engine/errors.ts";
 import type { RunListener, StepReport } from "../engine/events.ts";
 import type { JobDefinition } from "../engine/jobs/definition.ts";
@@ -12,6 +12,7 @@ import type { Host } from "../services/host.ts";
 import { type LauncherOptions, ProjectLauncher } from "../services/launcher.ts";
 import { dataFolderOf } from "../services/project/files.ts";
 import { Project } from "../services/project/project.ts";
+import { explainOnSpark } from "../services/project/spark.ts";
 import { runOnce } from "../services/run_once.ts";
 import { type Assignments, type Format, UsageError } from "./arguments.ts";
 import { martOf } from "./data_folder.ts";
@@ -20,12 +21,14 @@ import { showProgress } from "./progress.ts";
 import { type ResultWriter, resultWriter } from "./result_writer.ts";
 import { stopSignal } from "./signals.ts";
 import { Table } from "./table.ts";
-import { ignoreClosedOutput, OutputClosed, tell, tellFailure } from "./terminal.ts";
+import { ignoreClosedOutput, OutputClosed, printLines, tell, tellFailure } from "./terminal.ts";
 
 export interface RunOptions {
   param?: Assignments;
   var?: Assignments;
   print?: string;
+  engine?: Engine;
+  explain?: boolean;
   format: Format;
   data?: string;
 }
@@ -59,6 +62,14 @@ export async function run(path: string, options: RunOptions, log: Log): Promise<
     planQuery: async (...query) => (await (host ??= openHost())).planQuery(...query),
     mart,
   };
+  if (options.explain) {
+    if (isJob || (options.engine ?? definition.engine) !== "spark") {
+      throw new UsageError("--explain shows a transformation's Spark SQL, so it needs one, and --engine spark");
+    }
+    const compiled = await project.compile(definition, options.param, { ...launching, engine: "local" });
+    await printLines((await explainOnSpark(compiled)).trimEnd().split("\n"));
+    return 0;
+  }
   // A file that cannot run fails here, before a data folder is made for it.
   const runnable = isJob
     ? await readyJob(project, definition, options, launching)
@@ -88,10 +99,13 @@ export async function run(path: string, options: RunOptions, log: Log): Promise<
 async function readyJob(
   project: Project,
   job: JobDefinition,
-  { param: parameters, print }: RunOptions,
+  { param: parameters, print, engine }: RunOptions,
   launching: LauncherOptions,
 ): Promise<Runnable> {
   if (print !== undefined) throw new UsageError(`--print shows a step's rows, but ${quoted(job.name)} is a job`);
+  if (engine === "spark") {
+    throw new UsageError(`${quoted(job.name)} is a job; give its transformations "engine: spark" instead`);
+  }
   const undeclared = undeclaredParameters(job, parameters);
   if (undeclared.length > 0) throw new DefinitionProblems(undeclared);
   await (await import("../services/runs/jobs.ts")).requireSound(project, job);
@@ -106,10 +120,10 @@ async function readyJob(
 async function readyTransformation(
   project: Project,
   definition: TransformationDefinition,
-  { param, print, format }: RunOptions,
+  { param, print, format, engine }: RunOptions,
   launching: LauncherOptions,
 ): Promise<Runnable> {
-  const compiled = await project.compile(definition, param, launching);
+  const compiled = await project.compile(definition, param, { ...launching, engine });
   return async (surroundings) => {
     const outputClosed = new AbortController();
     let writer: ResultWriter | undefined;

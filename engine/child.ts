@@ -8,7 +8,9 @@ import type { PrepareContext } from "./step.ts";
 
 export const childOption = z.strictObject({
   file: z.string().describe("The transformation's file."),
-  step: z.string().optional().describe("The step of the child whose rows are this step's output. Without one, it has none."),
+  step: z.string().optional().describe(
+    "The step of the child whose rows are this step's output. Without one, it has none.",
+  ),
 }).optional().describe("A transformation to run on each batch.");
 
 /** What a child is handed in place of a batch's own fields. */
@@ -26,6 +28,12 @@ export async function withChild(
 ): Promise<EndlessStep> {
   if (!child) return { fields: endless.fields, endless };
   const transformation = await context.compileChild(child.file, (handing ?? endless).fields, ["child", "file"]);
+  if (transformation.definition.engine) {
+    throw context.problem(
+      ["child", "file"],
+      `A child runs where its consumer does; move "engine" from ${child.file} to this file`,
+    );
+  }
   const own = { ...endless, child: { transformation, step: child.step, handed: handing?.of } };
   if (child.step === undefined) return { fields: [], endless: own };
   const names = transformation.steps.map((step) => step.name);

@@ -2,6 +2,9 @@ import type { Place } from "./errors.ts";
 import type { Logging } from "./events.ts";
 import type { Field } from "./types.ts";
 
+export const ENGINES = ["local", "spark"] as const;
+export type Engine = typeof ENGINES[number];
+
 export type OptionPath = readonly (string | number)[];
 
 /**
@@ -20,6 +23,8 @@ export interface TransformationDefinition {
   /** A hash of the file's text. */
   readonly revision: string;
   readonly logging?: Partial<Logging>;
+  /** Where it runs; by default, in this process. */
+  readonly engine?: Engine;
   readonly parameters: Readonly<Record<string, ParameterDefinition>>;
   readonly connections?: ReadonlyMap<string, ConnectionDefinition>;
   readonly steps: readonly StepDefinition[];

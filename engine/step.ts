@@ -8,6 +8,7 @@ import type { Counters, Run } from "./events.ts";
 import type { Evaluation, Expression } from "./expression.ts";
 import type { Log } from "./log.ts";
 import type { MemoryBudget } from "./memory.ts";
+import type { Portable } from "./portable.ts";
 import type { Given, Launcher, RunContext, Variable, VariableScope } from "./runner/context.ts";
 import type { Field } from "./types.ts";
 import type { Passing } from "./runner/scope.ts";
@@ -157,6 +158,8 @@ export interface StepOutputs {
   readonly fields: readonly Field[];
   /** Outputs besides the main one and `rejected`, which every step has. */
   readonly ports?: Readonly<Record<string, readonly Field[]>>;
+  /** What it does, for Spark. An option that changes the step's rows must change this too. */
+  portable?(): Portable | Promise<Portable | undefined>;
 }
 
 export type Origins = readonly (number | undefined)[];

@@ -11,16 +11,3 @@ export function upstreamOf(step: CompiledStep, found: Set<string> = new Set()): 
   for (const hop of step.from) upstreamOf(hop.step, found);
   return found;
 }
-
-/** A copy of the transformation, with a change to each step. */
-export function mapSteps(
-  compiled: CompiledTransformation,
-  change: (step: CompiledStep) => Partial<CompiledStep>,
-): CompiledTransformation {
-  const copies = new Map<CompiledStep, CompiledStep>();
-  for (const step of compiled.steps) {
-    const from = step.from.map((hop) => ({ ...hop, step: copies.get(hop.step)! }));
-    copies.set(step, { ...step, from, ...change(step) });
-  }
-  return { ...compiled, steps: [...copies.values()] };
-}

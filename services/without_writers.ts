@@ -1,7 +1,7 @@
 import { quoted, SamovarError } from "../engine/errors.ts";
 import type { CompiledStep, CompiledTransformation, FiniteStep, PreparedStep, StepIo } from "../engine/step.ts";
 import { sameFields } from "../engine/types.ts";
-import { mapSteps } from "./steps.ts";
+import { mapSteps } from "../engine/runner/map_steps.ts";
 
 /** The transformation with its output steps only passing rows on, for a run that must disturb nothing. */
 export function withoutWriters(compiled: CompiledTransformation): CompiledTransformation {

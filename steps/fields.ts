@@ -66,6 +66,7 @@ export function requireDistinct(
 export interface Calculation {
   readonly fields: readonly Field[];
   readonly origins: Origins;
+  readonly stages: readonly Stage[];
   /** Computes just these of the fields and what they depend on, from the input's columns that it `needs`. */
   only(columns: readonly number[]): { map: RowMapping; needs: ReadonlySet<number> };
 }
@@ -107,7 +108,7 @@ export function calculation(
     }
   }
   if (problems.length > 0) throw new DefinitionProblems(problems);
-  return { fields, origins, only: (columns) => stagesFor(stages, columns) };
+  return { fields, origins, stages, only: (columns) => stagesFor(stages, columns) };
 }
 
 function stagesFor(stages: readonly Stage[], columns: readonly number[]): ReturnType<Calculation["only"]> {

@@ -71,6 +71,7 @@ export function planStep(plan: Plan, inputs = 1): FiniteStep {
   const planFor = stepPlans(plan);
   return {
     fields: plan.fields,
+    portable: () => ({ kind: "plan", plan }),
     needs: (wanted) => planFor(wanted()).needs(inputs),
     async run(io): Promise<void> {
       for await (const batch of planFor(io).run(io, io.inputs)) await io.emit(batch);

@@ -32,7 +32,7 @@ const ABBREVIATIONS = new Map(Object.entries({
 }));
 
 /** A bare offset counts hours west of Greenwich, as it does in PostgreSQL and POSIX. */
-function zoneNamed(name: string): string {
+export function zoneNamed(name: string): string {
   const [, sign, hours, minutes = "00"] = /^(?:UTC|GMT)?([+-])(\d\d?)(?::(\d\d))?$/i.exec(name) ?? [];
   const zone = sign
     ? `${sign === "+" ? "-" : "+"}${padded(Number(hours), 2)}:${minutes}`

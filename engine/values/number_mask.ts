@@ -53,17 +53,34 @@ interface Layout {
   readonly shift: number;
 }
 
-/** Without a mask, numbers are read with any grouping and written plainly, with the given separators. */
-export function compileNumberMask(mask: string | undefined, separators: Separators = {}): NumberMask {
+/** A mask and its separators, taken apart. */
+export interface NumberStyle {
+  readonly layout: Layout;
+  readonly point: string;
+  readonly group: string;
+  /** Matches the text between the affixes: its whole part, fraction and exponent. */
+  readonly digits: RegExp;
+  /** For messages. */
+  readonly how: string;
+}
+
+export function numberStyleOf(mask: string | undefined, separators: Separators = {}): NumberStyle {
   const point = separators.decimalSeparator ?? (separators.groupingSeparator === "." ? "," : ".");
   const group = separators.groupingSeparator ?? (point === "," ? "." : ",");
   if (point === group || ![point, group].every((separator) => /^[^\d+\-eE]$/.test(separator))) {
     throw new SamovarError("invalid_value", "The decimal and grouping separators must be two different characters");
   }
   const layout = layoutOf(mask ?? (separators.groupingSeparator ? "#,##0" : "0"));
+  const how = mask === undefined ? `the decimal separator ${quoted(point)}` : `the format ${quoted(mask)}`;
+  return { layout, point, group, digits: digitsPattern(layout, point, group), how };
+}
+
+/** Without a mask, numbers are read with any grouping and written plainly, with the given separators. */
+export function compileNumberMask(mask: string | undefined, separators: Separators = {}): NumberMask {
+  const { layout, point, group, digits, how } = numberStyleOf(mask, separators);
   const { rules = "strict", rounding = "half_even" } = separators;
   const read = rules === "strict"
-    ? strictReader(layout, point, group)
+    ? strictReader(layout, digits)
     : javaReader(layout, point, group, rules === "lenient");
   const grouped = (digits: string): string => inGroups(digits, layout.groupSize, group);
   return {
@@ -83,7 +100,6 @@ export function compileNumberMask(mask: string | undefined, separators: Separato
     parse(text): string {
       const numeral = read(text);
       if (numeral !== undefined) return numeral;
-      const how = mask === undefined ? `the decimal separator ${quoted(point)}` : `the format ${quoted(mask)}`;
       throw new SamovarError("invalid_value", `Cannot read ${quoted(text)} as a number with ${how}`);
     },
   };
@@ -189,8 +205,8 @@ function scientific(size: Decimal, round: Round, layout: Layout): Digits {
 
 type DigitsReader = (text: string) => string | undefined;
 
-function strictReader(layout: Layout, point: string, group: string): DigitsReader {
-  const readDigits = digitsReader(layout, point, group);
+function strictReader(layout: Layout, digits: RegExp): DigitsReader {
+  const readDigits = digitsReader(digits, layout.shift);
   return (text) => readSigned(text, layout, readDigits) ?? readSigned(text.trim(), layout, readDigits);
 }
 
@@ -218,10 +234,13 @@ function javaReader(
 }
 
 /** Unlike Java, it takes a grouping separator only where one belongs, so that 1,5 is never read as 15. */
-function digitsReader({ groupSize, shift }: Layout, point: string, group: string): DigitsReader {
+function digitsPattern({ groupSize }: Layout, point: string, group: string): RegExp {
   const separator = /\s/.test(group) ? "[ \\u00a0\\u202f]" : RegExp.escape(group);
   const grouped = groupSize > 0 ? String.raw`|\d{1,${groupSize}}(?:${separator}\d{${groupSize}})+` : "";
-  const pattern = new RegExp(String.raw`^(\d*${grouped})(?:${RegExp.escape(point)}(\d*))?(?:[eE]([+-]?\d{1,6}))?$`);
+  return new RegExp(String.raw`^(\d*${grouped})(?:${RegExp.escape(point)}(\d*))?(?:[eE]([+-]?\d{1,6}))?$`);
+}
+
+function digitsReader(pattern: RegExp, shift: number): DigitsReader {
   return (text) => {
     const [, whole = "", fraction = "", exponent = 0] = pattern.exec(text) ?? [];
     if (whole === "" && fraction === "") return text === "∞" ? "Infinity" : undefined;

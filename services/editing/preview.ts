@@ -51,7 +51,7 @@ export async function targetOf(
   }
   for (const parent of parentsOf(file, project)) {
     if (parent.kind === "job" || needsParent(parent)) continue;
-    const compiled = await project.compile(parent, {}, { planQuery });
+    const compiled = await project.compile(parent, {}, { planQuery, engine: "local" });
     const source = sourcesOf(compiled).find(({ prepared }) =>
       prepared.endless.child?.transformation.definition.file === file
     );
@@ -64,7 +64,7 @@ export async function targetOf(
   if (needsParent(definition)) {
     throw new SamovarError("not_supported", "Its rows come from whatever runs it, so preview a step of that file");
   }
-  return { compiled: upTo(await project.compile(definition, {}, { planQuery }), step), step };
+  return { compiled: upTo(await project.compile(definition, {}, { planQuery, engine: "local" }), step), step };
 }
 
 function upTo(compiled: CompiledTransformation, step: string): CompiledTransformation {

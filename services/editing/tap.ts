@@ -3,7 +3,7 @@ import type { Batch } from "../../engine/batch.ts";
 import type { EndlessStep } from "../../engine/endless_step.ts";
 import type { CompiledTransformation } from "../../engine/step.ts";
 import type { Instance } from "../live/instance.ts";
-import { mapSteps } from "../steps.ts";
+import { mapSteps } from "../../engine/runner/map_steps.ts";
 
 /**
  * The transformation with each consumer that the running instance has too listening to that one, in place of the

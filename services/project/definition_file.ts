@@ -1,6 +1,6 @@
 import { createHash } from "node:crypto";
 import * as z from "zod";
-import type { Locate, TransformationDefinition } from "../../engine/definition.ts";
+import { ENGINES, type Locate, type TransformationDefinition } from "../../engine/definition.ts";
 import { didYouMean, quoted, SamovarError } from "../../engine/errors.ts";
 import { hopOption } from "../../engine/hop.ts";
 import { FLOWS, HOP_CONDITIONS, type JobDefinition } from "../../engine/jobs/definition.ts";
@@ -27,6 +27,7 @@ const parameter = z.union([
 
 export const transformationFile = z.strictObject({
   transformation: name,
+  engine: z.enum(ENGINES).optional().describe("Where it runs: `local`, the default, or `spark`."),
   logging: loggingOption,
   description: optionalText,
   parameters: namedValues(parameter).nullish(),
@@ -124,6 +125,7 @@ export function definitionOf(
     name: checked.transformation,
     description: checked.description,
     logging: checked.logging,
+    engine: checked.engine,
     file,
     revision,
     parameters: Object.fromEntries(checked.parameters ?? []),

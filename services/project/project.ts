@@ -1,13 +1,14 @@
 import { hash } from "node:crypto";
 import { existsSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
-import type { TransformationDefinition } from "../../engine/definition.ts";
+import type { Engine, TransformationDefinition } from "../../engine/definition.ts";
 import { quoted, SamovarError } from "../../engine/errors.ts";
 import type { JobDefinition } from "../../engine/jobs/definition.ts";
 import { DefinitionProblems, problemsOf } from "../../engine/problems.ts";
 import { type CompileOptions, compileTransformation, type Environment } from "../../engine/runner/compile.ts";
 import type { CompiledTransformation } from "../../engine/step.ts";
 import { DATA_FOLDER_VARIABLE } from "../../engine/variables.ts";
+import { sparkConnection } from "../../spark/connection.ts";
 import { CONNECTION_TYPES, STEP_TYPES } from "../../steps/mod.ts";
 import { STREAMING_CONNECTION_TYPES, STREAMING_STEP_TYPES } from "../../streaming/mod.ts";
 import type { Dashboard } from "../dashboards/dashboard_file.ts";
@@ -18,6 +19,7 @@ import { readKettleDefinition } from "./kettle_file.ts";
 import { readBaseVariables } from "./properties.ts";
 import { providedVariables } from "./provided.ts";
 import { defaultSettings, readSettings, type Settings } from "./settings.ts";
+import { onSpark } from "./spark.ts";
 import { parseYaml } from "./yaml_file.ts";
 
 export { needsParent } from "../../steps/mod.ts";
@@ -25,7 +27,7 @@ export type { Definition };
 export type { BrokerSettings, Settings } from "./settings.ts";
 
 export const ALL_STEP_TYPES = [...STEP_TYPES, ...STREAMING_STEP_TYPES];
-export const ALL_CONNECTION_TYPES = [...CONNECTION_TYPES, ...STREAMING_CONNECTION_TYPES];
+export const ALL_CONNECTION_TYPES = [...CONNECTION_TYPES, ...STREAMING_CONNECTION_TYPES, sparkConnection];
 
 export interface ProjectOptions {
   /** From `--var`. They win over the project's own, and are never expanded. */
@@ -37,7 +39,10 @@ export interface ProjectOptions {
 }
 
 export interface ProjectCompileOptions
-  extends Omit<CompileOptions, "parameters">, Pick<Environment, "offline" | "launcher">, LauncherOptions {}
+  extends Omit<CompileOptions, "parameters">, Pick<Environment, "offline" | "launcher">, LauncherOptions {
+  /** In place of the definition's own. */
+  readonly engine?: Engine;
+}
 
 /** A folder of definitions, as it was when opened. Reloading opens a new one. */
 export class Project {
@@ -151,7 +156,8 @@ export class Project {
     const load = (file: string): Promise<Definition> => this.load(file).then((child) => (loaded?.(child), child));
     const types = { stepTypes: ALL_STEP_TYPES, connectionTypes: ALL_CONNECTION_TYPES };
     const environment = { ...types, timeZone, variable, connections, load, offline, planQuery, launcher, provides };
-    return await compileTransformation(definition, environment, { ...options, parameters });
+    const compiled = await compileTransformation(definition, environment, { ...options, parameters });
+    return (options.engine ?? definition.engine) === "spark" ? await onSpark(compiled, this, offline) : compiled;
   }
 
   /** Whether a run above or before one of this file may give the variable, so that checking must allow for it. */

@@ -31,6 +31,8 @@ export interface Settings {
   readonly connections: ReadonlyMap<string, () => Connection>;
   /** By service, in lower case: the roles that may read it, beside those in its own file. */
   readonly access: ReadonlyMap<string, readonly string[]>;
+  /** The names of those of the type `spark`. */
+  readonly sparkConnections: readonly string[];
   readonly broker?: BrokerSettings;
   readonly limits: Limits;
   /** For streams that do not say. */
@@ -83,6 +85,7 @@ export function defaultSettings(
   return {
     variables: withTemplates(base, environmentVariables, overrides),
     connections: new Map(),
+    sparkConnections: [],
     ...expandedSettings.parse({}),
   };
 }
@@ -145,5 +148,6 @@ export function readSettings(
       });
     }
   }
-  return { settings: { ...expanded, variables, connections }, problems };
+  const sparkConnections = [...written.connections ?? []].flatMap(([name, { type }]) => type === "spark" ? [name] : []);
+  return { settings: { ...expanded, variables, connections, sparkConnections }, problems };
 }

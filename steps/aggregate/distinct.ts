@@ -8,6 +8,7 @@ import { defineStep } from "../../engine/step.ts";
 import { samePlaces } from "../columns.ts";
 import { findField } from "../fields.ts";
 import { memoryOf } from "../plan.ts";
+import { portableDistinct } from "../portable.ts";
 
 const DUPLICATES_PORT = "duplicates";
 
@@ -39,6 +40,7 @@ by: [device]`,
       ports: { [DUPLICATES_PORT]: fields },
       origins,
       otherOrigins: [{ port: DUPLICATES_PORT, origins }],
+      portable: () => portableDistinct(fields, keys, DUPLICATES_PORT),
       needs: (wanted) => [[...wanted(), ...wanted(DUPLICATES_PORT), ...keys]],
       async run(io) {
         using memory = memoryOf(io);

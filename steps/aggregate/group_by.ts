@@ -40,7 +40,7 @@ aggregates:
       bindAggregation(over, some, scopeOf(context), (name, work) => context.within(["aggregates", name], work));
     // One at a time first, so that each wrong expression is reported.
     mapChecked(aggregates, (aggregate) => bind([aggregate]));
-    const step = groupingStep(bind(aggregates), keys);
+    const step = groupingStep(bind(aggregates), keys, context.input);
     if (options.whenEmpty !== (keys.length > 0 ? "row" : "nothing")) return step;
     if (keys.length === 0) return withEmptyResult(step);
     const nullKeys = by.map((name) => ({ name, text: `first(${quoteName(name)})` }));

@@ -4,16 +4,18 @@ import type { Expression } from "../../engine/expression.ts";
 import { compilePlan } from "../../engine/operators/mod.ts";
 import { mapInputs, type Plan } from "../../engine/plan.ts";
 import type { FiniteStep, StepIo } from "../../engine/step.ts";
+import type { Field } from "../../engine/types.ts";
 import { spread, variants } from "../columns.ts";
 import { narrowed, scanOf } from "../plan.ts";
 import { mapOrReject, type RowMapping } from "../rows.ts";
+import { portableGrouping } from "../portable.ts";
 
 export interface GroupingStep extends FiniteStep {
   run(io: StepIo, input?: AsyncIterable<Batch>): Promise<void>;
 }
 
 /** A step that runs a plan with an aggregate over a scan at its foot. Its first fields are the input's `keys`. */
-export function groupingStep(whole: Plan, keys: readonly number[]): GroupingStep {
+export function groupingStep(whole: Plan, keys: readonly number[], input: readonly Field[]): GroupingStep {
   const { fields } = whole;
   const planFor = variants(fields, (columns) => {
     const { plan, ...operands } = withOperandsApart(narrowed(whole, columns));
@@ -23,11 +25,12 @@ export function groupingStep(whole: Plan, keys: readonly number[]): GroupingStep
     fields,
     blocking: true,
     origins: keys,
+    portable: () => portableGrouping(input, withOperandsApart(whole)),
     needs: (wanted) => [planFor(wanted()).reads],
-    async run(io, input = io.input): Promise<void> {
+    async run(io, rows = io.input): Promise<void> {
       const { columns, executable, project } = planFor(io), { evaluation, signal, memory } = io;
       for await (
-        const batch of executable.run({ scan: () => projected(io, input, project), evaluation, signal, memory })
+        const batch of executable.run({ scan: () => projected(io, rows, project), evaluation, signal, memory })
       ) {
         await io.emit(spread(fields, columns, batch));
       }
@@ -43,7 +46,9 @@ async function* projected(io: StepIo, input: AsyncIterable<Batch>, project: RowM
 }
 
 /** Moves the aggregate's keys and operands into a projection, so that a bad row is rejected before any group has it. */
-function withOperandsApart(whole: Plan): { plan: Plan; project: RowMapping; reads: readonly number[] } {
+function withOperandsApart(
+  whole: Plan,
+): { plan: Plan; project: RowMapping; reads: readonly number[]; operands: Expression[] } {
   const operands: Expression[] = [];
   let reads: readonly number[] = [];
   const moved = (operand: Expression): Expression =>
@@ -63,5 +68,5 @@ function withOperandsApart(whole: Plan): { plan: Plan; project: RowMapping; read
   };
   const plan = rewrite(whole);
   const project = compileProjection(operands);
-  return { plan, reads, project: (batch, evaluation) => project(pickColumns(batch, reads), evaluation) };
+  return { plan, reads, operands, project: (batch, evaluation) => project(pickColumns(batch, reads), evaluation) };
 }

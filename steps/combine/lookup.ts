@@ -24,6 +24,7 @@ import { findField, writtenValue } from "../fields.ts";
 import { memoryOf, readAll } from "../plan.ts";
 import { bindKeys, type Key, keysOption, tableBuilder } from "./keys.ts";
 import { oncePerStream, readsStream } from "./on_stream.ts";
+import { portableLookup } from "../portable.ts";
 
 const MISSING_PORT = "missing";
 
@@ -78,6 +79,11 @@ fields:
       joinsTables: true,
       origins,
       otherOrigins: [{ port: MISSING_PORT, origins }],
+      portable: () =>
+        portableLookup([input, context.inputs[1].fields], keys, added, {
+          ...options,
+          missingPort: diverts ? MISSING_PORT : undefined,
+        }),
       needs: (wanted) => [
         [...keys.map((key) => key.leftColumn), ...wanted(MISSING_PORT), ...origins.filter((i) => wanted().has(i))],
         [

@@ -8,6 +8,7 @@ import { defineStep } from "../../engine/step.ts";
 import { type Field, fieldIndex } from "../../engine/types.ts";
 import { castTo, columnsOf, literal } from "../../sql/build.ts";
 import { widerType } from "../columns.ts";
+import { portableUnion } from "../portable.ts";
 
 export const union = defineStep({
   type: "union",
@@ -31,14 +32,13 @@ from: [readings, devices]`,
       }
     }
     const sources = inputs.map((input) => fields.map(({ name }) => fieldIndex(input.fields, name)));
-    const projections = inputs.map((input, i) => {
+    const values = inputs.map((input, i) => {
       const columns = columnsOf(input.fields);
-      return compileProjection(
-        fields.map(({ type }, at): Expression =>
-          sources[i][at] < 0 ? literal(type, null) : castTo(type, columns[sources[i][at]])
-        ),
+      return fields.map(({ type }, at): Expression =>
+        sources[i][at] < 0 ? literal(type, null) : castTo(type, columns[sources[i][at]])
       );
     });
+    const projections = values.map((each) => compileProjection(each));
     const [origins, ...others] = sources.map((columns, i) =>
       columns.map((column, at) => inputs[i].fields[column]?.type === fields[at].type ? column : undefined)
     );
@@ -46,6 +46,7 @@ from: [readings, devices]`,
       fields,
       origins,
       otherOrigins: others.map((origins, i) => ({ input: i + 1, origins })),
+      portable: () => portableUnion(inputs.map((input) => input.fields), fields, values),
       needs: (wanted) => sources.map((columns) => columns.filter((column, at) => column >= 0 && wanted().has(at))),
       async run(io) {
         for (const [i, input] of io.inputs.entries()) {

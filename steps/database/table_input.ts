@@ -7,6 +7,7 @@ import { type Client, isUnavailable } from "./client.ts";
 import { clientOf, connectionOption } from "./connections.ts";
 import { shown, type Sql } from "./database.ts";
 import { discoverFields, findColumn } from "./discovery.ts";
+import { portableQuery } from "./jdbc.ts";
 import { variablesOption } from "./pasting.ts";
 import { guessType } from "./query_shape.ts";
 import { SqlPushdown } from "./sql_pushdown.ts";
@@ -44,7 +45,10 @@ sql: SELECT id, region, total FROM orders`,
     const pushdown = new SqlPushdown(client, template, fields);
     return {
       fields: fields.map(({ name, type }) => ({ name, type })),
-      pushdown: options.limit === 0 ? pushdown : { translate: () => Promise.resolve(undefined), describe: () => shown(plain) },
+      pushdown: options.limit === 0
+        ? pushdown
+        : { translate: () => Promise.resolve(undefined), describe: () => shown(plain) },
+      portable: () => options.limit === 0 ? portableQuery(client, template, fields) : Promise.resolve(undefined),
       async run(io) {
         try {
           await emitQuery(io, client, pushdown.statement(io.pushed), fields, options.limit);
@@ -59,7 +63,13 @@ sql: SELECT id, region, total FROM orders`,
   },
 });
 
-async function emitQuery(io: StepIo, client: Client, query: Sql, fields: readonly DeclaredField[], limit = 0): Promise<void> {
+async function emitQuery(
+  io: StepIo,
+  client: Client,
+  query: Sql,
+  fields: readonly DeclaredField[],
+  limit = 0,
+): Promise<void> {
   for await (const { columns, rows } of client.read(query, io, limit)) {
     const readers = fields.map((field, i) => {
       const at = findColumn(columns, field.name, "The query");

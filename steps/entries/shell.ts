@@ -4,7 +4,7 @@ import { SamovarError } from "../../engine/errors.ts";
 import { defineEntry, type EntryIo } from "../../engine/jobs/entry.ts";
 import { namedValues } from "../../engine/options.ts";
 import { FILE_ESCAPES } from "../files/file.ts";
-import { runProgram } from "./program.ts";
+import { runProgram } from "../../engine/program.ts";
 
 const SHELL_NAME = /^[A-Za-z_]\w*$/;
 const MAX_LINES_PER_SECOND = 1000;

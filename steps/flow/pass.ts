@@ -1,6 +1,7 @@
 import * as z from "zod";
 import { defineStep } from "../../engine/step.ts";
 import { samePlaces } from "../columns.ts";
+import { scanOf } from "../plan.ts";
 
 export const pass = defineStep({
   type: "pass",
@@ -14,6 +15,7 @@ from: readings`,
   prepare: (_options, { input }) => ({
     fields: input,
     origins: samePlaces(input),
+    portable: () => ({ kind: "plan", plan: scanOf(input) }),
     needs: (wanted) => [wanted()],
     async run(io) {
       for await (const batch of io.input) await io.emit(batch);

@@ -2,6 +2,7 @@ import * as z from "zod";
 import { fieldDeclarations, jsonPathText } from "../../engine/field_declaration.ts";
 import { defineStep, type StepType } from "../../engine/step.ts";
 import { jsonDecoder } from "./json_decoder.ts";
+import { layOut } from "./json_layout.ts";
 import { MAX_DEPTH } from "./json_syntax.ts";
 import { payloadStep } from "./payload.ts";
 
@@ -25,6 +26,11 @@ fields:
       "The path of an array whose items are the rows. Paths then start at the item, or with $. at the message.",
     ),
   }),
-  prepare: (options, context) =>
-    payloadStep(context, options, jsonDecoder(options.fields, { each: options.each, timeZone: context.timeZone })),
+  prepare(options, context) {
+    const { fields, each } = options;
+    return payloadStep(context, options, jsonDecoder(fields, { each, timeZone: context.timeZone }), (columns) => {
+      const { splitsArrays, takesScalars, document, each: { item = document } = {} } = layOut(fields, each);
+      return { kind: "json", ...columns, fields, each, splitsArrays, takesScalars, takesArrays: item.items.size > 0 };
+    });
+  },
 });

@@ -1,6 +1,7 @@
 import { type Batch, pickColumns, splitBatch, takeRows } from "../../engine/batch.ts";
 import type { Column } from "../../engine/column.ts";
 import { didYouMean, quoted } from "../../engine/errors.ts";
+import type { PortableJson } from "../../engine/portable.ts";
 import type { FiniteStep, PrepareContext } from "../../engine/step.ts";
 import { type Field, fieldIndex } from "../../engine/types.ts";
 
@@ -30,6 +31,7 @@ export function payloadStep(
   context: PrepareContext,
   { field, fields }: { field: string; fields: readonly Field[] },
   decode: Decoder,
+  portable?: (columns: Pick<PortableJson, "source" | "passing" | "position">) => PortableJson,
 ): FiniteStep {
   const { input } = context;
   const source = fieldIndex(input, field);
@@ -51,6 +53,7 @@ export function payloadStep(
       0,
       ...fields.map(({ name, type }) => ({ name, type })),
     ),
+    portable: portable && (() => portable({ source, passing, position })),
     async run(io): Promise<void> {
       for await (const batch of io.input) {
         const { rows, messageOfRow, rejected } = decode(batch.columns[source]);

@@ -71,6 +71,6 @@ aggregate: AVG(temp)`,
     });
     const fields = names.map((name, i) => ({ name, type: i < keys.length ? columns[i].type : type }));
     const plan: Plan = { kind: "aggregate", fields, input: cells, keys: columns.slice(0, -2), aggregates };
-    return groupingStep(plan, keys);
+    return groupingStep(plan, keys, input);
   },
 });

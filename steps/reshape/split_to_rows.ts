@@ -66,6 +66,7 @@ position: depth`,
     return {
       fields,
       origins: input.map((_, i) => i === target ? undefined : i),
+      portable: () => ({ kind: "split", source, target, separator, trim }),
       needs: (wanted) => [[source, ...[...wanted()].filter((column) => column < input.length)]],
       async run(io) {
         for await (const batch of io.input) {

@@ -10,6 +10,7 @@ import { castTo, columnsOf } from "../../sql/build.ts";
 import { samePlaces, widerType, withSharedPayloads } from "../columns.ts";
 import { findField, requireDistinct } from "../fields.ts";
 import { mapOrReject } from "../rows.ts";
+import { portableUnpivot } from "../portable.ts";
 
 export const unpivot = defineStep({
   type: "unpivot",
@@ -65,6 +66,7 @@ valueField: text`,
     return {
       fields,
       origins: kept,
+      portable: () => portableUnpivot(input, fields, { kept, turned, skipNulls }),
       needs(wanted) {
         const readsValues = skipNulls || wanted().has(kept.length + 1);
         return [[...kept.filter((_, i) => wanted().has(i)), ...readsValues ? turned : []]];

@@ -40,6 +40,7 @@ fields: { message: string, topic: string }`,
     });
     return {
       fields: declared ?? available,
+      portable: () => ({ kind: "parent", columns: indexes }),
       async run(io) {
         for (const batch of io.parentRows) await io.emit(declared ? pickColumns(batch, indexes) : batch);
       },

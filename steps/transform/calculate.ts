@@ -4,6 +4,7 @@ import { defineStep } from "../../engine/step.ts";
 import { variants } from "../columns.ts";
 import { calculation, expression } from "../fields.ts";
 import { emitMapped } from "../rows.ts";
+import { portableCalculation } from "../portable.ts";
 
 export const calculate = defineStep({
   type: "calculate",
@@ -22,11 +23,17 @@ fields:
   input: "required",
   sqlOptions: ["fields"],
   prepare(options, context) {
-    const { fields, origins, only } = calculation(context, context.input, options.fields, options.onError === "null");
+    const { fields, origins, stages, only } = calculation(
+      context,
+      context.input,
+      options.fields,
+      options.onError === "null",
+    );
     const workFor = variants(fields, only);
     return {
       fields,
       origins,
+      portable: () => portableCalculation(context.input, fields, stages),
       needs: (wanted) => [workFor(wanted()).needs],
       run: (io) => emitMapped(io, workFor(io).map),
     };

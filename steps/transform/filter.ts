@@ -7,6 +7,7 @@ import { bindExpression } from "../../sql/mod.ts";
 import { samePlaces } from "../columns.ts";
 import { expression, scopeOf } from "../fields.ts";
 import { otherRows, sift, type Worked } from "../../engine/sift.ts";
+import { portableFilter } from "../portable.ts";
 
 export const filter = defineStep({
   type: "filter",
@@ -26,6 +27,7 @@ where: temp BETWEEN -50 AND 150`,
       fields: context.input,
       ports: { else: context.input },
       origins,
+      portable: () => portableFilter(context.input, predicate),
       otherOrigins: [{ port: "else", origins }],
       needs: (wanted) => [columnsRead([predicate], wanted().union(wanted("else")))],
       async run(io) {

@@ -11,6 +11,7 @@ import { TYPE_NAMES } from "../../wire/values.ts";
 import { spread, variants } from "../columns.ts";
 import { findField, requireDistinct } from "../fields.ts";
 import { emitMapped, type RowMapping } from "../rows.ts";
+import { portableSelection } from "../portable.ts";
 
 const selection = z.strictObject({
   field: z.string().describe("The input field."),
@@ -49,6 +50,7 @@ fields:
     return {
       fields,
       origins: values.map((value) => value.kind === "column" ? value.index : undefined),
+      portable: () => portableSelection(context.input, values),
       needs: (wanted) => [columnsRead(values.filter((_, column) => wanted().has(column)))],
       run: (io) => emitMapped(io, mapFor(io)),
     };

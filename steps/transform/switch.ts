@@ -13,6 +13,7 @@ import { literal } from "../../sql/build.ts";
 import { bindExpression } from "../../sql/mod.ts";
 import { samePlaces } from "../columns.ts";
 import { expression, scopeOf } from "../fields.ts";
+import { portableRouting } from "../portable.ts";
 
 export const switchStep = defineStep({
   type: "switch",
@@ -45,6 +46,7 @@ cases:
       ports: Object.fromEntries([...cases.keys()].map((port) => [port, fields])),
       origins,
       otherOrigins: [...cases.keys()].map((port) => ({ port, origins })),
+      portable: () => portableRouting(fields, choice, [...cases.keys()]),
       needs: (wanted) => [columnsRead([choice], new Set(outputs.flatMap((port) => [...wanted(port)])))],
       async run(io) {
         for await (const batch of io.input) {

@@ -154,7 +154,7 @@ function deduplication(
   };
 }
 
-function consume(connector: Connector, { payload, batch }: ConsumerOptions, intake: Intake): OpenSource {
+export function consume(connector: Connector, { payload, batch }: ConsumerOptions, intake: Intake): OpenSource {
   const stop = new AbortController(), { fields } = connector;
   let failures = 0;
   const reader = connector.start({

@@ -1,11 +1,13 @@
 import * as z from "zod";
 import { byteSize } from "../../engine/byte_size.ts";
 import { duration } from "../../engine/duration.ts";
+import type { PortableConsumer } from "../../engine/portable.ts";
 import { defineStep } from "../../engine/step.ts";
 import type { Field } from "../../engine/types.ts";
 import { parseTimestamp } from "../../engine/values/time.ts";
-import { CONSUMER, consumerOptions, MESSAGE, prepareConsumer, RECEIVED_AT } from "../intake/consumer.ts";
+import { consume, CONSUMER, consumerOptions, MESSAGE, prepareConsumer, RECEIVED_AT } from "../intake/consumer.ts";
 import { clusterOf, clusterOptions, isTopicName, TOPIC_RULE, withinTopicName } from "./settings.ts";
+import type { Subscription } from "./subscriber.ts";
 
 const AFTER_KEY: readonly Field[] = [
   MESSAGE,
@@ -56,10 +58,25 @@ group: dashboards`,
       : Math.max(0, Math.ceil(Number(context.within(["start"], () => parseTimestamp(from, context.timeZone))) / 1000));
     const cluster = clusterOf(options, context), topics = [...new Set(options.topics)];
     const { Subscriber } = await import("./subscriber.ts");
-    return prepareConsumer(options, context, {
-      fields: [{ name: "key", type: keyType === "text" ? "string" : "binary" }, ...AFTER_KEY],
+    const subscription: Subscription = { cluster, topics, group, start, keyType, prefetch, sessionMs };
+    const fields: Field[] = [{ name: "key", type: keyType === "text" ? "string" : "binary" }, ...AFTER_KEY];
+    const prepared = await prepareConsumer(options, context, {
+      fields,
       partitionFields: ["topic", "partition"],
-      start: (inbox) => new Subscriber({ cluster, topics, group, start, keyType, prefetch, sessionMs }, inbox),
+      start: (inbox) => new Subscriber(subscription, inbox),
     });
+    async function portable(): Promise<PortableConsumer> {
+      const { RelayFetcher } = await import("./relay.ts");
+      const open: PortableConsumer["open"] = (intake, work) => {
+        const relay: Subscription["relay"] = (fetching) => new RelayFetcher(fetching, cluster, intake, work);
+        return consume(
+          { fields, start: (inbox) => new Subscriber({ ...subscription, relay }, inbox) },
+          options,
+          intake,
+        );
+      };
+      return { kind: "kafka", batch: options.batch, open };
+    }
+    return { ...prepared, portable };
   },
 });

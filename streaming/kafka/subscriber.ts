@@ -4,7 +4,7 @@ import { messageOf } from "../../engine/errors.ts";
 import type { Position } from "../../engine/endless_step.ts";
 import type { Inbox, Reader } from "../intake/consumer.ts";
 import { Cluster, type Layout } from "./cluster.ts";
-import { Fetcher } from "./fetcher.ts";
+import { Fetcher, type FetcherOptions } from "./fetcher.ts";
 import { callsForRejoin, deal, Group, type Share } from "./group.ts";
 import { Positions } from "./positions.ts";
 import { type Cursor, EARLIEST, LATEST, nameOf, offsetAt } from "./requests.ts";
@@ -25,6 +25,8 @@ export interface Subscription {
   readonly sessionMs: number;
   readonly prefetch: number;
   readonly keyType: "text" | "binary";
+  /** Does the reading in place of a fetcher. What it delivers is not safe until it is finished. */
+  relay?(options: FetcherOptions): Pick<Fetcher, "follow" | "stop">;
 }
 
 /** The time from one rebalance to the next. */
@@ -77,7 +79,8 @@ export class Subscriber implements Reader {
     }
     const safe = await this.#delivered, farewell = AbortSignal.timeout(FAREWELL_MS);
     try {
-      if (term && safe) await this.#commit(term, this.#inbox.position, farewell);
+      const reached = this.#subscription.relay ? this.#finished : this.#inbox.position;
+      if (term && safe) await this.#commit(term, reached, farewell);
       await group?.leave(farewell);
     } catch (error) {
       log("warn", `Could not take leave of the group "${name}": ${messageOf(error)}`);
@@ -116,14 +119,15 @@ export class Subscriber implements Reader {
   /** Reads until the topics change. Heartbeats do not wait for the reading, which may be held up for any time. */
   async #serve(term: Term, signal: AbortSignal): Promise<void> {
     const inbox = this.#inbox, { topics, prefetch, keyType } = this.#subscription, { cluster, group, cursors } = term;
-    const fetcher = new Fetcher({
+    const options: FetcherOptions = {
       ...term,
       inbox,
       prefetch,
       keyType,
       deliver: (messages, position) => this.#deliver(messages, position),
       outOfRange: (cursor, signal) => this.#restart(term, cursor, signal),
-    });
+    };
+    const fetcher = this.#subscription.relay?.(options) ?? new Fetcher(options);
     let { layout } = term;
     fetcher.follow(layout);
     let shown = this.#hindrance(layout, cursors);

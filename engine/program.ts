@@ -1,5 +1,5 @@
-import { type Clock, sleep } from "../../engine/clock.ts";
-import { quoted, SamovarError } from "../../engine/errors.ts";
+import { type Clock, sleep } from "./clock.ts";
+import { quoted, SamovarError } from "./errors.ts";
 
 /** Between asking a program to end and making it. */
 const GRACE_MS = 3000;
