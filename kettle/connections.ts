@@ -19,6 +19,8 @@ const INERT_OPTIONS = new RegExp(
     "\\w*(fetch|timeout|cache|prep|batch|reconnect|keepalive|compression|buffer|encoding|unicode|charset)\\w*",
     "characterSetResults|ApplicationName|stringtype|loglevel|allowMultiQueries|allowPublicKeyRetrieval|useLegacy\\w+",
     "useJDBCCompliantTimezoneShift|zeroDateTimeBehavior|verifyServerCertificate|sslfactory|allowLoadLocalInfile",
+    // A column without a zone is read in the project's.
+    "serverTimezone|useTimezone",
   ].join("|") + ")$",
   "i",
 );
@@ -84,21 +86,23 @@ function settingsOf(xml: Element): NativeOptions {
   // Whether the project has a connection in its place shows only when the file is compiled.
   if (!Object.hasOwn(TYPES, kind)) return { type: kind };
   if (!/^native$/i.test(access)) return { type: `${kind} by ${access}` };
-  const type = TYPES[kind], options = optionsOf(xml, kind);
-  if (type === "sqlite") return { type, file: pathOf(xml.required("database")) };
-  const port = countOf(xml.child("port"));
+  // Kettle pastes the name into a URL, so people put options after it.
+  const [database, query = ""] = settingOf(xml.child("database"))?.split("?") ?? [];
+  const type = TYPES[kind], options = optionsOf(xml, kind, query);
+  if (type === "sqlite") return { type, file: pathOf(xml.required("database").split("?")[0]) };
+  const port = countOf(xml.child("port")) ?? countOf(attributeIn(xml, "PORT_NUMBER"));
   return {
     type,
     host: settingOf(xml.child("server")) ?? "localhost",
     port: typeof port === "number" && port <= 0 ? undefined : port,
-    database: settingOf(xml.child("database")),
+    database,
     username: settingOf(xml.child("username")),
     password: passwordOf(xml.child("password")),
     options: Object.keys(options).length > 0 ? options : undefined,
   };
 }
 
-function optionsOf(xml: Element, kind: string): Record<string, string> {
+function optionsOf(xml: Element, kind: string, query: string): Record<string, string> {
   const options: Record<string, string> = {}, prefix = `EXTRA_OPTION_${kind}.`, type = TYPES[kind];
   const which = `of the connection ${quoted(xml.required("name"))}`;
   const clustered = attributeIn(xml, "IS_CLUSTERED"), onConnect = attributeIn(xml, "SQL_CONNECT");
@@ -110,9 +114,11 @@ function optionsOf(xml: Element, kind: string): Record<string, string> {
   else if (!/^(SET\s+NAMES\s+'?utf8\w*'?\s*;?)?$/i.test(statement)) {
     throw onConnect.unsupported(`The SQL to run at the start ${which}`);
   }
-  for (const each of xml.all("attributes/attribute")) {
-    const code = each.text("code") ?? "", name = code.slice(prefix.length), value = settingOf(each.child("attribute"));
-    if (!code.startsWith(prefix) || !value || value === "><EMPTY><" || INERT_OPTIONS.test(name)) continue;
+  const extras = xml.all("attributes/attribute").filter((each) => each.text("code")?.startsWith(prefix))
+    .map((each) => [each.required("code").slice(prefix.length), settingOf(each.child("attribute")), each] as const);
+  const appended = Array.from(new URLSearchParams(query), (pair) => [...pair, xml.child("database")] as const);
+  for (const [name, value, each] of [...extras, ...appended]) {
+    if (!value || value === "><EMPTY><" || INERT_OPTIONS.test(name)) continue;
     if (type === "postgres" && name === "currentSchema") options.options = searchPath(value);
     else if (type === "postgres" && name === "sslmode") {
       options.sslmode = /^(allow|prefer)$/.test(value) ? "disable" : value;
@@ -120,7 +126,7 @@ function optionsOf(xml: Element, kind: string): Record<string, string> {
       if (/^(false|disabled?|preferred)$/i.test(value)) continue;
       if (type === "postgres") options.sslmode ??= "verify-full";
       else options.ssl = '{"rejectUnauthorized":true}';
-    } else if (name !== "serverTimezone" || !/^(UTC|GMT)$/.test(value)) {
+    } else {
       throw each.unsupported(`The option ${quoted(name)} ${which}`);
     }
   }

@@ -28,7 +28,7 @@ Deno.test("only the connections that a step uses are read", () => {
     type: "MARIADB",
     server: "%%HOST%%",
     port: 3307,
-    database: "d",
+    database: "d?useSSL=false&characterEncoding=utf8",
     username: "u",
     password: MASKED,
   };

@@ -56,7 +56,7 @@ export function servicesOf(root: Element, lowered: readonly Item[], declared: Pa
     const queryPushdown: object[] = [], parameterPushdown: object[] = [];
     for (const each of tree.child("push_down_opt_meta").children) {
       const type = each.child("type"), enabled = each.flag("enabled") === false ? false : undefined;
-      const kind = type.required("_POJO_").split(".").at(-1)!;
+      const kind = type.required().split(".").at(-1)!;
       if (kind === "ServiceCache") {
         const seconds = type.integer("time_to_live");
         if (enabled !== false) cache = seconds === undefined ? undefined : { duration: `${seconds}s` };
@@ -103,6 +103,10 @@ function treeOf(xml: Element): Element {
     const { id, value, children } = node.parse(raw), element = new Element(id ?? "", xml.place);
     element.content = String(value ?? "");
     for (const child of depth < MAX_DEPTH ? children ?? [] : []) element.children.push(elementOf(child, depth + 1));
+    // An object's class and settings stand one level down, except in the oldest files.
+    const object = element.child("_POJO_");
+    if (object.exists) element.content = object.content;
+    element.children.push(...object.children);
     return element;
   };
   try {

@@ -2,7 +2,7 @@ import * as z from "zod";
 import { quoted, SamovarError } from "../../engine/errors.ts";
 import type { Variable } from "../../engine/runner/context.ts";
 import type { PrepareContext } from "../../engine/step.ts";
-import { expandVariables } from "../../engine/variables.ts";
+import { expandVariables, withBraces } from "../../engine/variables.ts";
 
 export const variablesOption = z.enum(["bind", "paste"]).default("bind").describe(
   "`paste` makes parameters part of the text, so that one can name a table. A query's caller still gives only values.",
@@ -26,15 +26,16 @@ export function pasted(text: string, context: PrepareContext): Source {
     const text = value ?? "";
     if (!origin || (origin === "data" && HARMLESS.test(text))) return literal(text);
     // What a service's `format` puts around a value is the author's.
-    const [before, after] = context.parameterFormats(name).find(([before, after]) =>
-      text.length >= before.length + after.length && text.startsWith(before) && text.endsWith(after)
-    ) ?? ["", ""];
+    const [before, after] =
+      context.parameterFormats(name).find(([before, after]) =>
+        text.length >= before.length + after.length && text.startsWith(before) && text.endsWith(after)
+      ) ?? ["", ""];
     const key = held.has(name) ? `${name} #${held.size + 1}` : name;
     held.set(key, text.slice(before.length, text.length - after.length));
     return `${literal(before)}\${${key}}${literal(after)}`;
   }
 
-  const slotted = expandVariables(text, (name) => {
+  const slotted = expandVariables(withBraces(text, context.variable), (name) => {
     if (context.filterParameters.has(name)) pieces.push(`\${${name}}`);
     else {
       const found = context.expand(`\${${name}}`);

@@ -6,7 +6,8 @@ function tree(id: string, value: unknown): object {
   if (value === null || typeof value !== "object") {
     return { id, value: value === null ? null : `${value}`, children: [] };
   }
-  return { id, value: null, children: Object.entries(value).map(([id, child]) => tree(id, child)) };
+  const { "#": own = null, ...children } = value as Record<string, unknown>;
+  return { id, value: own, children: Object.entries(children).map(([id, child]) => tree(id, child)) };
 }
 
 /** The element `attributes`, with these services by name. */
@@ -21,7 +22,7 @@ export function dataServices(services: Record<string, object>) {
 }
 
 export function optimization(kind: string, settings: object, more = {}) {
-  const type = { _POJO_: `org.pentaho.di.trans.dataservice.optimization.${kind}`, ...settings };
+  const type = { _POJO_: { "#": `org.pentaho.di.trans.dataservice.optimization.${kind}`, ...settings } };
   return { name: kind, enabled: true, type, ...more };
 }
 

@@ -10,7 +10,7 @@ const NOT_CODE = /'[^']*'|"[^"]*"|--.*|\/\*[^]*?\*\//g;
 const QUERY_NOTES = [
   "A variable is pasted into the SQL as in Kettle, except that a value from a query's caller, or one from a row that " +
   "is more than names or numbers, is bound: outside quotes it must be a number.",
-  "An exact numeric column is a BigNumber whatever its size, and carries no length or precision.",
+  "An exact numeric column is a BigNumber whatever its size, and carries no length or precision. `char(n)` loses its padding.",
 ];
 
 /** The fields that a query turns out to have, after those that it `keeps`. */
