@@ -73,7 +73,13 @@ function inPlaceOf(node: Node, file: KettleFile, lineage: readonly string[]): No
   if (lineage.includes(path)) throw at.invalid("A mapping cannot hold itself");
   if (xml.child("input", "output").exists) throw xml.unsupported("A mapping as Kettle 2 saved it");
   const root = readChild(path, at), child = { ...file, root, isHop: root.tag === "pipeline" };
-  writeVariables(root, variablesOf(xml, root, path, file));
+  const variables = variablesOf(xml, root, path, file);
+  const executor = root.all("step/type", "transform/type").find(({ content }) => content.endsWith("Executor"));
+  // Its child would inherit the parent's variables, not the mapping's.
+  if (executor && variables.keys().some((name) => !name.startsWith("Internal."))) {
+    throw executor.unsupported("An executor in a mapping that has parameters");
+  }
+  writeVariables(root, variables);
   const inner = expandedNodes(child, [...lineage, path]);
   const own = (kind: KettleStep): Node[] => inner.filter((each) => !each.label && kindOf(each.xml) === kind);
   const starts = own(mappingInput), ends = own(mappingOutput);

@@ -55,7 +55,9 @@ async function checkEntry(
   };
   const options = checkOptions(type.options, entry.options, entry.locate, known, { sqlOptions: type.unexpanded });
   type.check?.(options, { variables, timeZone: host.timeZone });
-  if (type.step) await host.compile(asTransformation(job, entry, type.step), { variables, offline: true });
+  if (type.step && !Object.hasOwn(entry.options, type.step.waitsFor ?? "")) {
+    await host.compile(asTransformation(job, entry, type.step), { variables, offline: true });
+  }
   if (type.runs) await checkChild(job, entry, type, (options as { file: string }).file, host, children);
 }
 

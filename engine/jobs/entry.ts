@@ -23,7 +23,12 @@ export interface EntryType<Options = unknown> {
   /** It runs the file of this kind that its option `file` names, with its option `parameters`. */
   readonly runs?: Run["kind"];
   /** It is done by a step of this type, which gets its options but for `except`. */
-  readonly step?: { readonly type: string; readonly except?: readonly string[] };
+  readonly step?: {
+    readonly type: string;
+    readonly except?: readonly string[];
+    /** With this option, only a run can tell all of the step's. */
+    readonly waitsFor?: string;
+  };
   /** Finds the faults that the options' shapes do not show, opening nothing. */
   check?(options: Options, context: Pick<EntryIo, "variables" | "timeZone">): void;
   /** Throws, or gives an `error`, to fail. */
@@ -68,8 +73,8 @@ export interface EntryIo {
   written(option: string): unknown;
   /** An absolute path from one that is relative to the job's file. */
   resolvePath(path: string): string;
-  /** Runs the step that the entry's type names, and gives its rows. */
-  runStep(): Promise<ResultRows>;
+  /** Runs the step that the entry's type names, with any more options, and gives its rows. */
+  runStep(more?: Readonly<Record<string, unknown>>): Promise<ResultRows>;
 }
 
 /** What a job needs from its project. */

@@ -101,7 +101,7 @@ function ioOf(run: EntryRun, input: Results): EntryIo {
     field: (name) => fieldOf(input.rows, name),
     written: (option) => entry.options[option],
     resolvePath: (path) => resolve(dirname(job.file), path),
-    runStep: () => runStep(run),
+    runStep: (more) => runStep({ ...run, entry: { ...entry, options: { ...entry.options, ...more } } }),
   };
 }
 

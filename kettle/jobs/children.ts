@@ -14,6 +14,7 @@ function childEntry(kind: "transformation" | "job", ids: readonly string[], titl
     becomes: [kind],
     notes: [
       "It runs here, whatever its run configuration, and logs to the job's log and not to a file.",
+      "The job always waits for it.",
       "A field reaches a parameter without its mask, and stays a value: it is bound in SQL.",
       "Arguments, remote servers and clusters are refused.",
     ],

@@ -1,5 +1,5 @@
 import { job, transformation } from "./children.ts";
-import { sql } from "./databases.ts";
+import { sql, tableExists, truncateTables } from "./databases.ts";
 import type { KettleEntry } from "./entry.ts";
 import {
   copyFiles,
@@ -11,8 +11,10 @@ import {
   fileExists,
   filesExist,
   moveFiles,
+  waitForFile,
 } from "./files.ts";
 import { abort, delay, setVariables, success, writeToLog } from "./general.ts";
+import { javascript } from "./javascript.ts";
 import { shell } from "./shell.ts";
 import { simpleEval } from "./simple_eval.ts";
 import { special } from "./start.ts";
@@ -28,9 +30,13 @@ export const KETTLE_ENTRIES: readonly KettleEntry[] = [
   simpleEval,
   delay,
   sql,
+  tableExists,
+  truncateTables,
+  javascript,
   shell,
   fileExists,
   filesExist,
+  waitForFile,
   createFile,
   createFolder,
   deleteFile,

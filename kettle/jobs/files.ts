@@ -1,4 +1,5 @@
 import { dirname } from "node:path";
+import { countOf } from "../connections.ts";
 import type { Element } from "../element.ts";
 import { pathOf, templated } from "../text.ts";
 import type { KettleEntry, NativeEntry } from "./entry.ts";
@@ -48,6 +49,19 @@ export const filesExist: KettleEntry = {
       if (mask.text() || field.flag("include_subfolders")) throw mask.unsupported("A wildcard here");
       return exists(pathIn(field.child("name")));
     }),
+};
+
+export const waitForFile: KettleEntry = {
+  ids: ["WAIT_FOR_FILE"],
+  title: "Wait for file",
+  becomes: ["file-exists"],
+  notes: ["Succeeding on a timeout, and waiting for the size to settle, are refused."],
+  inert: ["add_filename_result"],
+  lower(xml) {
+    const most = countOf(xml.child("maximum_timeout")) ?? 0, every = countOf(xml.child("check_cycle_time")) || 60;
+    const wait = typeof most === "string" || most > 0 ? `${most}s` : "forever";
+    return [{ ...exists(pathIn(xml.child("filename"))), wait, every: `${every}s` }];
+  },
 };
 
 export const createFile: KettleEntry = {

@@ -198,3 +198,54 @@ Deno.test("entries and options that are not supported are all named", async () =
     'Entry "t" (TRANS): The option <cluster> is not supported',
   ]);
 });
+
+Deno.test("JavaScript sees rows and variables, and answers with its last value", async () => {
+  const files = {
+    "rows.ktr": ktr([dataGrid("g", { x: "String" }, [["p"], ["q"]]), { name: "r", type: "RowsToResult" }]),
+  };
+  const evaluating = (script: string) =>
+    run(
+      kjb([{ name: "t", type: "TRANS", filename: "rows.ktr" }, { name: "e", type: "EVAL", script }, say("w", "${N}")]),
+      files,
+    );
+  const counted = await evaluating(`n = previous_result.getRows().size();
+    parent_job.setVariable("N", n + parent_job.getVariable("UNSET", "!"));
+    rows[1].getString("X", "").equals("q")`);
+  assert.equal(counted.logged, "w: 2!", counted.why);
+  assert.equal((await evaluating("rows.length > 2")).ran, "t e");
+  assert.match((await evaluating("nothing()")).why, /nothing.* is not defined/);
+  for (const script of ["errors == 0", "lines_read > 0", "new java.util.Date()", "parent_job.getVariable(name)"]) {
+    await assert.rejects(evaluating(script), /in the script is not supported/, script);
+  }
+});
+
+Deno.test("SQL comes from a file, and tables are looked for and emptied", async () => {
+  const on = (name: string, type: string, more: object) => ({ name, type, connection: "db", ...more });
+  const job = kjb([
+    on("before", "TABLE_EXISTS", { tablename: "t" }),
+    on("make", "SQL", { sqlfromfile: true, sqlfilename: "make.sql", useVariableSubstitution: true }),
+    on("after", "TABLE_EXISTS", { tablename: "t" }),
+    on("empty", "TRUNCATE_TABLES", { fields: { field: { name: "t" } } }),
+    on("again", "SQL", { sql: "INSERT INTO t VALUES (1)" }),
+  ], "S*before before!make make>after after>empty empty>again")
+    .replace(
+      "</job>",
+      `${xml({ connection: { name: "db", type: "SQLITE", access: "Native", database: "a.db" } })}</job>`,
+    );
+  const files = {
+    "kettle.properties": "T=t",
+    "a.db": "",
+    "make.sql": "CREATE TABLE ${T} (n int PRIMARY KEY); INSERT INTO t VALUES (1);",
+  };
+  const { ran, success, why } = await run(job, files);
+  assert.deepEqual([ran, success], ["before make after empty again", true], why);
+});
+
+Deno.test("a wait ends when another branch makes the file", async () => {
+  const { ran, success } = await run(kjb([
+    ok("p", { parallel: true }),
+    { name: "wait", type: "WAIT_FOR_FILE", filename: "flag", maximum_timeout: 0, check_cycle_time: 1 },
+    { name: "make", type: "CREATE_FILE", filename: "flag" },
+  ], "S*p p>wait p>make"));
+  assert.deepEqual([ran.split(" ").sort(), success], [["make", "p", "wait"], true]);
+});

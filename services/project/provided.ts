@@ -23,7 +23,11 @@ interface Relatives {
 export function providedVariables(definitions: readonly Definition[]): (file: string, name: string) => boolean {
   const all = new Map(definitions.map((definition): [string, Relatives] => {
     const sets = partsOf(definition).flatMap(({ type, options }) =>
-      type === "set-variables" ? keysOf(options.variables) : []
+      type === "set-variables"
+        ? keysOf(options.variables)
+        : type === "script" && Array.isArray(options.sets)
+        ? options.sets
+        : []
     );
     const setsAny = partsOf(definition).some(({ type, options }) => type === "set-variables" && options.file);
     return [definition.file, { definition, parents: new Set(), children: new Set(), passed: [], sets, setsAny }];

@@ -1,4 +1,6 @@
 import * as z from "zod";
+import { sleep } from "../../engine/clock.ts";
+import { duration } from "../../engine/duration.ts";
 import { quoted } from "../../engine/errors.ts";
 import { defineEntry } from "../../engine/jobs/entry.ts";
 import { matches, PATH_ESCAPES, pathOption, pathText, patternOption } from "./paths.ts";
@@ -13,10 +15,23 @@ pattern: "orders_*.csv"`,
   options: z.strictObject({
     path: pathOption.describe("A file or folder, relative to the job's file; or `{field: NAME}` for a whole path."),
     pattern: patternOption.describe("Looks in that folder for a file whose name matches."),
+    wait: z.union([z.literal("forever"), duration]).default(0).describe(
+      "How long to wait for it: a duration, or `forever`.",
+    ),
+    every: duration.refine((ms) => ms > 0, "must be above 0").prefault("1s").describe(
+      "How often to look while waiting.",
+    ),
   }),
   escapes: PATH_ESCAPES,
-  async run({ path, pattern }, io) {
-    const text = pathText(path, io), files = await matches(io.resolvePath(text), { pattern });
+  async run({ path, pattern, wait, every }, io) {
+    const { clock, signal } = io,
+      text = pathText(path, io),
+      end = wait === "forever" ? Infinity : clock.elapsed() + wait;
+    let files: string[];
+    while ((files = await matches(io.resolvePath(text), { pattern })).length === 0 && clock.elapsed() < end) {
+      await sleep(clock, Math.min(every, end - clock.elapsed()), signal);
+      signal.throwIfAborted();
+    }
     if (files.length > 0) return { files };
     return { files, isNo: true, error: `There is no ${pattern ? `${quoted(pattern)} in ` : ""}${quoted(text, 200)}` };
   },

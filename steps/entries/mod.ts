@@ -12,6 +12,7 @@ import { http } from "./http.ts";
 import { log } from "./log.ts";
 import { martClean } from "./mart_clean.ts";
 import { move } from "./move.ts";
+import { script } from "./script.ts";
 import { setVariables } from "./set_variables.ts";
 import { shell } from "./shell.ts";
 import { sql } from "./sql.ts";
@@ -23,6 +24,7 @@ export const ENTRY_TYPES: readonly EntryType[] = [
   setVariables,
   sql,
   evaluate,
+  script,
   log,
   abort,
   success,

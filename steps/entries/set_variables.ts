@@ -1,8 +1,8 @@
 import { readFile } from "node:fs/promises";
 import * as z from "zod";
-import { defineEntry } from "../../engine/jobs/entry.ts";
+import { defineEntry, type EntryIo } from "../../engine/jobs/entry.ts";
 import { namedValues } from "../../engine/options.ts";
-import { SCOPES } from "../../engine/runner/context.ts";
+import { type Scope, SCOPES, type Variable } from "../../engine/runner/context.ts";
 import { FILE_ESCAPES } from "../files/file.ts";
 import { parseProperties } from "../variables/properties.ts";
 import { checkValues, valueOf, valueOption } from "./values.ts";
@@ -27,12 +27,12 @@ variables: { TARGET: "sales_\${DAY}" }`,
   check: ({ variables }, context) => checkValues(variables, context),
   async run({ variables = [], file, scope }, io) {
     const filed = file === undefined ? [] : await parseProperties(await readFile(io.resolvePath(file), "utf8"));
-    // A row's own variables lie below the job's, and end with the row.
-    const job = io.variables.owner.kind === "job" ? io.variables : io.variables.parent!;
-    for (const [name, written] of [...filed, ...variables]) {
-      const value = valueOf(written, io);
-      job.set(name, value, scope);
-      io.variables.set(name, value, "current-job");
-    }
+    for (const [name, written] of [...filed, ...variables]) setInJob(io, name, valueOf(written, io), scope);
   },
 });
+
+export function setInJob({ variables }: EntryIo, name: string, value: Variable, scope: Scope): void {
+  // A row's own variables lie below the job's, and end with the row.
+  (variables.owner.kind === "job" ? variables : variables.parent!).set(name, value, scope);
+  variables.set(name, value, "current-job");
+}
