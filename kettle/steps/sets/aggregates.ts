@@ -16,6 +16,7 @@ export interface Subject {
   /** What tells one group from another, and a row's place in its group. */
   readonly groups: readonly KettleField[];
   readonly order: KettleField;
+  readonly isHop: boolean;
   /** A condition that holds for the first row of a group with each of the field's values. */
   isFirstOfValue(): string;
 }
@@ -63,9 +64,11 @@ export function extreme(which: "MIN" | "MAX", field: KettleField, value = valueO
   return `first(${value} ORDER BY lower(${value})${which === "MAX" ? " DESC NULLS LAST" : ""})${filter}`;
 }
 
-/** The mean of Integers is an Integer. */
-export function mean(type: KettleField["type"], value: string, suffix = ""): string {
-  return type === "integer" ? `SUM(${value})${suffix} / COUNT(${value})${suffix}` : `AVG(${value})${suffix}`;
+/** The mean of Integers is an Integer, and in Hop that of BigNumbers has no more digits than their sum. */
+export function mean(type: KettleField["type"], value: string, suffix = "", isHop = false): string {
+  const sum = `SUM(${value})${suffix}`, count = `COUNT(${value})${suffix}`;
+  if (type === "decimal" && isHop) return `significant_quotient(${sum}, ${count})`;
+  return type === "integer" ? `${sum} / ${count}` : `AVG(${value})${suffix}`;
 }
 
 function joined(separator: (value: Element) => string): Aggregate {
@@ -102,7 +105,7 @@ export function rowCount(name: string): Result {
 /** Those of both Group by and Memory group by, apart from `COUNT_ANY`, which has no subject. */
 export const AGGREGATES: Readonly<Record<string, Aggregate>> = {
   SUM: (subject) => total(subject, (value) => `SUM(${value})`),
-  AVERAGE: (subject) => total(subject, (value) => mean(subject.field.type, value)),
+  AVERAGE: (subject) => total(subject, (value) => mean(subject.field.type, value, "", subject.isHop)),
   MEDIAN: (subject) => result(subject, "number", `COALESCE(median(${asNumber(subject.field)}), ${NAN})`),
   PERCENTILE: percentile,
   PERCENTILE_NEAREST_RANK(subject) {
@@ -135,8 +138,10 @@ export const AGGREGATES: Readonly<Record<string, Aggregate>> = {
 /** Over the window `w`: the rows of the group up to this one. */
 export const RUNNING_AGGREGATES: Readonly<Record<string, Aggregate>> = {
   CUM_SUM: (subject) => total(subject, (value) => `SUM(${value}) OVER w`),
-  CUM_AVG: (subject) =>
-    result(subject, subject.field.type === "decimal" ? "decimal" : "number", `AVG(${addend(subject.field)}) OVER w`),
+  CUM_AVG(subject) {
+    const type = subject.field.type === "decimal" ? "decimal" : "number";
+    return result(subject, type, mean(type, addend(subject.field), " OVER w", subject.isHop));
+  },
   // Hop's window passes over NULLs, and gives nothing until it is full.
   MOVING_AVG(subject) {
     const value = asNumber(subject.field), size = Math.max(subject.value.integer() ?? 1, 1);

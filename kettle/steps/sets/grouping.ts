@@ -18,7 +18,7 @@ import {
 
 const NOTES = [
   "The `KETTLE_AGGREGATION_…` settings are not read.",
-  "The average of BigNumbers has at least 16 digits.",
+  "In a .ktr, the mean of BigNumbers has at least 16 digits.",
 ];
 
 export const groupBy: KettleStep = {
@@ -135,7 +135,15 @@ function aggregatesOf(
     };
     return adapt(
       types[i],
-      aggregate({ field, name, value: entry.child("valuefield"), groups, order: input.fields.at(-1)!, isFirstOfValue }),
+      aggregate({
+        field,
+        name,
+        value: entry.child("valuefield"),
+        groups,
+        order: input.fields.at(-1)!,
+        isHop: step.file.isHop,
+        isFirstOfValue,
+      }),
     );
   });
   return {

@@ -71,6 +71,12 @@ Deno.test("Group by passes all rows with totals, running totals and line numbers
   assert.equal(await after("b,1 b, b,2 a,4", step), "b,1,1,2,1,1 b,,1,2,1,2 b,2,3,2,1.5,3 a,4,4,4,4,1");
 });
 
+Deno.test("in Hop the mean of BigNumbers has as many digits as their sum", async () => {
+  const input = dataGrid("in", { k: "String", n: "BigNumber" }, [["a", "10.5"], ["a", 0], ["a", "0.5"], ["b", null]]);
+  const pipeline = ktr([input, { name: "s", ...groupBy("AVERAGE") }]).replaceAll("transformation>", "pipeline>");
+  assert.equal(shown((await runKtr(pipeline)).rows.s), "a,3.67 b,");
+});
+
 Deno.test("a moving average passes over NULLs, and waits for its window to fill", async () => {
   assert.equal(
     await after("a,1 a, a,2 a,4 b,1", { ...groupBy("MOVING_AVG 2"), all_rows: true }),
