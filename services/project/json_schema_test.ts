@@ -4,7 +4,7 @@ import { Ajv } from "ajv";
 import { parse } from "yaml";
 import { ENTRY_TYPES } from "../../steps/entries/mod.ts";
 import { ROOT } from "../../tests/support/project.ts";
-import { findYamlFiles } from "./files.ts";
+import { findDefinitionFiles } from "./files.ts";
 import { projectSchema } from "./json_schema.ts";
 import { ALL_STEP_TYPES } from "./project.ts";
 
@@ -41,7 +41,7 @@ for (
 
 Deno.test("the example projects are valid, as is every whole file in the manual", async () => {
   for (const folder of ["examples", "cli/starter"]) {
-    const files = await findYamlFiles(join(ROOT, folder), []);
+    const files = await findDefinitionFiles(join(ROOT, folder), []);
     assert.ok(files.length > 0);
     for (const file of files) accepts(parse(Deno.readTextFileSync(file)));
   }
