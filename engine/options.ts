@@ -33,7 +33,8 @@ export function checkOptions<Options>(
     if (raw instanceof Spelled) return raw.value;
     if (!variable || typeof raw !== "string") return raw;
     try {
-      const isSql = [String(path[0]), `${path[0]}.${path[1]}`].some((key) => sqlOptions.includes(key)), scalar = withBraces(raw, variable, isSql);
+      const isSql = [String(path[0]), `${path[0]}.${path[1]}`].some((key) => sqlOptions.includes(key)),
+        scalar = withBraces(raw, variable, isSql);
       if (isSql || !scalar.includes("${")) return scalar;
       expanded.add(JSON.stringify(path));
       return expandVariables(scalar, variable, (name) => escapeOf?.(String(path[0]), name));
