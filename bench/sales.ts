@@ -1,6 +1,7 @@
 import { type Batch, BATCH_ROWS } from "../engine/batch.ts";
 import { type Column, dictionaryColumn, flatColumn } from "../engine/column.ts";
 import type { Field } from "../engine/types.ts";
+import { withZones } from "../engine/zones.ts";
 
 // Made-up tables that Samovar and DuckDB each build for themselves, by the same arithmetic.
 
@@ -46,7 +47,7 @@ const divisorOf = ({ type }: Field): number => type === "number" ? 4 : 1;
 const labelsOf = ({ name, choices = 0 }: MadeUpField): string[] =>
   Array.from({ length: choices }, (_, i) => `${name}-${i}`);
 
-/** As the service cache holds rows: full batches, with repeated strings dictionary-coded. */
+/** As the service cache holds rows: full batches, with repeated strings coded and numbers measured. */
 export function batchesOf({ length, fields }: MadeUpTable): Batch[] {
   const dictionaries = fields.map((field) => field.type === "string" ? labelsOf(field) : undefined);
   return Array.from({ length: Math.ceil(length / BATCH_ROWS) }, (_, index) => {
@@ -57,7 +58,9 @@ export function batchesOf({ length, fields }: MadeUpTable): Batch[] {
         const root = (start + i + 1) * multiplierOf(position) % PRIME;
         values[i] = field.choices ? root * root % PRIME % field.choices / divisorOf(field) : start + i;
       }
-      return dictionary ? dictionaryColumn(new Int32Array(values), dictionary) : flatColumn(field.type, values);
+      return dictionary
+        ? dictionaryColumn(new Int32Array(values), dictionary)
+        : withZones(flatColumn(field.type, values));
     });
     return { length: rows, columns };
   });

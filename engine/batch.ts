@@ -91,9 +91,7 @@ export function takeColumn(column: Column, rows: Int32Array): Column {
   const count = rows.length;
   const nulls = column.nulls && takeBytes(column.nulls, rows);
   if (column.encoding === "dictionary") {
-    const from = column.codes, codes = new Int32Array(count);
-    for (let i = 0; i < count; i++) codes[i] = from[rows[i]];
-    return dictionaryColumn(codes, column.dictionary, nulls);
+    return dictionaryColumn(takeInt32(column.codes, rows), column.dictionary, nulls);
   }
   if (column.encoding === "bytes") {
     const from = column.offsets, offsets = new Uint32Array(count + 1);
@@ -104,6 +102,7 @@ export function takeColumn(column: Column, rows: Int32Array): Column {
   }
   const from = column.values;
   if (from instanceof Uint8Array) return flatColumn(column.type, takeBytes(from, rows), nulls);
+  if (from instanceof Int32Array) return flatColumn(column.type, takeInt32(from, rows), nulls);
   if (from instanceof Float64Array) {
     const values = new Float64Array(count);
     for (let i = 0; i < count; i++) values[i] = from[rows[i]];
@@ -112,6 +111,12 @@ export function takeColumn(column: Column, rows: Int32Array): Column {
   const values = new Array<Value>(count);
   for (let i = 0; i < count; i++) values[i] = from[rows[i]];
   return flatColumn(column.type, values, nulls);
+}
+
+function takeInt32(from: Int32Array, rows: Int32Array): Int32Array {
+  const values = new Int32Array(rows.length);
+  for (let i = 0; i < rows.length; i++) values[i] = from[rows[i]];
+  return values;
 }
 
 function takeBytes(from: Uint8Array, rows: Int32Array): Uint8Array {
@@ -167,9 +172,9 @@ function* concatBytes(parts: readonly BytesColumn[], length: number, nulls: Null
   return bytesColumn(parts[0].type, yield* copyInto(new Uint8Array(offsets[length]), used), offsets, nulls);
 }
 
-function* copyInto<Target extends FlatValues | Int32Array>(
+function* copyInto<Target extends FlatValues>(
   target: Target,
-  parts: Iterable<FlatValues | Int32Array>,
+  parts: Iterable<FlatValues>,
 ): Work<Target> {
   let at = 0;
   for (const part of parts) {
@@ -181,7 +186,7 @@ function* copyInto<Target extends FlatValues | Int32Array>(
   return target;
 }
 
-function copyValues(target: Value[], at: number, values: FlatValues | Int32Array): void {
+function copyValues(target: Value[], at: number, values: FlatValues): void {
   for (let i = 0; i < values.length; i++) target[at + i] = values[i];
 }
 
@@ -192,7 +197,7 @@ export function batchBytes(batch: Batch): number {
     bytes += 128 + (column.nulls ? batch.length : 0);
     if (column.encoding === "dictionary") bytes += column.codes.byteLength;
     else if (column.encoding === "bytes") bytes += column.offsets[batch.length] - column.offsets[0] + 4 * batch.length;
-    else if (!Array.isArray(column.values)) bytes += column.values.byteLength;
+    else if (!Array.isArray(column.values)) bytes += column.values.byteLength + (column.zones?.bounds.byteLength ?? 0);
     else {
       for (const value of column.values) {
         if (value instanceof Collection) bytes += value.bytes;

@@ -7,14 +7,26 @@ export type Nulls = Uint8Array | null;
 /**
  * A value for each row. Booleans are 0 and 1 in a `Uint8Array`. Numbers, dates, integers and timestamps are in a
  * `Float64Array`; the last two move to a plain array once a value needs a `bigint`. Other types are plain arrays.
+ *
+ * The cache keeps small integers, dates and timestamps in an `Int32Array`, which a plan widens before it puts them out.
  */
 export interface FlatColumn {
   readonly encoding: "flat";
   readonly type: Type;
   readonly nulls: Nulls;
   readonly values: FlatValues;
+  /** Only cached columns have them. */
+  readonly zones: Zones | undefined;
 }
-export type FlatValues = Float64Array | Uint8Array | Value[];
+export type FlatValues = Float64Array | Int32Array | Uint8Array | Value[];
+
+/** The least and greatest values that are not NULL. Both are NaN where a value is. */
+export interface Zones {
+  readonly least: number;
+  readonly greatest: number;
+  /** The least and then the greatest of each `ZONE_ROWS` rows. */
+  readonly bounds: Float64Array;
+}
 
 /**
  * Strings that repeat. A dictionary holds each string once and only ever grows, so batches can share it and an
@@ -41,8 +53,8 @@ export interface BytesColumn {
 export type Column = FlatColumn | DictionaryColumn | BytesColumn;
 
 // Always built through these, so that each encoding has one hidden class.
-export function flatColumn(type: Type, values: FlatValues, nulls: Nulls = null): FlatColumn {
-  return { encoding: "flat", type, nulls, values };
+export function flatColumn(type: Type, values: FlatValues, nulls: Nulls = null, zones?: Zones): FlatColumn {
+  return { encoding: "flat", type, nulls, values, zones };
 }
 
 export function dictionaryColumn(

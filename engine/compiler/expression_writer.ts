@@ -146,6 +146,12 @@ class ExpressionWriter {
     out.line(`// ${name}(${types})`);
     const code = (values: string[]): string => {
       const result = overload.code(values, out.use, types);
+      // What is remembered is marked as known first, so its row cannot be done again.
+      if (overload.usual && !this.#remembering) {
+        const { test, value } = overload.usual(values);
+        out.assume(test);
+        return out.bind(result, value);
+      }
       return overload.grows ? this.#limited(out.bind(result), values.filter((_, i) => types[i] === type)) : result;
     };
     const { value, isNull } = overload.acceptsNull

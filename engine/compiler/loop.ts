@@ -38,7 +38,9 @@ function generate(source: string): Generated {
 /** All that generated code assumes of a column, as a number. */
 function shapeOf(column: Column, count: number): number {
   const nulls = column.nulls ? 1 : 0;
-  if (column.encoding === "flat") return nulls + (Array.isArray(column.values) ? 2 : 0);
+  if (column.encoding === "flat") {
+    return nulls + (Array.isArray(column.values) ? 2 : column.values instanceof Int32Array ? 10 : 0);
+  }
   if (column.encoding === "bytes") return nulls + 4;
   return nulls + (repeatsCodes(column, count) ? 6 : 8);
 }
@@ -49,14 +51,17 @@ export function compileLoop<Target, Result>(
   write: (writer: LoopWriter) => void,
 ): Loop<Target, Result> {
   const read = [...columnsRead(expressions)];
-  const variants: { shapes: number[]; run: Generated; constants: readonly unknown[] }[] = [];
-  return ({ batch: { columns }, rows, count }, evaluation, target) => {
-    let variant = variants.find(({ shapes }) => read.every((index, i) => shapeOf(columns[index], count) === shapes[i]));
+  const variants: { whole: boolean; shapes: number[]; run: Generated; constants: readonly unknown[] }[] = [];
+  return ({ batch: { columns, length }, rows, count }, evaluation, target) => {
+    const whole = count === length;
+    let variant = variants.find((each) =>
+      each.whole === whole && read.every((index, i) => shapeOf(columns[index], count) === each.shapes[i])
+    );
     if (!variant) {
       const writer = new LoopWriter(columns, count);
       write(writer);
       const shapes = read.map((index) => shapeOf(columns[index], count));
-      variant = { shapes, run: generate(writer.source()), constants: writer.constants };
+      variant = { whole, shapes, run: generate(writer.source(whole)), constants: writer.constants };
       if (variants.unshift(variant) > MAX_SHAPES) variants.pop();
     }
     return variant.run(columns, rows, count, evaluation, variant.constants, target) as Result;

@@ -11,6 +11,8 @@ export interface Operand {
 
 export const NEVER = "false";
 
+const UNROLLED_ROWS = 8, MAX_UNROLLED_LENGTH = 400;
+
 /** Code for whether any of the operands is NULL. */
 export function anyNull(operands: readonly Operand[]): string {
   const tests = operands.map(({ isNull }) => isNull).filter((test) => test !== NEVER);
@@ -32,14 +34,20 @@ export function zeroCode(type: Type): string {
 /**
  * Collects the source of one loop over selected rows, for columns of one shape. In scope are `row`, its `position`
  * among the `count` selected, `evaluation`, and the caller's `target`. Users' values enter only through `use`.
+ *
+ * V8 moves the checks on arrays out of a loop only if every branch in it has run, so one rare case can double a loop's
+ * time. A loop that has any is written twice: a quick one for usual rows, and a full one from the first that is not.
  */
 export class LoopWriter {
   readonly constants: unknown[] = [];
   readonly #before: string[] = [];
   readonly #body: string[] = [];
+  readonly #quickBody: string[] = [];
   readonly #after: string[] = [];
   readonly #columnOperands = new Map<number, Operand>();
   #names = 0;
+  #assumes = false;
+  #unrolls = false;
 
   constructor(readonly columns: readonly Column[], readonly count: number) {}
 
@@ -57,9 +65,9 @@ export class LoopWriter {
   }
 
   /** Names a value that is worked out here, for each row. */
-  bind(code: string): string {
+  bind(code: string, quickCode: string = code): string {
     const name = this.name();
-    this.line(`const ${name} = ${code};`);
+    this.line(`const ${name} = ${code};`, `const ${name} = ${quickCode};`);
     return name;
   }
 
@@ -67,8 +75,26 @@ export class LoopWriter {
     this.#before.push(code);
   }
 
-  line(code: string): void {
+  /** `quickCode` stands in for `code` in the quick loop. */
+  line(code: string, quickCode: string = code): void {
     this.#body.push(code);
+    this.#quickBody.push(quickCode);
+  }
+
+  /** Like `bind`, for a value that only the quick loop uses. */
+  bindQuick(code: string): string {
+    return this.bind("0", code);
+  }
+
+  /** Ends the quick loop unless the test holds. The full loop does the row again, so nothing may have been stored yet. */
+  assume(test: string): void {
+    this.#assumes = true;
+    this.line("", `if (!(${test})) break quick;`);
+  }
+
+  /** Asks for several rows in each round, if the body is short. It must not `continue`. */
+  unroll(): void {
+    this.#unrolls = true;
   }
 
   after(code: string): void {
@@ -105,14 +131,23 @@ export class LoopWriter {
     }
   }
 
-  source(): string {
+  /** `whole` says that every row of the batch is selected. */
+  source(whole: boolean): string {
+    const row = `const row = ${whole ? "position" : "rows[position]"};`;
+    const [full, quick] = [this.#body, this.#quickBody].map((body) => `{\n${row}\n${body.join("\n")}\n}`);
+    const first = this.#unrolls && quick.length <= MAX_UNROLLED_LENGTH
+      ? `quick: while (position < count - ${UNROLLED_ROWS - 1}) { ${
+        `${quick} position = position + 1 | 0;`.repeat(UNROLLED_ROWS)
+      } }`
+      : this.#assumes
+      ? `quick: for (; position < count; position++) ${quick}`
+      : "";
     return [
-      '"use strict";',
+      '"use strict"; count |= 0; let position = 0;',
       this.#before.join("\n"),
-      "for (let position = 0; position < count; position++) {",
-      "const row = rows[position];",
-      this.#body.join("\n"),
-      "}",
+      first,
+      // Without the `if`, a full loop that has never run would slow the quick one.
+      `if (position < count) for (; position < count; position++) ${full}`,
       this.#after.join("\n"),
     ].join("\n");
   }

@@ -4,7 +4,7 @@ import type { Evaluation, Expression } from "../expression.ts";
 import type { Type } from "../types.ts";
 import { writeExpression } from "./expression_writer.ts";
 import { compileLoop } from "./loop.ts";
-import type { LoopWriter, Operand } from "./loop_writer.ts";
+import { type LoopWriter, NEVER, type Operand } from "./loop_writer.ts";
 import { gather, type Selection } from "./selection.ts";
 
 type Projection<Result> = (selection: Selection, evaluation: Evaluation) => Result;
@@ -38,10 +38,14 @@ function compileColumn(expression: Expression): Projection<Column> {
 /** Makes the loop return a column of the operand's values. */
 export function writeColumn(writer: LoopWriter, type: Type, { value, isNull }: Operand): void {
   writer.before(`let values = ${writer.use(allocateValues)}(${writer.use(type)}, count), nulls = null; // ${type}`);
-  writer.line(`if (${isNull}) { (nulls ??= new Uint8Array(count))[position] = 1; continue; }`);
+  if (isNull !== NEVER) {
+    const marks = writer.once("new Uint8Array(count)");
+    writer.line(`if (${isNull}) { ${marks}[position] = 1; nulls = ${marks}; continue; }`);
+  }
   const result = writer.bind(type === "boolean" ? `+${value}` : value);
   if (type === "integer" || type === "timestamp") {
-    writer.line(`if (typeof ${result} === "bigint" && !Array.isArray(values)) values = Array.from(values);`);
+    writer.assume(`typeof ${result} === "number"`);
+    writer.line(`if (typeof ${result} === "bigint" && !Array.isArray(values)) values = Array.from(values);`, "");
   }
   writer.line(`values[position] = ${result};`);
   writer.after(`return ${writer.use(flatColumn)}(${writer.use(type)}, values, nulls);`);

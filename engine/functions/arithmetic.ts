@@ -1,8 +1,8 @@
 import { SamovarError } from "../errors.ts";
-import type { Int64 } from "../types.ts";
+import type { Int64, Type } from "../types.ts";
 import { epochDay } from "../values/calendar.ts";
 import { addInt64, divideInt64, moduloInt64, multiplyInt64, subtractInt64 } from "../values/int64.ts";
-import { type FunctionFamily, inline, type Overload, plain, type Use } from "./declaration.ts";
+import { type FunctionFamily, inline, type Overload, plain, type Template } from "./declaration.ts";
 import { divideInterval, TIME_DIFFERENCES, TIME_PRODUCTS, TIME_SUMS } from "./time_arithmetic.ts";
 
 const FIRST_DAY = epochDay(1, 1, 1), LAST_DAY = epochDay(9999, 12, 31);
@@ -12,12 +12,26 @@ export function isSafe(result: string): string {
   return `Math.abs(${result}) <= ${Number.MAX_SAFE_INTEGER}`;
 }
 
+/** Code that tests whether a number is neither infinite nor NaN. */
+export function isFinite(result: string): string {
+  return `Math.abs(${result}) < Infinity`;
+}
+
+/** An operator on two values of a type, which needs the `rare` code only where the usual test fails. */
+function checked(type: Type, usual: NonNullable<Overload["usual"]>, rare: Template): Overload {
+  const code: Template = (operands, use) => {
+    const { test, value } = usual(operands);
+    return `${test} ? ${value} : ${rare(operands, use)}`;
+  };
+  return { ...inline([type, type], type, code), usual };
+}
+
 /** Adding 0 turns -0 into 0. Division by zero fails the test, and `exact` reports it. */
 function onIntegers(fast: (a: string, b: string) => string, exact: (a: Int64, b: Int64) => Int64): Overload {
-  return inline(["integer", "integer"], "integer", ([a, b], use) => {
-    const fits = `typeof ${a} === "number" && typeof ${b} === "number" && ${isSafe(fast(a, b))}`;
-    return `${fits} ? ${fast(a, b)} + 0 : ${use(exact)}(${a}, ${b})`;
-  });
+  return checked("integer", ([a, b]) => ({
+    test: `typeof ${a} === "number" && typeof ${b} === "number" && ${isSafe(fast(a, b))}`,
+    value: `${fast(a, b)} + 0`,
+  }), ([a, b], use) => `${use(exact)}(${a}, ${b})`);
 }
 
 /** A result that is not finite is an error, unless an operand was not finite either. */
@@ -39,17 +53,13 @@ function checkQuotient(result: number, a: number, b: number): number {
   return checkMagnitude(result, a, b);
 }
 
-/** Code for the checked sum or difference of two numbers. */
-export function checkedSum(a: string, sign: "+" | "-", b: string, use: Use): string {
-  const result = `${a} ${sign} ${b}`;
-  return `Math.abs(${result}) < Infinity ? ${result} : +${use(checkOverflow)}(${result}, ${a}, ${b})`;
-}
-
-function scaling(operator: "*" | "/", check: typeof checkMagnitude): Overload {
-  return inline(["number", "number"], "number", ([a, b], use) => {
-    const result = `${a} ${operator} ${b}`;
-    return `Math.abs(${result}) < Infinity && ${result} !== 0 ? ${result} : +${use(check)}(${result}, ${a}, ${b})`;
-  });
+function onNumbers(operator: "+" | "-" | "*" | "/", check: typeof checkOverflow): Overload {
+  const mayUnderflow = operator === "*" || operator === "/";
+  return checked("number", ([a, b]) => {
+    const value = `${a} ${operator} ${b}`;
+    const underflows = `(${value} === 0) & (${a} !== 0) & (${b} !== 0)`;
+    return { test: mayUnderflow ? `${isFinite(value)} && !(${underflows})` : isFinite(value), value };
+  }, ([a, b], use) => `+${use(check)}(${a} ${operator} ${b}, ${a}, ${b})`);
 }
 
 function addDays(date: number, days: Int64): number {
@@ -64,7 +74,7 @@ export const ARITHMETIC: FunctionFamily = {
     overloads: [
       onIntegers((a, b) => `${a} + ${b}`, addInt64),
       plain(["decimal", "decimal"], "decimal", (a, b) => a.plus(b)),
-      inline(["number", "number"], "number", ([a, b], use) => checkedSum(a, "+", b, use)),
+      onNumbers("+", checkOverflow),
       plain(["date", "integer"], "date", addDays),
       plain(["integer", "date"], "date", (days, date) => addDays(date, days)),
       ...TIME_SUMS,
@@ -75,7 +85,7 @@ export const ARITHMETIC: FunctionFamily = {
     overloads: [
       onIntegers((a, b) => `${a} - ${b}`, subtractInt64),
       plain(["decimal", "decimal"], "decimal", (a, b) => a.minus(b)),
-      inline(["number", "number"], "number", ([a, b], use) => checkedSum(a, "-", b, use)),
+      onNumbers("-", checkOverflow),
       plain(["date", "integer"], "date", (date, days) => addDays(date, -days)),
       inline(["date", "date"], "integer", ([a, b]) => `${a} - ${b}`),
       ...TIME_DIFFERENCES,
@@ -86,7 +96,7 @@ export const ARITHMETIC: FunctionFamily = {
     overloads: [
       onIntegers((a, b) => `${a} * ${b}`, multiplyInt64),
       plain(["decimal", "decimal"], "decimal", (a, b) => a.times(b)),
-      scaling("*", checkMagnitude),
+      onNumbers("*", checkMagnitude),
       ...TIME_PRODUCTS,
     ],
   },
@@ -95,7 +105,7 @@ export const ARITHMETIC: FunctionFamily = {
     overloads: [
       onIntegers((a, b) => `Math.trunc(${a} / ${b})`, divideInt64),
       plain(["decimal", "decimal"], "decimal", (a, b) => a.dividedBy(b)),
-      scaling("/", checkQuotient),
+      onNumbers("/", checkQuotient),
       plain(["interval", "number"], "interval", divideInterval),
     ],
   },

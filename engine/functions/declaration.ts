@@ -21,6 +21,8 @@ export type Template = (operands: readonly string[], use: Use) => string;
 export interface Overload extends Signature {
   /** Called once for each place that the function is used. */
   readonly code: (operands: readonly string[], use: Use, types: readonly Type[]) => string;
+  /** Code that calls nothing, and gives the same `value` wherever its `test` holds. */
+  readonly usual?: (operands: readonly string[]) => { test: string; value: string };
   /** NULL operands arrive as `null`. Otherwise any NULL operand makes the result NULL. */
   readonly acceptsNull?: boolean;
   /** The code may give `null`. */

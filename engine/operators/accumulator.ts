@@ -2,14 +2,14 @@ import type { Batch } from "../batch.ts";
 import { type Column, columnOf, flatColumn, valueAt } from "../column.ts";
 import { writeExpression } from "../compiler/expression_writer.ts";
 import { compileLoop, type Loop } from "../compiler/loop.ts";
-import { anyNull, type LoopWriter } from "../compiler/loop_writer.ts";
+import { anyNull, type LoopWriter, NEVER } from "../compiler/loop_writer.ts";
 import { writeColumn } from "../compiler/projection.ts";
 import { selectAll } from "../compiler/selection.ts";
 import type { Expression } from "../expression.ts";
 import type { Work } from "../pacer.ts";
 import type { AggregateCall } from "../plan.ts";
 import type { Type, Value } from "../types.ts";
-import { type AggregateOverload, type Fold, overloadOfCall } from "./aggregates.ts";
+import { type AggregateOverload, type Fold, overloadOfCall, plus } from "./aggregates.ts";
 
 /** One item of an aggregate's state, by group id. */
 export type Slot = Float64Array | Value[];
@@ -21,6 +21,9 @@ export interface FoldTarget {
   readonly slots: readonly Slot[];
 }
 
+/** Code for the current group's item of a slot. */
+type StateItem = (slot: number) => string;
+
 /** An aggregate call, and where its state lies among all the slots. */
 export class Accumulator {
   readonly overload: AggregateOverload;
@@ -28,10 +31,13 @@ export class Accumulator {
   readonly slotTypes: readonly Type[];
   /** The slots as columns of a partial, in which they follow the keys. */
   readonly partialColumns: readonly Expression[];
+  /** Its count is then short by the tally of its group's rows, which is added when a partial is made. */
+  readonly sharesTally: boolean;
   readonly #finishAtOnce: Loop<void, Column>;
 
   constructor(readonly call: AggregateCall, readonly firstSlot: number, readonly keyCount: number) {
     this.overload = overloadOfCall(call);
+    this.sharesTally = Boolean(this.overload.sharesTally) && !call.distinct;
     this.slotTypes = ["number", ...this.overload.state];
     this.partialColumns = columnReferences(this.slotTypes, keyCount + firstSlot);
     this.#finishAtOnce = compileLoop(this.partialColumns, (writer) => this.#writeFinish(writer));
@@ -50,25 +56,32 @@ export class Accumulator {
     return columnOf(this.call.type, results);
   }
 
-  /** Writes the statements that add the current row to its group. */
-  writeAdd(writer: LoopWriter, expressions: readonly Expression[]): void {
+  /** Writes what adding the current row needs first, and returns the way to write the rest, which stores. */
+  prepareAdd(writer: LoopWriter, expressions: readonly Expression[], stateItem?: StateItem): () => void {
     const operands = expressions.map((operand) => writeExpression(writer, operand));
-    const { add, required = [...operands.keys()] } = this.overload;
+    const state = this.#state(writer, stateItem), { add, usual, required = [...operands.keys()] } = this.overload;
     const inputs = operands.map(({ value, isNull }, i) => required.includes(i) ? value : `${isNull} ? null : ${value}`);
-    this.#writeFold(writer, add, `!${anyNull(required.map((i) => operands[i]))}`, "1", inputs);
+    const skipped = anyNull(required.map((i) => operands[i]));
+    const quickAdd = usual?.(writer, state, writer.bindQuick(`${skipped} ? 0 : ${inputs[0]}`));
+    return () => {
+      writer.line(`if (!${skipped}) {`);
+      const values = inputs.map((input) => writer.bind(input, usual ? "0" : input));
+      writer.line(add(state, values, writer.use), quickAdd);
+      if (!this.sharesTally) writer.line(`${countRow(state[0])} }`);
+      else writer.line(skipped === NEVER ? "}" : `} else ${state[0]} -= 1;`);
+    };
   }
 
   /** Writes the statements that merge the current row of a partial into its group. */
   writeMerge(writer: LoopWriter, merge: Fold): void {
-    const [count, ...state] = this.#readPartial(writer);
-    this.#writeFold(writer, merge, `${count} !== 0`, count, state);
+    const [count, ...later] = this.#readPartial(writer), state = this.#state(writer);
+    writer.line(`if (${count} !== 0) {`);
+    const values = later.map((item) => writer.bind(item));
+    writer.line(`${merge(state, values, writer.use)}\n${state[0]} += ${count}; }`);
   }
 
-  #writeFold(writer: LoopWriter, fold: Fold, condition: string, rows: string, inputs: readonly string[]): void {
-    const state = this.slotTypes.map((_, i) => this.#stateItem(writer, this.firstSlot + i));
-    writer.line(`if (${condition}) {`);
-    const values = inputs.map((input) => writer.bind(input));
-    writer.line(`${fold(state, values, writer.use)}\n${state[0]} += ${rows}; }`);
+  #state(writer: LoopWriter, stateItem: StateItem = (slot) => this.#stateItem(writer, slot)): string[] {
+    return this.slotTypes.map((_, i) => stateItem(this.firstSlot + i));
   }
 
   /** A lone group's state stays in variables during the loop, so that no row waits for the last one's store. */
@@ -91,6 +104,18 @@ export class Accumulator {
   #readPartial(writer: LoopWriter): string[] {
     return this.partialColumns.map((column) => writeExpression(writer, column).value);
   }
+}
+
+/** Writes the statements that add the current row to its group, for each aggregate. */
+export function writeAdds(writer: LoopWriter, accumulators: readonly Accumulator[], stateItem?: StateItem): void {
+  const stores = accumulators.map((accumulator) =>
+    accumulator.prepareAdd(writer, accumulator.call.operands, stateItem)
+  );
+  for (const store of stores) store();
+}
+
+export function countRow(count: string): string {
+  return `${count} = ${plus(count, "1")};`;
 }
 
 export function columnReferences(types: readonly Type[], firstIndex = 0): Expression[] {

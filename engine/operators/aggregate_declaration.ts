@@ -1,3 +1,4 @@
+import type { LoopWriter } from "../compiler/loop_writer.ts";
 import type { Declaration, Signature, Use } from "../functions/declaration.ts";
 import { atOnce, type Work } from "../pacer.ts";
 import type { SortKey } from "../plan.ts";
@@ -17,6 +18,10 @@ export interface AggregateOverload extends Signature {
   readonly required?: readonly number[];
   /** Folds in one row's operands. */
   readonly add: Fold;
+  /** For one numeric operand: writes what the quick loop assumes and works out, and returns its form of `add`. */
+  usual?(writer: LoopWriter, state: readonly string[], value: string): string;
+  /** `add` never reads the count, so one tally of a group's rows can serve all such aggregates. */
+  readonly sharesTally?: boolean;
   /** Folds in the state of later rows, without its count. Absent if states cannot be merged. */
   readonly merge?: Fold;
   /** The result for a group with at least one row. */

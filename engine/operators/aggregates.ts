@@ -1,4 +1,4 @@
-import { checkedSum, isSafe } from "../functions/arithmetic.ts";
+import { checkOverflow, isFinite, isSafe } from "../functions/arithmetic.ts";
 import { compareCode } from "../functions/comparison.ts";
 import { byEveryName, exactOverload, type Signature } from "../functions/declaration.ts";
 import { divideInterval } from "../functions/time_arithmetic.ts";
@@ -14,12 +14,18 @@ import { STATISTICS } from "./statistics.ts";
 
 export type { AggregateOverload, Fold } from "./aggregate_declaration.ts";
 
+/** Code for a sum. V8 adds a small integer to a whole double by way of 64-bit integers, which takes twice as long. */
+export function plus(double: string, integer: string): string {
+  return `${double} - -${integer}`;
+}
+
 function counting(parameters: Signature["parameters"]): AggregateOverload {
   return {
     parameters,
     returns: "integer",
     state: [],
     add: () => "",
+    sharesTally: true,
     merge: () => "",
     finish: (count) => count,
     empty: 0,
@@ -40,6 +46,13 @@ function summingIntegers(returns: Type, finish: (total: Int64, count: number) =>
     returns,
     state: ["number", "number"],
     add,
+    usual(writer, [, low], value): string {
+      writer.assume(`typeof ${value} === "number"`);
+      const total = writer.bindQuick(plus(low, value));
+      writer.assume(isSafe(total));
+      return `${low} = ${total};`;
+    },
+    sharesTally: true,
     merge: (state, [low, high], use) => `${state[2]} += ${high}; ${add(state, [low], use)}`,
     finish: (count, low: number, high: number) => finish(high === 0 ? low : (BigInt(high) << 48n) + BigInt(low), count),
   };
@@ -55,7 +68,21 @@ function folding(
   return { parameters: [type], returns: type, state: [state], add: fold, merge: fold, finish };
 }
 
-const addNumber: Fold = ([, sum], [value], use) => `${sum} = ${checkedSum(sum, "+", value, use)};`;
+function summingNumbers(finish?: AggregateOverload["finish"]): AggregateOverload {
+  const add: Fold = ([, sum], [value], use) =>
+    `if (!(${isFinite(`${sum} + ${value}`)})) ${use(checkOverflow)}(${sum} + ${value}, ${sum}, ${value});
+    ${sum} += ${value};`;
+  return {
+    ...folding("number", "number", add, finish),
+    usual(writer, [, sum], value): string {
+      const total = writer.bindQuick(`${sum} + ${value}`);
+      writer.assume(isFinite(total));
+      return `${sum} = ${total};`;
+    },
+    sharesTally: true,
+  };
+}
+
 const addObject: Fold = ([count, sum], [value]) => `${sum} = ${count} === 0 ? ${value} : ${sum}.plus(${value});`;
 
 /** The value is kept as the nearest double and what remains, so that it fits typed arrays. */
@@ -72,6 +99,10 @@ function extremeInt64(type: Type, beats: "<" | ">"): AggregateOverload {
     add: (state, [value], use) =>
       `const near = Number(${value}), rest = typeof ${value} === "number" ? 0 : Number(${value} - BigInt(near));
       ${merge(state, ["near", "rest"], use)}`,
+    usual(writer, [count, near, rest], value): string {
+      writer.assume(`typeof ${value} === "number"`);
+      return `if (${value} ${beats} ${near} || ${count} === 0) { ${near} = ${value}; ${rest} = 0; }`;
+    },
     merge,
     finish: (_, near: number, rest: number) => Number.isSafeInteger(near) ? near : BigInt(near) + BigInt(rest),
   };
@@ -121,7 +152,7 @@ export const AGGREGATE_FAMILY: AggregateFamily = {
     overloads: [
       summingIntegers("integer", (total) => typeof total === "bigint" ? int64(total) : total),
       folding("decimal", "decimal", addObject),
-      folding("number", "number", addNumber),
+      summingNumbers(),
       folding("interval", "interval", addObject),
     ],
   },
@@ -130,7 +161,7 @@ export const AGGREGATE_FAMILY: AggregateFamily = {
     overloads: [
       summingIntegers("number", meanOfIntegers),
       folding("decimal", "decimal", addObject, (count, sum: Decimal) => sum.dividedBy(Decimal.of(count))),
-      folding("number", "number", addNumber, (count, sum: number) => sum / count),
+      summingNumbers((count, sum: number) => sum / count),
       folding("interval", "interval", addObject, (count, sum: Interval) => divideInterval(sum, count)),
     ],
   },

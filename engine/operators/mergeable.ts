@@ -6,7 +6,8 @@ import type { Work } from "../pacer.ts";
 import { type AggregatePlan, nodesOf, type ScanPlan } from "../plan.ts";
 import { expressionsOf } from "../plan_expressions.ts";
 import { compileFold } from "./accumulator.ts";
-import { Aggregation, Groups, inLoops } from "./aggregation.ts";
+import { Aggregation, inLoops } from "./aggregation.ts";
+import { Groups, partialOf } from "./groups.ts";
 import { compilePipeline } from "./pipeline.ts";
 
 export interface PartialAggregate {
@@ -50,7 +51,7 @@ export function mergeableAggregate(plan: AggregatePlan): MergeableAggregate | un
         add(batch, evaluation): void {
           for (const piece of splitBatch(batch)) add(apply(piece, evaluation), evaluation);
         },
-        partial: () => groups.snapshot(),
+        partial: () => aggregation.partial(groups.snapshot()),
       };
     },
     merge(partials): Batch {
@@ -63,7 +64,7 @@ export function mergeableAggregate(plan: AggregatePlan): MergeableAggregate | un
           for (const merge of mergers) merge(selectAll(piece), undefined, target);
         }
       }
-      return groups.snapshot();
+      return partialOf(groups.snapshot());
     },
     finish: (partial) => aggregation.finish(partial),
   };

@@ -10,7 +10,9 @@ import type {
   ScanPlan,
   ValuesPlan,
 } from "../plan.ts";
+import { widened } from "../zones.ts";
 import { Aggregation } from "./aggregation.ts";
+import { compileDirectGroups, type DirectGroups } from "./direct_groups.ts";
 import { joinOperator } from "./join.ts";
 import { KeyTable } from "./key_table.ts";
 import { compilePipeline, compileStage, type Pipeline } from "./pipeline.ts";
@@ -30,7 +32,11 @@ export interface ExecutablePlan {
 
 export function compilePlan(plan: Plan): ExecutablePlan {
   const operator = compileNode(plan);
-  return { run: (context) => operator(new Run(context)) };
+  return {
+    async *run(context): AsyncGenerator<Batch> {
+      for await (const batch of operator(new Run(context))) yield { ...batch, columns: batch.columns.map(widened) };
+    },
+  };
 }
 
 function compileNode(plan: Plan): Operator {
@@ -112,17 +118,28 @@ function pipelineOperator(plan: FilterPlan | ProjectPlan): Operator {
 
 function aggregateOperator(plan: AggregatePlan): Operator {
   const input = compileFused(plan.input), aggregation = new Aggregation(plan);
+  const startDirect = compileDirectGroups(plan.keys, aggregation);
   return async function* (run): AsyncGenerator<Batch> {
     using memory = run.memory();
     const { evaluation } = run.context, { batches, apply } = input(run), { groups, add } = aggregation.start();
+    let direct: DirectGroups | undefined, isFirst = true;
     for await (const batch of batches) {
-      await run.finish(groups.makeRoom(batch.length));
-      add(apply(batch, evaluation), evaluation);
-      memory.resize(groups.bytes);
+      if (!direct) await run.finish(groups.makeRoom(batch.length));
+      let selection = apply(batch, evaluation);
+      if (selection.count === 0) continue;
+      if (isFirst) [direct, isFirst] = [startDirect(selection.batch), false];
+      if (direct && !direct.add(selection, evaluation)) {
+        // Other work may filter during the pauses.
+        selection = selectAll(gather(selection));
+        await run.finish(groups.adopt(direct.pieces()));
+        direct = undefined;
+      }
+      if (!direct) add(selection, evaluation);
+      memory.resize((direct ?? groups).bytes);
     }
-    for (const partial of groups.partials()) {
+    for (const piece of (direct ?? groups).pieces()) {
       await run.pause();
-      yield await run.finish(aggregation.finish(partial));
+      yield await run.finish(aggregation.finish(aggregation.partial(piece)));
     }
   };
 }

@@ -44,6 +44,7 @@ function* valueWords(column: Column, sort: SortStrings): Work<SortWords> {
   }
   const { type, values, nulls } = flatten(column);
   if (values instanceof Uint8Array) return { words: [(row) => values[row]], exact: true };
+  if (values instanceof Int32Array) return { words: [(row) => values[row] ^ 1 << 31], exact: true };
   if (values instanceof Float64Array) return { words: doubleWords(values), exact: true };
   if (type === "string") return yield* textWords((row) => nulls?.[row] ? "" : values[row] as string, values.length);
   if (type !== "decimal" && isObjectType(type)) return { words: [], exact: false };

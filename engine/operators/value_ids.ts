@@ -2,6 +2,7 @@ import { allocateValues, type Column, type DictionaryColumn, type Nulls, valueAt
 import type { Type, Value } from "../types.ts";
 import { hashKey } from "../values/compare.ts";
 import { IdMap } from "./id_map.ts";
+import { findClose, findSerial } from "./integer_ids.ts";
 import { NumberTable } from "./number_table.ts";
 
 /** Numbers one column's distinct values, NULL included, from 0 in the order that they first appear. */
@@ -60,17 +61,17 @@ class NumericIds extends MappedIds implements ValueIds {
   }
 
   assign(column: Column, rows: Int32Array, count: number, ids: Int32Array): void {
-    const doubles = doublesOf(column), known = this.size;
-    if (this.#rows === 0 && count > 0 && Number.isInteger(doubles?.[rows[0]])) this.#first = doubles![rows[0]];
+    const numbers = numbersOf(column), known = this.size;
+    if (this.#rows === 0 && count > 0 && Number.isInteger(numbers?.[rows[0]])) this.#first = numbers![rows[0]];
     if (
-      this.#first !== undefined && (!doubles || column.nulls || !countsUp(doubles, rows, count, this.#first + known))
+      this.#first !== undefined && (!numbers || column.nulls || !countsUp(numbers, rows, count, this.#first + known))
     ) {
       this.#first = undefined;
     }
     this.#rows += count;
     for (let i = 0; i < count; i++) {
       if (
-        doubles && (i = this.#copyDense(doubles, column.nulls, rows, i, count, ids, this.#table.size === 0)) === count
+        numbers && (i = this.#copyDense(numbers, column.nulls, rows, i, count, ids, this.#table.size === 0)) === count
       ) return;
       const value = valueAt(column, rows[i]);
       ids[i] = isMapped(value) ? this.idOf(value) : this.#idOfNumber(Number(value));
@@ -78,12 +79,15 @@ class NumericIds extends MappedIds implements ValueIds {
   }
 
   find(column: Column, rows: Int32Array, count: number, ids: Int32Array): void {
-    const doubles = doublesOf(column);
-    if (doubles && !column.nulls && this.#first !== undefined) {
-      return findSerial(doubles, rows, count, ids, this.#first, this.size);
+    const numbers = numbersOf(column), places = this.#dense;
+    if (numbers && this.#first !== undefined) {
+      return findSerial({ base: this.#first, span: this.size, places }, column, rows, count, ids);
+    }
+    if (numbers && places.length > 0 && this.#table.size === 0 && !this.mapped) {
+      return findClose({ base: this.#base, span: places.length, places }, column, rows, count, ids);
     }
     for (let i = 0; i < count; i++) {
-      if (doubles && (i = this.#copyDense(doubles, column.nulls, rows, i, count, ids, false)) === count) return;
+      if (numbers && (i = this.#copyDense(numbers, column.nulls, rows, i, count, ids, false)) === count) return;
       const value = valueAt(column, rows[i]);
       ids[i] = isMapped(value) ? this.findMapped(value) : this.#findNumber(Number(value));
     }
@@ -91,7 +95,7 @@ class NumericIds extends MappedIds implements ValueIds {
 
   /** Writes ids from `start` for as long as the array has them or `adds` new ones, and returns where it stopped. */
   #copyDense(
-    values: Float64Array,
+    values: Numbers,
     nulls: Nulls,
     rows: Int32Array,
     start: number,
@@ -148,27 +152,16 @@ function isMapped(value: Value): boolean {
 }
 
 /** Whether the values are `next`, `next + 1` and so on, within 32 bits. */
-function countsUp(values: Float64Array, rows: Int32Array, count: number, next: number): boolean {
+function countsUp(values: Numbers, rows: Int32Array, count: number, next: number): boolean {
   for (let i = 0; i < count; i++) if (values[rows[i]] !== next + i) return false;
   return Math.abs(next) + count < 2 ** 31;
 }
 
-function findSerial(
-  values: Float64Array,
-  rows: Int32Array,
-  count: number,
-  ids: Int32Array,
-  first: number,
-  size: number,
-): void {
-  for (let i = 0; i < count; i++) {
-    const value = values[rows[i]], integer = value | 0, id = integer - first;
-    ids[i] = integer === value && id >= 0 && id < size ? id : -1;
-  }
-}
+type Numbers = Float64Array | Int32Array;
 
-function doublesOf(column: Column): Float64Array | undefined {
-  return column.encoding === "flat" && column.values instanceof Float64Array ? column.values : undefined;
+function numbersOf(column: Column): Numbers | undefined {
+  if (column.encoding !== "flat") return undefined;
+  return column.values instanceof Float64Array || column.values instanceof Int32Array ? column.values : undefined;
 }
 
 /** A dictionary gets an array by code once it has no more than this many codes for each row seen. */

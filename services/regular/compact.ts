@@ -1,18 +1,21 @@
-import { type Batch, BATCH_ROWS, batchBytes, concatBatches } from "../../engine/batch.ts";
+import { type Batch, BATCH_ROWS, batchBytes, concatBatches, splitBatch } from "../../engine/batch.ts";
 import { pause } from "../../engine/pacer.ts";
 import { StringCoders } from "../../engine/string_coders.ts";
 import type { Field } from "../../engine/types.ts";
+import { withZones } from "../../engine/zones.ts";
 
-/** The same rows in the form that is quickest to query: full batches, with repeated strings coded. */
+/** The same rows in the form that is quickest to query: full batches, with repeated strings coded and numbers measured. */
 export async function compact(fields: readonly Field[], batches: readonly Batch[]): Promise<Batch[]> {
   const coders = new StringCoders(fields);
   const full: Batch[] = [];
   for (let from = 0, to = 0, rows = 0; to < batches.length;) {
     rows += batches[to++].length;
     if (rows + (batches[to]?.length ?? Infinity) <= BATCH_ROWS) continue;
-    full.push(coders.code(concatBatches(fields, batches.slice(from, to))));
+    for (const piece of splitBatch(concatBatches(fields, batches.slice(from, to)))) {
+      full.push({ length: piece.length, columns: coders.code(piece).columns.map(withZones) });
+      await pause();
+    }
     [from, rows] = [to, 0];
-    await pause();
   }
   return full;
 }
