@@ -1,17 +1,14 @@
 import assert from "node:assert/strict";
-import { getHeapStatistics, setFlagsFromString } from "node:v8";
-import { runInNewContext } from "node:vm";
+import { getHeapStatistics } from "node:v8";
 import { martOf } from "../cli/data_folder.ts";
 import type { Batch } from "../engine/batch.ts";
 import { systemClock } from "../engine/clock.ts";
 import { runRecorded } from "../services/run_recorded.ts";
 import { openProject } from "../tests/support/transformation.ts";
+import { collectGarbage } from "./live_bytes.ts";
 import { type Figure, timed } from "./measure.ts";
 
 const RUNS = 100_000, TARGET = 5000;
-
-setFlagsFromString("--expose-gc");
-const collectGarbage: () => void = runInNewContext("gc");
 
 /** Whether each run has its own value of a parameter, which one step reads as text and another in SQL. */
 function filesFor(runs: number, varying: boolean): Record<string, string> {

@@ -5,7 +5,7 @@ import type { Type } from "../types.ts";
 import { writeExpression } from "./expression_writer.ts";
 import { compileLoop } from "./loop.ts";
 import { type LoopWriter, NEVER, type Operand } from "./loop_writer.ts";
-import { gather, type Selection } from "./selection.ts";
+import { gather, selectAll, type Selection } from "./selection.ts";
 
 type Projection<Result> = (selection: Selection, evaluation: Evaluation) => Result;
 
@@ -16,6 +16,20 @@ export function compileColumns(expressions: readonly Expression[]): Projection<B
     length: selection.count,
     columns: columns.map((column) => column(selection, evaluation)),
   });
+}
+
+/** Like `compileColumns`, but if all are plain columns they are left where they lie, with the same rows selected. */
+export function compileView(expressions: readonly Expression[]): Projection<Selection> {
+  const indexes = expressions.flatMap((expression) => expression.kind === "column" ? [expression.index] : []);
+  if (indexes.length === expressions.length) {
+    return ({ batch: { length, columns }, rows, count }) => ({
+      batch: { length, columns: indexes.map((index) => columns[index]) },
+      rows,
+      count,
+    });
+  }
+  const project = compileColumns(expressions);
+  return (selection, evaluation) => selectAll(project(selection, evaluation));
 }
 
 function compileColumn(expression: Expression): Projection<Column> {

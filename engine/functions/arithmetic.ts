@@ -26,11 +26,11 @@ function checked(type: Type, usual: NonNullable<Overload["usual"]>, rare: Templa
   return { ...inline([type, type], type, code), usual };
 }
 
-/** Adding 0 turns -0 into 0. Division by zero fails the test, and `exact` reports it. */
+/** Subtracting -0 turns -0 into 0, more quickly than adding 0. Division by zero fails the test, and `exact` reports it. */
 function onIntegers(fast: (a: string, b: string) => string, exact: (a: Int64, b: Int64) => Int64): Overload {
   return checked("integer", ([a, b]) => ({
     test: `typeof ${a} === "number" && typeof ${b} === "number" && ${isSafe(fast(a, b))}`,
-    value: `${fast(a, b)} + 0`,
+    value: `${fast(a, b)} - -0`,
   }), ([a, b], use) => `${use(exact)}(${a}, ${b})`);
 }
 

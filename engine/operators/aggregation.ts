@@ -1,8 +1,8 @@
-import { type Batch, pickColumns } from "../batch.ts";
+import { type Batch } from "../batch.ts";
 import { type FlatColumn, flatColumn } from "../column.ts";
-import { compileColumns } from "../compiler/projection.ts";
+import { compileColumns, compileView } from "../compiler/projection.ts";
 import { scratchSpace, selectAll, type Selection } from "../compiler/selection.ts";
-import type { Evaluation, Expression } from "../expression.ts";
+import type { Evaluation } from "../expression.ts";
 import type { Work } from "../pacer.ts";
 import type { AggregatePlan } from "../plan.ts";
 import type { Field, Type } from "../types.ts";
@@ -38,7 +38,7 @@ export class Aggregation {
 
   constructor({ fields, keys, aggregates }: AggregatePlan) {
     this.keyFields = fields.slice(0, keys.length);
-    this.#keysOf = compileKeys(keys);
+    this.#keysOf = compileView(keys);
     for (const call of aggregates) {
       const accumulator = new Accumulator(call, this.slotTypes.length, keys.length);
       this.accumulators.push(accumulator);
@@ -91,28 +91,18 @@ function addEach(counts: Float64Array, more: Float64Array): void {
   for (let i = 0; i < counts.length; i++) counts[i] += more[i];
 }
 
-/** Keys that are plain columns are read where they lie. */
-function compileKeys(keys: readonly Expression[]): (selection: Selection, evaluation: Evaluation) => Selection {
-  const indexes = keys.flatMap((key) => key.kind === "column" ? [key.index] : []);
-  if (indexes.length === keys.length) {
-    return ({ batch, rows, count }) => ({ batch: pickColumns(batch, indexes), rows, count });
-  }
-  const project = compileColumns(keys);
-  return (selection, evaluation) => selectAll(project(selection, evaluation));
-}
-
 /** Folds in only the rows whose operands are new to their group. */
 function compileDistinct(accumulator: Accumulator): (owner: Groups) => Folder {
   const { operands } = accumulator.call, types = operands.map(({ type }) => type);
   const project = compileColumns(operands), projected = columnReferences(types);
   const fold = compileFold(projected, (writer) => accumulator.prepareAdd(writer, projected)());
   return (owner) => {
-    const seen = new KeyTable([...types, "integer"]);
+    const isGrouped = accumulator.keyCount > 0, seen = new KeyTable(isGrouped ? [...types, "integer"] : types);
     return (selection, evaluation, { groups, slots }) => {
       const { length, columns } = project(selection, evaluation);
-      const groupColumn = flatColumn("integer", new Float64Array(groups.subarray(0, length)));
+      const keys = isGrouped ? [...columns, flatColumn("integer", groups.subarray(0, length))] : columns;
       const before = seen.bytes;
-      const added = seen.assign(selectAll({ length, columns: [...columns, groupColumn] }), distinctIds(length));
+      const added = seen.assign(selectAll({ length, columns: keys }), distinctIds(length));
       owner.heldBytes += seen.bytes - before;
       fold(added, evaluation, { groups: added.rows.map((row) => groups[row]), slots });
     };

@@ -1,18 +1,21 @@
 import { type Batch, BATCH_ROWS, batchOf, pickColumns, splitBatch, takeRows } from "../batch.ts";
 import { type Column, flatten } from "../column.ts";
 import { compileFilter } from "../compiler/filter.ts";
-import { compileColumns } from "../compiler/projection.ts";
-import { rowNumbers, selectAll } from "../compiler/selection.ts";
+import { compileView } from "../compiler/projection.ts";
+import { gather, rowNumbers, selectAll } from "../compiler/selection.ts";
 import { columnsRead, type Expression, mapOperands } from "../expression.ts";
 import type { JoinPlan } from "../plan.ts";
 import type { Field } from "../types.ts";
+import { Sieve } from "./join_sieve.ts";
+import type { FusedInput } from "./pipeline.ts";
 import { readSmaller, readWhole, SideReader } from "./join_sides.ts";
 import { JoinTable, type Pairs, type TableKey, takeRowsOrNull } from "./join_table.ts";
 import type { Operator, Run } from "./run.ts";
 
 /** One input, cut down to the keys and the columns that the join reads. */
 interface Side {
-  readonly input: Operator;
+  /** `sieve` drops rows before they are copied. */
+  input(run: Run, sieve: Sieve): AsyncIterable<Batch>;
   readonly fields: readonly Field[];
   readonly keys: readonly TableKey[];
   /** Where its columns lie, by their position among the left and right fields. */
@@ -21,7 +24,7 @@ interface Side {
   readonly outer: boolean;
 }
 
-function compileSide(plan: JoinPlan, name: "left" | "right", input: Operator): Side {
+function compileSide(plan: JoinPlan, name: "left" | "right", input: FusedInput): Side {
   const offset = name === "left" ? 0 : plan.left.fields.length;
   const read = columnsRead(plan.condition ? [plan.condition] : [], new Set(plan.columns));
   const expressions: Expression[] = [], places = new Map<number, number>();
@@ -32,11 +35,14 @@ function compileSide(plan: JoinPlan, name: "left" | "right", input: Operator): S
     const column = (key.kind === "column" ? places.get(offset + key.index) : undefined) ?? expressions.push(key) - 1;
     return { column, nullsMatch };
   });
-  const project = compileColumns(expressions);
+  const view = compileView(expressions), keyColumns = keys.map(({ column }) => column);
   return {
-    async *input(run): AsyncGenerator<Batch> {
-      for await (const batch of input(run)) {
-        const { length, columns } = project(selectAll(batch), run.context.evaluation);
+    async *input(run, sieve): AsyncGenerator<Batch> {
+      const { evaluation } = run.context, { batches, apply } = input(run);
+      for await (const batch of batches) {
+        const selection = sieve.narrow(view(apply(batch, evaluation), evaluation), keyColumns);
+        if (selection.count === 0) continue;
+        const { length, columns } = gather(selection);
         // A payload that matches many rows is then shared instead of copied for each.
         yield { length, columns: columns.map((column) => column.encoding === "bytes" ? flatten(column) : column) };
       }
@@ -56,19 +62,21 @@ function compileCondition(condition: Expression): { columns: number[]; filter: R
   return { columns, filter: compileFilter(renumber(condition)) };
 }
 
-export function joinOperator(plan: JoinPlan, leftInput: Operator, rightInput: Operator): Operator {
+export function joinOperator(plan: JoinPlan, leftInput: FusedInput, rightInput: FusedInput): Operator {
   const left = compileSide(plan, "left", leftInput), right = compileSide(plan, "right", rightInput);
   const condition = plan.condition && compileCondition(plan.condition);
   const filters = plan.type === "semi" || plan.type === "anti";
   return async function* (run): AsyncGenerator<Batch> {
     using memory = run.memory();
-    await using lefts = new SideReader(left.input(run), run.memory());
-    await using rights = new SideReader(right.input(run), run.memory());
+    const sieve = new Sieve();
+    await using lefts = new SideReader(left.input(run, sieve), run.memory());
+    await using rights = new SideReader(right.input(run, sieve), run.memory());
     const whole = await (filters || plan.keepsLeftOrder ? readWhole(rights) : readSmaller(lefts, rights));
     const [held, streamed, reader] = whole === rights ? [right, left, lefts] : [left, right, rights];
     if (whole.rows === 0 && !streamed.outer && plan.type !== "anti") return;
     const table = await run.finish(JoinTable.build(held.fields, whole.batches, held.keys, memory));
     whole.drop();
+    if (!streamed.outer && plan.type !== "anti") sieve.table = table;
     const probe = new Probe(plan, run, table, held, streamed, condition);
     for await (const batch of reader.stream()) yield* paced(run, filters ? probe.filter(batch) : probe.join(batch));
     yield* paced(run, probe.unmatched());

@@ -73,6 +73,18 @@ export class JoinTable {
     return ids;
   }
 
+  /** Writes to `kept` the selected rows of `keys` that match, and returns how many do. */
+  matching(keys: Selection, kept: Int32Array): number {
+    const { rows, count } = keys, ids = keyIds(count);
+    this.keys.find(keys, ids);
+    let found = 0;
+    for (let i = 0; i < count; i++) {
+      kept[found] = rows[i];
+      found += ~ids[i] >>> 31;
+    }
+    return found;
+  }
+
   /** For each row of `keys`, the first of `rows` that matches, or -1. */
   firstMatches(keys: Batch): Int32Array {
     const ids = this.find(keys), { index } = this;

@@ -15,7 +15,7 @@ import { Aggregation } from "./aggregation.ts";
 import { compileDirectGroups, type DirectGroups } from "./direct_groups.ts";
 import { joinOperator } from "./join.ts";
 import { KeyTable } from "./key_table.ts";
-import { compilePipeline, compileStage, type Pipeline } from "./pipeline.ts";
+import { compilePipeline, compileStage, type FusedInput } from "./pipeline.ts";
 import { profiled } from "./profile.ts";
 import { type Operator, type PlanContext, Run } from "./run.ts";
 import { setOperationOperator, unionOperator } from "./set_operations.ts";
@@ -44,8 +44,8 @@ function compileNode(plan: Plan): Operator {
   return (run) => run.context.profile ? profiled(plan, operator(run), run.context.profile) : operator(run);
 }
 
-/** An input whose top filters and projections its reader applies. They run apart under a profile, to be told apart. */
-function compileFused(plan: Plan): (run: Run) => { batches: AsyncIterable<Batch>; apply: Pipeline["apply"] } {
+/** Under a profile the filters and projections run apart, to be told apart. */
+function compileFused(plan: Plan): FusedInput {
   const { source, apply } = compilePipeline(plan), input = compileNode(source);
   let apart = source === plan ? input : undefined;
   return (run) =>
@@ -72,7 +72,7 @@ function operatorFor(plan: Plan): Operator {
     case "limit":
       return limitOperator(plan);
     case "join":
-      return joinOperator(plan, compileNode(plan.left), compileNode(plan.right));
+      return joinOperator(plan, compileFused(plan.left), compileFused(plan.right));
     case "window":
       return windowOperator(plan, compileNode(plan.input));
     case "apply":

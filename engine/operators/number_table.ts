@@ -51,6 +51,13 @@ export class NumberTable {
     return next;
   }
 
+  /** Each key and its id, some perhaps twice. */
+  *entries(): Generator<[key: number, id: number]> {
+    for (const slots of [this.#slots, this.#old ?? []]) {
+      for (let at = 0; at < slots.length; at += 2) if (slots[at + 1] !== 0) yield [slots[at], slots[at + 1] - 1];
+    }
+  }
+
   /** Writes to each page of the larger slots in good time, because the first write to a page is slow. */
   #prepareGrowth(room: number): void {
     const { length } = this.#slots;

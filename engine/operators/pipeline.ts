@@ -1,9 +1,10 @@
 import type { Batch } from "../batch.ts";
 import { compileFilter } from "../compiler/filter.ts";
-import { compileColumns } from "../compiler/projection.ts";
+import { compileView } from "../compiler/projection.ts";
 import { selectAll, type Selection } from "../compiler/selection.ts";
 import type { Evaluation } from "../expression.ts";
 import type { FilterPlan, Plan, ProjectPlan } from "../plan.ts";
+import type { Run } from "./run.ts";
 
 /** The filters and projections at the top of a plan, fused so that no row is copied for a filter's sake. */
 export interface Pipeline {
@@ -13,6 +14,9 @@ export interface Pipeline {
   apply(batch: Batch, evaluation: Evaluation): Selection;
 }
 
+/** An input whose top filters and projections its reader applies. */
+export type FusedInput = (run: Run) => { batches: AsyncIterable<Batch>; apply: Pipeline["apply"] };
+
 export function compilePipeline(plan: Plan): Pipeline {
   if (plan.kind !== "filter" && plan.kind !== "project") return { source: plan, apply: selectAll };
   const { source, apply } = compilePipeline(plan.input), stage = compileStage(plan);
@@ -20,7 +24,5 @@ export function compilePipeline(plan: Plan): Pipeline {
 }
 
 export function compileStage(plan: FilterPlan | ProjectPlan): (rows: Selection, evaluation: Evaluation) => Selection {
-  if (plan.kind === "filter") return compileFilter(plan.predicate);
-  const project = compileColumns(plan.expressions);
-  return (rows, evaluation) => selectAll(project(rows, evaluation));
+  return plan.kind === "filter" ? compileFilter(plan.predicate) : compileView(plan.expressions);
 }

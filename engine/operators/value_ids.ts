@@ -2,7 +2,7 @@ import { allocateValues, type Column, type DictionaryColumn, type Nulls, valueAt
 import type { Type, Value } from "../types.ts";
 import { hashKey } from "../values/compare.ts";
 import { IdMap } from "./id_map.ts";
-import { findClose, findSerial } from "./integer_ids.ts";
+import { assignClose, findClose, findSerial, type IdTarget } from "./integer_ids.ts";
 import { NumberTable } from "./number_table.ts";
 
 /** Numbers one column's distinct values, NULL included, from 0 in the order that they first appear. */
@@ -45,14 +45,16 @@ function grown(ids: Int32Array, length: number, offset = 0): Int32Array {
 }
 
 /** What bounds the range of integers that index an array instead of being hashed. */
-const DENSE = { perRow: 64, perValue: 16, anyway: 1 << 20, most: 1 << 24 };
+const DENSE = { perRow: 64, perValue: 16, anyway: 1 << 20, most: 1 << 24, mostMoved: 1 << 14 };
 
 class NumericIds extends MappedIds implements ValueIds {
-  readonly #table = new NumberTable();
+  #table = new NumberTable();
   /** The id plus 1 of each integer from `#base` up. The range only widens; a value met before then is in the table. */
   #dense: Int32Array = NO_IDS;
   #base = 0;
   #rows = 0;
+  /** When to try again to move the table's values into the array, by the number of rows met. */
+  #gatherAt = 1024;
   /** Set while each value is this plus its id, as with serial keys, which need no looking up. */
   #first: number | undefined;
 
@@ -68,8 +70,11 @@ class NumericIds extends MappedIds implements ValueIds {
     ) {
       this.#first = undefined;
     }
-    this.#rows += count;
-    for (let i = 0; i < count; i++) {
+    this.#meet(count);
+    const target = this.#target(ids);
+    const done = numbers && this.#table.size === 0 ? assignClose(column, rows, count, target) : 0;
+    this.size = target.size;
+    for (let i = done; i < count; i++) {
       if (
         numbers && (i = this.#copyDense(numbers, column.nulls, rows, i, count, ids, this.#table.size === 0)) === count
       ) return;
@@ -79,18 +84,34 @@ class NumericIds extends MappedIds implements ValueIds {
   }
 
   find(column: Column, rows: Int32Array, count: number, ids: Int32Array): void {
-    const numbers = numbersOf(column), places = this.#dense;
+    if (this.size > 0) this.#meet(count);
+    const numbers = numbersOf(column), target = this.#target(ids);
     if (numbers && this.#first !== undefined) {
-      return findSerial({ base: this.#first, span: this.size, places }, column, rows, count, ids);
+      return void findSerial(column, rows, count, { ...target, base: this.#first, span: this.size });
     }
-    if (numbers && places.length > 0 && this.#table.size === 0 && !this.mapped) {
-      return findClose({ base: this.#base, span: places.length, places }, column, rows, count, ids);
+    if (numbers && target.span > 0 && this.#table.size === 0 && !this.mapped) {
+      return void findClose(column, rows, count, target);
     }
     for (let i = 0; i < count; i++) {
       if (numbers && (i = this.#copyDense(numbers, column.nulls, rows, i, count, ids, false)) === count) return;
       const value = valueAt(column, rows[i]);
       ids[i] = isMapped(value) ? this.findMapped(value) : this.#findNumber(Number(value));
     }
+  }
+
+  #target(ids: Int32Array): IdTarget {
+    return { base: this.#base, span: this.#dense.length, places: this.#dense, size: this.size, ids };
+  }
+
+  /** Integers that were too far apart for an array become worth one as more rows look them up. */
+  #meet(rows: number): void {
+    const { size } = this.#table;
+    if ((this.#rows += rows) < this.#gatherAt || size === 0 || size > DENSE.mostMoved || this.#rows < 16 * size) return;
+    this.#gatherAt = 2 * this.#rows;
+    const entries = [...this.#table.entries()];
+    if (!entries.every(([value]) => (value | 0) === value && this.#cover(value | 0))) return;
+    for (const [value, id] of entries) this.#dense[value - this.#base] = id + 1;
+    this.#table = new NumberTable();
   }
 
   /** Writes ids from `start` for as long as the array has them or `adds` new ones, and returns where it stopped. */

@@ -48,8 +48,8 @@ Deno.test("rows beyond the cache's size are served whole, also to sharers and se
   await using served = await openHost({
     "samovar.yaml": { limits: { cacheSize: "1MB" } },
     "n.yaml": numbers("n", 400_000),
-    "a.yaml": numbers("a", 80_000),
-    "b.yaml": numbers("b", 80_000),
+    "a.yaml": numbers("a", 100_000),
+    "b.yaml": numbers("b", 100_000),
   });
   const join = "SELECT COUNT(*) FROM n x JOIN n y USING (row_number)";
   assert.deepEqual((await Promise.all([COUNT, COUNT, join].map((sql) => served.rows(sql)))).flat(2), [

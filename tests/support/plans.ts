@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
-import { type Batches, rowsOf } from "../../engine/batch.ts";
+import { type Batch, type Batches, rowsOf } from "../../engine/batch.ts";
 import { isDataError } from "../../engine/errors.ts";
 import { aggregateOverloadsOf } from "../../engine/operators/aggregates.ts";
 import { compilePlan, type PlanContext } from "../../engine/operators/mod.ts";
 import type { Plan, ScanPlan } from "../../engine/plan.ts";
 import type { Type } from "../../engine/types.ts";
+import { withZones } from "../../engine/zones.ts";
 import { FIELDS, RandomRows } from "./random_rows.ts";
 import { interpretPlan } from "./row_interpreter.ts";
 
@@ -20,6 +21,9 @@ export const AGGREGATES = ["count", "sum", "avg", "min", "max"].flatMap((name) =
 ).filter(({ parameters }) => parameters.every((type) => type === "any" || FIELDS.some((field) => field.type === type)));
 
 export const fieldsOf = (typed: readonly { type: Type }[]) => typed.map(({ type }, i) => ({ name: `f${i}`, type }));
+
+/** With its numbers as the cache holds them. */
+export const measured = ({ length, columns }: Batch) => ({ length, columns: columns.map(withZones) });
 
 export async function execute(plan: Plan, batches: Batches, context: Partial<PlanContext> = {}) {
   const output = await Array.fromAsync(compilePlan(plan).run({ scan: () => batches, evaluation, ...context }));
@@ -49,7 +53,9 @@ export function testAgainstInterpreter(
         plan = make(random),
         rows = random.rows(mostRows),
         other = random.rows(mostRows);
-      const scan = ({ table }: ScanPlan) => random.batches(table === OTHER_SCAN.table ? other : rows);
+      const scan = ({ table }: ScanPlan) =>
+        random.batches(table === OTHER_SCAN.table ? other : rows)
+          .map((batch) => random.below(8) < [0, 7, 8][seed % 3] ? measured(batch) : batch);
       const expected = await outcome(() => interpretPlan(plan, rows, { other }));
       assert.deepEqual(await outcome(() => execute(plan, [], { scan })), expected, `seed ${seed}`);
     }

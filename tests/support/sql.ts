@@ -8,6 +8,7 @@ import { comparator } from "../../engine/values/compare.ts";
 import { fromJson, toJson } from "../../engine/values/convert.ts";
 import { parseQuery, type PlanOptions, planQuery } from "../../sql/mod.ts";
 import type { JsonCell } from "../../wire/values.ts";
+import { measured } from "./plans.ts";
 
 export interface TestTable {
   readonly fields: readonly Field[];
@@ -39,14 +40,15 @@ export class TestDatabase {
     return (await planQuery(parseQuery(sql), this.options)).plan;
   }
 
-  /** Runs a plan on batches of a few rows, so that results cross batch boundaries. */
+  /** Runs a plan on batches of a few rows, so that results cross batch boundaries. Every other scan is as if cached. */
   async run(plan: Plan): Promise<Value[][]> {
     const batches = compilePlan(plan).run({
       evaluation: { timeZone: this.options.timeZone, now: 0 },
       scan: ({ table, columns }) => {
         this.scans++;
         const { fields, rows } = this.#tables.get(table)!;
-        return splitBatch(pickColumns(batchOf(fields, rows), columns), 7);
+        const pieces = [...splitBatch(pickColumns(batchOf(fields, rows), columns), 7)];
+        return this.scans % 2 === 0 ? pieces : pieces.map(measured);
       },
     });
     return (await Array.fromAsync(batches)).flatMap(rowsOf);
