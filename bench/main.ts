@@ -4,6 +4,7 @@ import type { Figure } from "./measure.ts";
 const BENCHMARKS: Record<string, () => Promise<Figure[]>> = {
   group: async () => (await import("./group.ts")).groupBenchmark(),
   duckdb: async () => (await import("./duckdb.ts")).duckdbBenchmark(),
+  growth: async () => (await import("./growth.ts")).growthBenchmark(),
   sliding: async () => (await import("./sliding.ts")).slidingBenchmark(),
   script: async () => (await import("./script.ts")).scriptBenchmark(),
   mart: async () => (await import("./mart.ts")).martBenchmark(),

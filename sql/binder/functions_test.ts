@@ -74,8 +74,8 @@ Deno.test("an aggregate that keeps its values can pause while it finishes a larg
     const aggregation = new Aggregation(nodesOf(plan).find((node) => node.kind === "aggregate")!);
     const { groups, add } = aggregation.start();
     for (const batch of splitBatch(batchOf(large.fields, large.rows))) add(selectAll(batch), evaluation);
-    assert.ok([...aggregation.finish(groups.snapshot())].length > 10, `${call} pauses`);
-    assert.deepEqual(rowsOf(atOnce(aggregation.finish(groups.snapshot()))), [[expected]]);
+    assert.ok([...aggregation.finish(aggregation.partial(groups.snapshot()))].length > 10, `${call} pauses`);
+    assert.deepEqual(rowsOf(atOnce(aggregation.finish(aggregation.partial(groups.snapshot())))), [[expected]]);
   }
 });
 
