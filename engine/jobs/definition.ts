@@ -3,6 +3,7 @@ import type { Logging } from "../events.ts";
 
 export const HOP_CONDITIONS = ["success", "failure", "always"] as const;
 
+export const FILE_RULES = ["replace", "add", "keep"] as const;
 export const FLOWS = ["joins", "paths"] as const;
 
 /** A job as read from a file of any format, before variables are expanded and options are checked. */
@@ -41,6 +42,8 @@ export interface EntryDefinition {
   readonly rowVariables?: boolean;
   /** In a flow of paths: the branches that leave it run at the same time. */
   readonly parallel?: boolean;
+  /** What the files that it gives do to the result files so far. By default, they replace them. */
+  readonly resultFiles?: typeof FILE_RULES[number];
   /** How often a loop may come to it. */
   readonly maxRuns?: number;
   readonly options: Readonly<Record<string, unknown>>;

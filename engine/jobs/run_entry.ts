@@ -24,8 +24,11 @@ export interface EntryRun {
 }
 
 /** Never throws: a failure is the output's `error`. */
-export function runEntry(run: EntryRun, input: Results): Promise<EntryOutput> {
-  return run.entry.forEachRow ? forEachRow(run, input) : once(run, input);
+export async function runEntry(run: EntryRun, input: Results): Promise<EntryOutput> {
+  const output = await (run.entry.forEachRow ? forEachRow(run, input) : once(run, input));
+  const { resultFiles = "replace" } = run.entry;
+  if (resultFiles === "replace") return output;
+  return { ...output, files: resultFiles === "add" ? merged([input, output]).files : undefined };
 }
 
 async function once(run: EntryRun, input: Results): Promise<EntryOutput> {

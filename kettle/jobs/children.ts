@@ -14,6 +14,7 @@ function childEntry(kind: "transformation" | "job", ids: readonly string[], titl
     becomes: [kind],
     notes: [
       "It runs here, whatever its run configuration, and logs to the job's log and not to a file.",
+      "It does not clear the result files, and adds only those that the child wrote.",
       "The job always waits for it.",
       "A field reaches a parameter without its mask, and stays a value: it is bound in SQL.",
       "Arguments, remote servers and clusters are refused.",
@@ -45,6 +46,7 @@ function childEntry(kind: "transformation" | "job", ids: readonly string[], titl
         rowVariables: forEachRow && false,
         variables: variables.length > 0 ? orderedRecord(variables) : undefined,
         parametersFrom: xml.flag("parameters/pass_all_parameters") === false ? "none" : "project",
+        resultFiles: "add",
         clearRows: clears && !forEachRow || undefined,
       }];
     },

@@ -2,6 +2,7 @@ import { job, transformation } from "./children.ts";
 import { sql, tableExists, truncateTables } from "./databases.ts";
 import type { KettleEntry } from "./entry.ts";
 import {
+  addResultFiles,
   copyFiles,
   createFile,
   createFolder,
@@ -44,6 +45,7 @@ export const KETTLE_ENTRIES: readonly KettleEntry[] = [
   deleteFolders,
   copyFiles,
   moveFiles,
+  addResultFiles,
 ];
 
 const BY_ID = new Map(KETTLE_ENTRIES.flatMap((entry) => entry.ids.map((id) => [id.toLowerCase(), entry] as const)));

@@ -21,7 +21,11 @@ function listed(xml: Element, tag = "name"): Element[] {
 }
 
 function exists(path: string): NativeEntry {
-  return { type: "file-exists", path };
+  return { type: "file-exists", path, resultFiles: "keep" };
+}
+
+function adding(xml: Element): { resultFiles: string } {
+  return { resultFiles: xml.flag("add_filename_result", "add_result_filesname") ? "add" : "keep" };
 }
 
 function picking(xml: Element, mask: string | undefined): { matching: string; subfolders?: true } {
@@ -56,23 +60,37 @@ export const waitForFile: KettleEntry = {
   title: "Wait for file",
   becomes: ["file-exists"],
   notes: ["Succeeding on a timeout, and waiting for the size to settle, are refused."],
-  inert: ["add_filename_result"],
   lower(xml) {
     const most = countOf(xml.child("maximum_timeout")) ?? 0, every = countOf(xml.child("check_cycle_time")) || 60;
     const wait = typeof most === "string" || most > 0 ? `${most}s` : "forever";
-    return [{ ...exists(pathIn(xml.child("filename"))), wait, every: `${every}s` }];
+    return [{ ...exists(pathIn(xml.child("filename"))), ...adding(xml), wait, every: `${every}s` }];
   },
+};
+
+export const addResultFiles: KettleEntry = {
+  ids: ["ADD_RESULT_FILENAMES"],
+  title: "Add filenames to result",
+  becomes: ["file-exists"],
+  notes: [FROM_ROWS],
+  inert: ["include_subfolders"],
+  lower: (xml) =>
+    listed(xml).map((field, i) => ({
+      ...exists(pathIn(field.child("name"))),
+      ...picking(xml, field.text("filemask")),
+      required: false,
+      resultFiles: i === 0 && xml.flag("delete_all_before") ? undefined : "add",
+    })),
 };
 
 export const createFile: KettleEntry = {
   ids: ["CREATE_FILE"],
   title: "Create file",
   becomes: ["create-file"],
-  inert: ["add_filename_result"],
   lower: (xml) => [{
     type: "create-file",
     path: pathIn(xml.child("filename")),
     ifExists: xml.flag("fail_if_file_exists") ? undefined : "keep",
+    ...adding(xml),
   }],
 };
 
@@ -133,7 +151,7 @@ export const copyFiles: KettleEntry = {
   title: "Copy files",
   becomes: ["copy", "move"],
   notes: ["Empty folders are not copied.", STOPS, FROM_ROWS],
-  inert: ["copy_empty_folders", "add_result_filesname"],
+  inert: ["copy_empty_folders"],
   lower(xml) {
     const overwrite = xml.flag("overwrite_files");
     return transfers(
@@ -149,7 +167,7 @@ export const moveFiles: KettleEntry = {
   title: "Move files",
   becomes: ["move"],
   notes: ["Empty folders are not moved, and new names with a date are refused.", GUARDED, STOPS, FROM_ROWS],
-  inert: ["move_empty_folders", "add_result_filesname", "create_move_to_folder", "AddDateBeforeExtension"],
+  inert: ["move_empty_folders", "create_move_to_folder", "AddDateBeforeExtension"],
   lower(xml) {
     requireNoErrors(xml);
     const ways = { do_nothing: { skipExisting: true }, overwrite_file: { overwrite: true }, fail: {} };
@@ -165,7 +183,7 @@ function transfers(xml: Element, type: string, ifExists: object): NativeEntry[] 
     const folder = !isToFile ? to : to.includes("/") ? dirname(to) : ".";
     return [
       ...creates ? [] : [exists(folder)],
-      { type, from, ...!isToFile && picking(xml, field.text("wildcard")), to, ...ifExists },
+      { type, from, ...!isToFile && picking(xml, field.text("wildcard")), to, ...ifExists, ...adding(xml) },
     ];
   });
 }

@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { existsSync } from "node:fs";
+import { basename } from "node:path";
 import { describeError } from "../../engine/errors.ts";
 import { problemsOf } from "../../engine/problems.ts";
 import { ProjectLauncher } from "../../services/launcher.ts";
@@ -27,12 +28,18 @@ async function run(text: string, files: Record<string, string> = {}, look = (_: 
   const project = await Project.open(folder.directory), ran: string[] = [], logged: string[] = [];
   const job = await project.load(folder.path("main.kjb"));
   if (job.kind === "job") await requireSound(project, job);
-  const { success, error } = await new ProjectLauncher(project).launch(job.file, {
+  const { success, error, files: found } = await new ProjectLauncher(project).launch(job.file, {
     log: (level, line) => level !== "debug" && logged.push(line),
     listener: (event) => event.type === "entry" && event.entry.name !== "S" && ran.push(event.entry.name),
   });
   look(folder.path);
-  return { success, ran: ran.join(" "), logged: logged.join("\n"), why: error ? describeError(error) : "" };
+  return {
+    success,
+    files: found.map((file) => basename(file)),
+    ran: ran.join(" "),
+    logged: logged.join("\n"),
+    why: error ? describeError(error) : "",
+  };
 }
 
 const ok = (name: string, more = {}) => ({ name, type: "SUCCESS", ...more });
@@ -248,4 +255,18 @@ Deno.test("a wait ends when another branch makes the file", async () => {
     { name: "make", type: "CREATE_FILE", filename: "flag" },
   ], "S*p p>wait p>make"));
   assert.deepEqual([ran.split(" ").sort(), success], [["make", "p", "wait"], true]);
+});
+
+Deno.test("result files add up, from the entries that are set to give them", async () => {
+  const { files } = await run(kjb([
+    { name: "a", type: "CREATE_FILE", filename: "a", add_filename_result: true },
+    { name: "b", type: "CREATE_FILE", filename: "b" },
+    { name: "there", type: "FILE_EXISTS", filename: "b" },
+    {
+      name: "add",
+      type: "ADD_RESULT_FILENAMES",
+      fields: { field: [{ name: ".", filemask: ".*kjb" }, { name: "none" }] },
+    },
+  ]));
+  assert.deepEqual(files, ["a", "main.kjb"]);
 });

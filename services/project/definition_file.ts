@@ -3,7 +3,7 @@ import * as z from "zod";
 import { ENGINES, type Locate, type TransformationDefinition } from "../../engine/definition.ts";
 import { didYouMean, quoted, SamovarError } from "../../engine/errors.ts";
 import { hopOption } from "../../engine/hop.ts";
-import { FLOWS, HOP_CONDITIONS, type JobDefinition } from "../../engine/jobs/definition.ts";
+import { FILE_RULES, FLOWS, HOP_CONDITIONS, type JobDefinition } from "../../engine/jobs/definition.ts";
 import { checkOptions, locateBelow, namedValues } from "../../engine/options.ts";
 import { isRecord, optionAt, orderedRecord } from "../../engine/raw_options.ts";
 import { type Dashboard, dashboardOf, isDashboard } from "../dashboards/dashboard_file.ts";
@@ -51,6 +51,7 @@ const jobEntry = z.looseObject({
   forEachRow: z.boolean().optional(),
   rowVariables: z.boolean().optional(),
   parallel: z.boolean().optional(),
+  resultFiles: z.enum(FILE_RULES).optional(),
   maxRuns: z.int().min(1).optional(),
 });
 
@@ -111,9 +112,18 @@ export function definitionOf(
       revision,
       parameters: Object.fromEntries(parameters ?? []),
       connections: connectionsIn(file, value, locate),
-      entries: entries.map(({ name, type, after, forEachRow, rowVariables, parallel, maxRuns }, i) => {
+      entries: entries.map(({ name, type, after, forEachRow, rowVariables, parallel, resultFiles, maxRuns }, i) => {
         const { options, locate } = entry("entries", i, Object.keys(jobEntry.shape));
-        const own = { name, type, after: after && [after].flat(), forEachRow, rowVariables, parallel, maxRuns };
+        const own = {
+          name,
+          type,
+          after: after && [after].flat(),
+          forEachRow,
+          rowVariables,
+          parallel,
+          resultFiles,
+          maxRuns,
+        };
         return { ...own, options, locate: Array.isArray(after) ? locate : asOneHop(locate) };
       }),
       locate,

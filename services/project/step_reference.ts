@@ -22,7 +22,7 @@ const ENTRY_INTRODUCTION = `# Job entries
 
 <!-- Generated from the entries' declarations by \`deno task docs\`. -->
 
-Every entry also takes \`name\`, \`type\`, \`after\`, \`forEachRow\`, \`rowVariables\`, \`parallel\` and \`maxRuns\`, which [Jobs](jobs.md) explains.`;
+Every entry also takes \`name\`, \`type\`, \`after\`, \`forEachRow\`, \`rowVariables\`, \`parallel\`, \`resultFiles\` and \`maxRuns\`, which [Jobs](jobs.md) explains.`;
 
 export function entryReference(): string {
   return stepReference(ENTRY_TYPES, ENTRY_INTRODUCTION);
