@@ -1,5 +1,6 @@
 import assert from "node:assert/strict";
 import { unmasked } from "../engine/password.ts";
+import { ADMIN, openHost } from "../tests/support/host.ts";
 import { ktr, refusalsOf } from "../tests/support/kettle.ts";
 import { openProject } from "../tests/support/transformation.ts";
 import { readKettle } from "./mod.ts";
@@ -94,4 +95,14 @@ Deno.test("each secret becomes an environment variable, and nothing else does", 
   assert.doesNotMatch(JSON.stringify(value), /one|two|Encrypted|other|three|four|five/);
   assert.match(JSON.stringify(value), /"north".*"\$\{WORD\}".*u:\$\{env:CALL_PASSWORD\}@h/);
   assert.deepEqual((value.steps as unknown[])[1], kept);
+});
+
+Deno.test("the file editor hides a variable that a Kettle file uses as a password", async () => {
+  await using project = await openHost({
+    "a.ktr": file({ name: "erp", type: "MYSQL", server: "127.0.0.1", password: "${KEPT}" }),
+    "samovar.yaml": { variables: { KEPT: "unseen-word", OTHER: MASKED, SITE: "north" } },
+  });
+  const { text } = await project.host.files.read("samovar.yaml", ADMIN);
+  assert.match(text, /north/);
+  assert.doesNotMatch(text, /unseen|2be98/);
 });

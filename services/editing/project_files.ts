@@ -30,7 +30,7 @@ import { type Located, locateFile, pathIn, writeAtomically } from "./folder.ts";
 import { kettleOutline } from "./kettle_view.ts";
 import { outlineOf } from "./outline.ts";
 import { describeStep, type PreviewOptions, previewStep, type Target, targetOf } from "./preview.ts";
-import { Secrets } from "./secrets.ts";
+import { Secrets, secretVariablesInXml } from "./secrets.ts";
 
 export interface ProjectFilesOptions extends Pick<Environment, "planQuery">, Omit<PreviewOptions, "user" | "signal"> {
   readonly dataDirectory: string;
@@ -207,10 +207,11 @@ export class ProjectFiles {
 
   async #secretVariables(): Promise<Set<string>> {
     const files = await findDefinitionFiles(this.#options.loaded().project.directory, []);
-    const texts = await Promise.all(
-      files.filter((file) => !isKettle(file)).map((file) => readText(file).catch(() => "")),
-    );
-    return new Set(texts.flatMap((text) => [...new Secrets(text).variables]));
+    const names = await Promise.all(files.map(async (file) => {
+      const text = await readText(file).catch(() => "");
+      return isKettle(file) ? secretVariablesInXml(text) : [...new Secrets(text).variables];
+    }));
+    return new Set(names.flat());
   }
 
   async #unchanged(located: Located, revision: string | null): Promise<Stored | undefined> {

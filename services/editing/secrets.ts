@@ -10,12 +10,20 @@ const STAND_IN = /(["']?)HIDDEN_SECRET_(\d+)\1/g;
 
 /** These also find what no value's name gives away: in an address, in a command, or in a comment. */
 const IN_TEXT = [
+  /\bEncrypted (-?[\da-f]{20,})/dg,
   /:\/\/(?:\$\{[^\s}]{0,200}\}|\$(?!\{)|[^\s:@/$]){0,200}:(\S{1,1000})@/dg,
   new RegExp(`(?:${WORDS})\\w{0,20}=([^\\s&;,"'{}\\]]+)`, "dgi"),
   new RegExp(`(?<=#.{0,200})(?:${WORDS})\\w{0,20}["']?: +(\\S.*)`, "dgi"),
 ];
 /** In a file that does not parse, values cannot be told from what is around them. */
 const IN_BROKEN_TEXT = new RegExp(`(?:(?:${WORDS})\\w{0,20}|users)["']?[ \\t]*:[ \\t]*(\\S.*)`, "dgi");
+
+const IN_XML = new RegExp(`(?:${WORDS})\\w{0,20}"?(?:>\\s*<value[^<>]{0,200})?>([^<]+)`, "gi");
+
+/** The variables that a Kettle file uses where a secret belongs. Older ones write `${` as numbered characters. */
+export function secretVariablesInXml(text: string): string[] {
+  return Array.from(text.matchAll(IN_XML), ([, value]) => value.match(/(?<=\{|&#x7b;|%%)[\w.]+/gi) ?? []).flat();
+}
 
 interface Span {
   readonly start: number;
