@@ -53,7 +53,11 @@ function problem({ locate }: ServiceDefinition, path: OptionPath, message: strin
  * Checks what does not depend on the steps' fields.
  * @throws DefinitionProblems
  */
-export function serviceSpecsOf(transformation: TransformationDefinition, variables: Variables, granted?: ReadonlyMap<string, readonly string[]>): ServiceSpec[] {
+export function serviceSpecsOf(
+  transformation: TransformationDefinition,
+  variables: Variables,
+  granted?: ReadonlyMap<string, readonly string[]>,
+): ServiceSpec[] {
   const defaults = Object.entries(transformation.parameters).map(([name, declared]) => [name, declared.default ?? ""]);
   const variable = withTemplates(Object.fromEntries(defaults), variables);
   const names = { step: transformation.steps.map(({ name }) => name), parameter: defaults.map(([name]) => name) };

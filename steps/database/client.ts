@@ -1,6 +1,14 @@
 import { messageOf, quoted, SamovarError } from "../../engine/errors.ts";
 import { withFreeNames } from "../../engine/types.ts";
-import { type Cell, type DatabaseColumn, type Dialect, FETCH_ROWS, type Rows, type Session, type Sql } from "./database.ts";
+import {
+  type Cell,
+  type DatabaseColumn,
+  type Dialect,
+  FETCH_ROWS,
+  type Rows,
+  type Session,
+  type Sql,
+} from "./database.ts";
 import { Pool } from "./pool.ts";
 
 /** Whoever uses a database: a step's `io`, whose `evaluation` is one object for the whole run. */

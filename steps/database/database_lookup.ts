@@ -25,12 +25,17 @@ const options = z.strictObject({
   ...tableOptions,
   keys: z.union([z.array(z.string()).min(1), namedValues(z.string()).refine((keys) => keys.size > 0, "name a key")])
     .optional().describe("A list of fields that are named as their columns, or a map from fields to columns."),
-  where: whereOption.refine((all) => all.every(({ operator }) => operator !== "is not distinct from"), "NULL matches nothing here")
+  where: whereOption.refine(
+    (all) => all.every(({ operator }) => operator !== "is not distinct from"),
+    "NULL matches nothing here",
+  )
     .optional().describe("Other comparisons that a matching row must meet, beside or in place of `keys`."),
   fields: z.union([z.array(z.string()).min(1), typedFields]).optional().describe(
     "The columns to add: a list, or a map to their types. By default, all but the keys.",
   ),
-  as: namedValues(z.string().min(1)).optional().describe("A map from those columns to the names that they are added under."),
+  as: namedValues(z.string().min(1)).optional().describe(
+    "A map from those columns to the names that they are added under.",
+  ),
   orderBy: z.union([z.string().min(1), namedValues(z.enum(["asc", "desc"]))]).optional().describe(
     "Of several matching rows, takes the one with this column greatest. A map from columns to `asc` or `desc` takes " +
       "the first in that order, and `{}` the first that the database gives.",
@@ -93,10 +98,13 @@ fields: { site: string }`,
       const take = (rows: number[]): Batch => takeRows(batch, Int32Array.from(rows));
       await io.reject(take(failed), failed.map((row) => (matches[row] as Error).message));
       await io.emit(take(missing), MISSING_PORT);
-      const { columns } = batchOf(shown, passed.map((row) => {
-        const values = matches[row] as Value[] | undefined;
-        return options.found === undefined ? values ?? nulls : [...values ?? nulls, values !== undefined];
-      }));
+      const { columns } = batchOf(
+        shown,
+        passed.map((row) => {
+          const values = matches[row] as Value[] | undefined;
+          return options.found === undefined ? values ?? nulls : [...values ?? nulls, values !== undefined];
+        }),
+      );
       await io.emit({ length: passed.length, columns: [...take(passed).columns, ...columns] });
     }
 
@@ -190,7 +198,9 @@ class Finder implements AsyncDisposable {
       `t.${nameOf(column)} ${operator}${source ? ` k.k${bound++}` : ""}`
     );
     return {
-      writers: this.#keys.map(({ column, type }) => cellWriter(client, type, all[at(column)], { ...this.settings, asKey: true })),
+      writers: this.#keys.map(({ column, type }) =>
+        cellWriter(client, type, all[at(column)], { ...this.settings, asKey: true })
+      ),
       keyColumns: this.#keys.map(({ column }) => nameOf(column)),
       selected: ["k.n", ...this.fields.map(({ name }) => `t.${nameOf(name)}`)].join(", "),
       on: tests.join(" AND "),
@@ -210,7 +220,9 @@ class Finder implements AsyncDisposable {
         for (const row of rows) {
           const { id } = wanted[Number(row[0])];
           if (!found.get(id)) found.set(id, valuesOrFault(() => readRow(row, fields, readers)));
-          else if (!this.settings.orderBy) found.set(id, unfit(`Several rows of ${quoted(this.settings.table)} match; give "orderBy"`));
+          else if (!this.settings.orderBy) {
+            found.set(id, unfit(`Several rows of ${quoted(this.settings.table)} match; give "orderBy"`));
+          }
         }
       }
     } catch (error) {
@@ -233,7 +245,11 @@ class Finder implements AsyncDisposable {
 }
 
 /** Nothing, for a key that no row can have. One that its column cannot hold may still be less or greater than a row's. */
-function encodeKey(key: readonly Value[], { writers }: Question, isEquality: boolean): Cell[] | SamovarError | undefined {
+function encodeKey(
+  key: readonly Value[],
+  { writers }: Question,
+  isEquality: boolean,
+): Cell[] | SamovarError | undefined {
   const cells = valuesOrFault(() => key.map((value, i) => writers[i](value)));
   if (cells instanceof Error) return isEquality ? undefined : cells;
   return cells.includes(null) ? undefined : cells;

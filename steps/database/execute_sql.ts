@@ -51,7 +51,9 @@ fields: [temp, device]`,
       throw context.problem(["first"], 'A step that runs first reads no rows; give it "from: []" and no "fields"');
     }
     const verbs = templates.map((template) => template.find((piece) => !isBlank(piece))!.keyword);
-    if (options.transaction && !options.first && verbs.some((verb) => /^(BEGIN|START|COMMIT|END|ROLLBACK)$/.test(verb))) {
+    if (
+      options.transaction && !options.first && verbs.some((verb) => /^(BEGIN|START|COMMIT|END|ROLLBACK)$/.test(verb))
+    ) {
       throw context.problem(
         ["sql"],
         'The run is one transaction already; to control your own, set "transaction: false"',
@@ -85,9 +87,12 @@ fields: [temp, device]`,
         const transaction = transactionOf(client, io);
         const { stayInTransaction } = client.dialect;
         transaction.reusable &&= onlyChangesRows;
-        const settle = (): Promise<void> | undefined => options.commit === "batch" ? transaction.commitSoFar(io) : undefined;
+        const settle = (): Promise<void> | undefined =>
+          options.commit === "batch" ? transaction.commitSoFar(io) : undefined;
         const begin = (): Promise<void> | undefined =>
-          stayInTransaction && !onlyChangesRows ? transaction.use(io, (session) => session.execute([stayInTransaction])) : undefined;
+          stayInTransaction && !onlyChangesRows
+            ? transaction.use(io, (session) => session.execute([stayInTransaction]))
+            : undefined;
         if (!options.fields) {
           await begin();
           await transaction.use(io, execute);
@@ -96,9 +101,15 @@ fields: [temp, device]`,
         }
         for await (const batch of io.input) {
           await begin();
-          const reasons = await writeRows(io, transaction, batch, (row) => readRow(row, fields, writers), async (session, rows) => {
-            for (const { cells } of rows) await execute(session, cells);
-          });
+          const reasons = await writeRows(
+            io,
+            transaction,
+            batch,
+            (row) => readRow(row, fields, writers),
+            async (session, rows) => {
+              for (const { cells } of rows) await execute(session, cells);
+            },
+          );
           await settle();
           await passWritten(io, batch, reasons);
         }

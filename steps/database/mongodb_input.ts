@@ -63,7 +63,9 @@ fields:
     const collection = new Collection(driver, { name: options.connection, url }, options.database, options.collection);
     const read = (key: "filter" | "pipeline", option: unknown): unknown =>
       context.within([key], () => {
-        const source = options.variables === "paste" && typeof option === "string" ? pasted(option, context) : undefined;
+        const source = options.variables === "paste" && typeof option === "string"
+          ? pasted(option, context)
+          : undefined;
         return readDocument(source?.text ?? option, key === "filter", source?.context ?? context, bson);
       });
     const filter = read("filter", options.filter ?? {}), stages = read("pipeline", options.pipeline ?? []);

@@ -17,9 +17,10 @@ import { type EncodedRow, identityOf, passWritten, writeRows } from "./writing.t
 
 const options = z.strictObject({
   ...tableOptions,
-  fields: z.union([z.array(z.string()).min(1), namedValues(z.string()).refine((map) => map.size > 0, "name a column")]).optional().describe(
-    "The fields to write, each to the column of its name, or a map from columns to fields. By default, all.",
-  ),
+  fields: z.union([z.array(z.string()).min(1), namedValues(z.string()).refine((map) => map.size > 0, "name a column")])
+    .optional().describe(
+      "The fields to write, each to the column of its name, or a map from columns to fields. By default, all.",
+    ),
   create: z.boolean().default(false).describe("Creates the table if it is missing, with `key` as its primary key."),
   key: z.array(z.string()).default([]).describe(
     "Fields that identify a row. A row whose key is there already replaces it.",
@@ -52,8 +53,11 @@ key: [device]`,
       throw context.problem(["truncate"], message);
     }
     const client = clientOf(options.connection, context), { input } = context;
-    const pairs = Array.isArray(options.fields) ? options.fields.map((name) => [undefined, name] as const) : options.fields && [...options.fields];
-    const written = pairs?.map(([column, name], i) => findField(context, name, ["fields", column ?? i])) ?? [...input.keys()];
+    const pairs = Array.isArray(options.fields)
+      ? options.fields.map((name) => [undefined, name] as const)
+      : options.fields && [...options.fields];
+    const written = pairs?.map(([column, name], i) => findField(context, name, ["fields", column ?? i])) ??
+      [...input.keys()];
     const fields = written.map((index, i) => ({ ...input[index], name: pairs?.[i][0] ?? input[index].name }));
     requireDistinct(context, fields.map(({ name }) => name), (i) => ["fields", i]);
     const key = options.key.map((name, i) => findField(context, name, ["key", i], fields));
@@ -67,7 +71,13 @@ key: [device]`,
         for await (const batch of io.input) {
           columns ??= await table.open(io, transaction, options.truncate !== false);
           const encode = table.encoder(columns, written);
-          const reasons = await writeRows(io, transaction, batch, encode, (session, rows) => table.insert(session, columns!, rows));
+          const reasons = await writeRows(
+            io,
+            transaction,
+            batch,
+            encode,
+            (session, rows) => table.insert(session, columns!, rows),
+          );
           if (options.commit === "batch") await transaction.commitSoFar(io);
           await passWritten(io, batch, reasons);
         }

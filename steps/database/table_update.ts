@@ -30,7 +30,8 @@ const options = z.strictObject({
 
 export const tableUpdate = defineStep({
   type: "table-update",
-  description: "For each row in turn, changes or deletes the matching rows of a table, or adds one, and passes the row " +
+  description:
+    "For each row in turn, changes or deletes the matching rows of a table, or adds one, and passes the row " +
     "on. It needs no unique index, and leaves a single match alone if it has the values already. Where there is such " +
     "an index, `table-output` with `key` is much faster.",
   example: `name: note
@@ -70,7 +71,9 @@ insert: { name: device, last_temp: temp }`,
             for (const { at, cells } of rows) found[at] = await changer!.change(session, cells);
           });
           const missing = `No row of ${quoted(options.table)} matches`;
-          if (options.missing === "reject") found.forEach((is, at) => is || reasons.has(at) || reasons.set(at, missing));
+          if (options.missing === "reject") {
+            found.forEach((is, at) => is || reasons.has(at) || reasons.set(at, missing));
+          }
           if (options.commit === "batch") await transaction.commitSoFar(io);
           const flags = batchOf(added, Array.from({ length: batch.length }, (_, at) => [found[at] ?? null]));
           await passWritten(io, batch, reasons, flags.columns);
@@ -127,7 +130,9 @@ class Changer {
     const matches = (await Array.fromAsync(session.read(query))).flatMap(({ rows }) => rows);
     if (matches.length === 0) {
       const values = joined(this.#insert.map(({ at }) => bound(cells[at])), ", ");
-      if (values.length > 0) await session.execute(sql`INSERT INTO ${table} (${names(this.#insert)}) VALUES (${values})`);
+      if (values.length > 0) {
+        await session.execute(sql`INSERT INTO ${table} (${names(this.#insert)}) VALUES (${values})`);
+      }
       return false;
     }
     if (settings.delete) await session.execute(sql`DELETE FROM ${table} WHERE ${where}`);

@@ -74,7 +74,9 @@ export function cellReader(
 /** How values are sent. */
 export const spellingOptions = {
   emptyAsNull: z.boolean().default(false).describe("Sends the empty string as NULL."),
-  yesNo: z.boolean().default(false).describe("Sends a boolean as `Y` or `N`, unless its column is known not to be text."),
+  yesNo: z.boolean().default(false).describe(
+    "Sends a boolean as `Y` or `N`, unless its column is known not to be text.",
+  ),
 };
 
 /** The database converts a value to its column's type, but for a key, and where some would guess or round. */
@@ -92,7 +94,9 @@ export function cellWriter(
     (to === "timestamp" && (from === "date" || from === "string")) || (to === "date" && from === "timestamp");
   const target = { type: isOurs ? to : from };
   return (value) =>
-    value === null || (emptyAsNull && value === "") ? null : dialect.encode(fit(value, from, target, timeZone)!, target.type, timeZone, column);
+    value === null || (emptyAsNull && value === "")
+      ? null
+      : dialect.encode(fit(value, from, target, timeZone)!, target.type, timeZone, column);
 }
 
 /** Works out a row's item for each field. A data error names the field. */
