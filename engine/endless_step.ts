@@ -56,6 +56,8 @@ export interface Delivery {
   readonly position?: Position;
   /** By default, now. */
   readonly receivedAt?: number;
+  /** How many milliseconds it may wait for others to share its sync; by default, none. */
+  readonly patience?: number;
   /** The stream's time at a delivery that is a batch by itself, if that is not its arrival. */
   readonly time?: number;
 }

@@ -42,6 +42,7 @@ export class Committer {
   readonly #waiting: { result: Result; bytes: number }[] = [];
   #bytes = 0;
   #again = false;
+  #gathering?: ReturnType<typeof setTimeout>;
   #working?: Promise<void>;
 
   constructor(options: CommitterOptions) {
@@ -56,17 +57,21 @@ export class Committer {
     return this.#bytes >= MAX_WAITING_BYTES || this.#waiting.length >= MAX_WAITING_BATCHES;
   }
 
-  add(result: Result): void {
+  /** With `more` on their way, it waits a little for them, since what is staged cannot be added to. */
+  add(result: Result, { more = false } = {}): void {
     let bytes = result.output.rejects.reduce((sum, { message }) => sum + message.length + 200, 0);
     for (const batches of result.output.rows.values()) for (const batch of batches) bytes += batchBytes(batch);
     this.#waiting.push({ result, bytes });
     this.#bytes += bytes;
-    this.run();
+    if (more && this.#options.store.durable && !this.isFull) {
+      this.#gathering ??= setTimeout(() => this.run(), this.#options.patience);
+    } else this.run();
   }
 
   /** Commits what is waiting, or else just whatever the passing of time calls for. Resolves when nothing is left. */
   run(): Promise<void> {
-    this.#again = true;
+    clearTimeout(this.#gathering);
+    [this.#gathering, this.#again] = [undefined, true];
     return this.#working ??= Promise.resolve().then(() => this.#work()).catch(this.#options.failed);
   }
 

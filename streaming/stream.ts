@@ -305,7 +305,8 @@ export class Stream {
         this.#runner.runLaterSteps(from.original, fromChild.value, signal);
       const output = await this.#troubles.untilDone(attempt, this.#givingUp.signal, mayPass);
       if (!output) return;
-      this.#committer.add({ output: output.value, arrivedAt, from });
+      const more = this.#running.length > 1 || from.source.peek(this.#options.clock.now()) !== undefined;
+      this.#committer.add({ output: output.value, arrivedAt, from }, { more });
       this.#running.shift();
       this.#pump();
     }

@@ -5,6 +5,7 @@ import type { Chunk } from "./spool.ts";
 
 /** A batch closes at this size whatever its settings, so that no setting can exhaust memory. */
 export const MAX_BATCH_BYTES = 64 * 2 ** 20;
+const MAX_SPOOL_PATIENCE_MS = 100;
 
 /**
  * How long work may be put off, so that more messages share the fixed cost of a read or a sync. It is a small part of
@@ -12,6 +13,11 @@ export const MAX_BATCH_BYTES = 64 * 2 ** 20;
  */
 export function gatherMs(triggers?: BatchTriggers): number {
   return Math.min(Math.max(Math.floor((triggers?.duration ?? 0) / 4), 2), 25);
+}
+
+/** How long messages may wait for others to share their sync: a tenth of the duration, and never past their batch's end. */
+export function spoolPatience({ duration }: BatchTriggers, receivedAt: number): number {
+  return duration && Math.min(Math.floor(duration / 10), MAX_SPOOL_PATIENCE_MS, duration - receivedAt % duration);
 }
 
 export interface ClosedBatch {

@@ -15,7 +15,7 @@ import { timestampFromMillis } from "../../engine/values/time.ts";
 import { castTo } from "../../sql/build.ts";
 import { bindExpression } from "../../sql/mod.ts";
 import { backoffMs } from "../backoff.ts";
-import { gatherMs } from "./batcher.ts";
+import { gatherMs, spoolPatience } from "./batcher.ts";
 import { checkPayloads } from "./payloads.ts";
 
 export const MAX_CONCURRENT_BATCHES = 64;
@@ -66,9 +66,10 @@ export interface Inbox extends Pick<Intake, "identity" | "log" | "clock" | "posi
   /**
    * Takes messages in the consumer's fields, without `received_at`. Resolves, in the order of the calls, once they and
    * the position are safe and may be acknowledged. There is no need to wait before delivering more. It rejects only if
-   * the stream stops before its disk takes them.
+   * the stream stops before its disk takes them. With `mayWait`, the broker goes on sending meanwhile, so they wait a
+   * little for others to share their sync.
    */
-  accept(messages: Batch | undefined, position?: Position): Promise<void>;
+  accept(messages: Batch | undefined, position?: Position, mayWait?: boolean): Promise<void>;
   /** After a small read, how long to wait before the next, if the broker will go on sending meanwhile. */
   readonly gatherMs: number;
   /** The broker has confirmed the subscription. */
@@ -160,7 +161,7 @@ export function consume(connector: Connector, { payload, batch }: ConsumerOption
   const reader = connector.start({
     ...intake,
     gatherMs: gatherMs(batch),
-    accept(delivered, position) {
+    accept(delivered, position, mayWait) {
       const receivedAt = intake.clock.now();
       if (!delivered) return intake.accept({ position, receivedAt });
       const times = constantColumn("timestamp", timestampFromMillis(receivedAt), delivered.length);
@@ -169,7 +170,8 @@ export function consume(connector: Connector, { payload, batch }: ConsumerOption
         columns: delivered.columns.toSpliced(fields.indexOf(RECEIVED_AT), 0, times),
       };
       const { messages, failed } = checkPayloads(whole, fields.indexOf(MESSAGE), payload);
-      return intake.accept({ messages, refused: failed && { fields, ...failed }, position, receivedAt });
+      const patience = mayWait ? spoolPatience(batch, receivedAt) : 0;
+      return intake.accept({ messages, refused: failed && { fields, ...failed }, position, receivedAt, patience });
     },
     subscribed() {
       failures = 0;

@@ -209,7 +209,8 @@ export class Source {
     if (Object.keys(position).length) this.#open?.finished?.(position);
   }
 
-  #accept({ messages: all, refused, position, time, receivedAt = this.#options.clock.now() }: Delivery): Promise<void> {
+  #accept(delivery: Delivery): Promise<void> {
+    const { messages: all, refused, position, time, patience, receivedAt = this.#options.clock.now() } = delivery;
     const { name: step, prepared: { endless } } = this.step;
     const messages = all?.length ? this.#deduplicator?.filter(all) ?? all : batchOf(endless.fields, []);
     if (all?.length || refused?.reasons.length) this.lastMessageAt = receivedAt;
@@ -225,7 +226,7 @@ export class Source {
       else this.#position.set(key, value);
     }
     if (position && this.#spools) this.#companions.push(...this.#positionWrites(position));
-    return this.#spool.add({ messages, receivedAt, position, time });
+    return this.#spool.add({ messages, receivedAt, position, time }, patience);
   }
 
   #positionWrites(position: Position): Write[] {

@@ -10,6 +10,8 @@ import type { Troubles } from "../troubles.ts";
 const MEMORY_BYTES = 32 * 2 ** 20;
 /** The source waits while this much is on its way to the disk. */
 const UNSTORED_BYTES = 8 * 2 ** 20;
+/** This much is worth a sync of its own. */
+const GATHER_BYTES = 2 ** 20;
 /** What a chunk costs in memory besides its rows. */
 const CHUNK_BYTES = 512;
 
@@ -47,6 +49,9 @@ export class Spool {
   #unstoredBytes = 0;
   /** Resolves when `#unstored` is stored. */
   #nextSync?: PromiseWithResolvers<void>;
+  /** Set while `#unstored` waits for more. */
+  #gathering?: ReturnType<typeof setTimeout>;
+  #due = false;
   #syncing?: Promise<void>;
   /** When the oldest chunk that is being written was received. */
   #syncingSince?: number;
@@ -100,8 +105,8 @@ export class Spool {
     return this.#loaded < this.#stored ? this.#loadedTime : this.#syncingSince ?? this.#unstored[0]?.receivedAt;
   }
 
-  /** Resolves once the chunk and its companions are stored. */
-  add(chunk: Chunk): Promise<void> {
+  /** Resolves once the chunk and its companions are stored. It may wait `patience` milliseconds for others. */
+  add(chunk: Chunk, patience = 0): Promise<void> {
     this.#added += chunk.messages.length;
     if (!this.#options.store.durable) {
       // There is nowhere to store them.
@@ -112,13 +117,14 @@ export class Spool {
     this.#unstored.push(chunk);
     this.#unstoredBytes += batchBytes(chunk.messages) + CHUNK_BYTES;
     if (!this.#nextSync) (this.#nextSync = Promise.withResolvers()).promise.catch(() => {});
-    // After the present task, which may well add more.
-    this.#syncing ??= Promise.resolve().then(() => this.#sync());
+    if (!patience || this.#unstoredBytes >= GATHER_BYTES) this.#hurry();
+    else if (!this.#due) this.#gathering ??= setTimeout(() => this.#hurry(), patience);
     return this.#nextSync.promise;
   }
 
   /** Resolves when all that was added is stored, or given up. */
   async settled(): Promise<void> {
+    if (this.#nextSync) this.#hurry();
     await this.#syncing;
   }
 
@@ -141,9 +147,17 @@ export class Spool {
     while (this.#records[0]?.number <= end) this.#diskBytes -= this.#records.shift()!.bytes;
   }
 
+  #hurry(): void {
+    clearTimeout(this.#gathering);
+    [this.#gathering, this.#due] = [undefined, true];
+    // After the present task, which may well add more.
+    this.#syncing ??= Promise.resolve().then(() => this.#sync());
+  }
+
   async #sync(): Promise<void> {
     const { store, shelf, fields, troubles, signal, companions } = this.#options;
-    while (this.#nextSync) {
+    while (this.#due && this.#nextSync) {
+      this.#due = false;
       const chunks = this.#unstored, bytes = this.#unstoredBytes, done = this.#nextSync, number = this.#added;
       [this.#unstored, this.#nextSync, this.#syncingSince] = [[], undefined, chunks[0].receivedAt];
       const about: About = {

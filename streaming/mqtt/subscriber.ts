@@ -1,6 +1,8 @@
+import { Buffer } from "node:buffer";
 import type { Inbox, Reader } from "../intake/consumer.ts";
 import { type Claim, type Doors, doorsOf, type LocalBroker } from "../intake/doors.ts";
 import { connect, type Wire } from "./connect.ts";
+import { InFlight } from "./in_flight.ts";
 import { PublishReader } from "./publish_reader.ts";
 import type { Broker } from "./settings.ts";
 import { storedFilters, Subscriptions } from "./subscriptions.ts";
@@ -91,10 +93,19 @@ interface PumpOptions {
   readonly signal: AbortSignal;
 }
 
+/** The answers to the messages that one sync stores. */
+interface Answers {
+  readonly stored?: Promise<void>;
+  readonly packets: Uint8Array[];
+  messages: number;
+}
+
 /** Takes one connection's messages to the inbox, and acknowledges them in order as they are stored. */
 class Pump {
   readonly #inbox: Inbox;
   readonly #options: PumpOptions;
+  readonly #inFlight = new InFlight();
+  #answers?: Answers;
   #acknowledged = Promise.resolve();
 
   constructor(inbox: Inbox, options: PumpOptions) {
@@ -108,7 +119,7 @@ class Pump {
   }
 
   async run(wire: Wire): Promise<void> {
-    const inbox = this.#inbox, { filters, prefetch, signal } = this.#options, { version } = wire;
+    const inbox = this.#inbox, inFlight = this.#inFlight, { filters, prefetch, signal } = this.#options, { version } = wire;
     const unreleased = new Set<number>(JSON.parse(inbox.position.get("unreleased") ?? "[]"));
     const reader = new PublishReader({ version, filters, unreleased }), pings = new Pings(wire);
     const mayGather = version === 5 && prefetch >= GATHER_PREFETCH;
@@ -118,18 +129,32 @@ class Pump {
       pings.answer();
       const { messages, acknowledgements, others, unreleasedChanged } = reader.lift(count);
       const position = unreleasedChanged ? { unreleased: JSON.stringify([...unreleased]) } : undefined;
-      const stored = messages.length || position ? inbox.accept(messages, position) : undefined;
-      this.#acknowledged = Promise.all([this.#acknowledged, stored]).then(() => {
-        if (acknowledgements.length) wire.write(acknowledgements);
-      });
-      this.#acknowledged.catch(() => {});
+      const mayWait = inFlight.received(messages.length);
+      const stored = messages.length || position ? inbox.accept(messages, position, mayWait) : undefined;
+      const answers = this.#answersAfter(stored, wire);
+      answers.packets.push(acknowledgements);
+      answers.messages += messages.length;
       for (const packet of others) wire.toClient(packet);
-      const room = inbox.room();
+      const room = inbox.room(), sendsOn = (mayGather && !inFlight.isLimited) || !acknowledgements.length;
       if (room) await pings.answerUntil(room);
-      else if (messages.length && count < SMALL_READ_BYTES && (mayGather || !acknowledgements.length)) {
+      else if (messages.length && count < SMALL_READ_BYTES && sendsOn) {
         await new Promise((resolve) => setTimeout(resolve, inbox.gatherMs));
       }
     }
+  }
+
+  /** What will be sent in one write, once this is stored and all before it are answered. */
+  #answersAfter(stored: Promise<void> | undefined, wire: Wire): Answers {
+    if (this.#answers && this.#answers.stored === stored) return this.#answers;
+    const answers: Answers = this.#answers = { stored, packets: [], messages: 0 };
+    this.#acknowledged = Promise.all([this.#acknowledged, stored]).then(() => {
+      if (this.#answers === answers) this.#answers = undefined;
+      if (answers.messages) this.#inFlight.acknowledged(answers.messages);
+      const bytes = Buffer.concat(answers.packets);
+      if (bytes.length) wire.write(bytes);
+    });
+    this.#acknowledged.catch(() => {});
+    return answers;
   }
 }
 
