@@ -55,7 +55,7 @@ export function sliceBatch(batch: Batch, start: number, end: number = batch.leng
   };
 }
 
-function sliceColumn(column: Column, start: number, end: number): Column {
+export function sliceColumn(column: Column, start: number, end: number): Column {
   const nulls = column.nulls?.subarray(start, end);
   switch (column.encoding) {
     case "flat": {

@@ -2,7 +2,8 @@ import { type Batch, batchBytes, concatBatches, sliceBatch } from "../../engine/
 import type { Position } from "../../engine/endless_step.ts";
 import type { Field } from "../../engine/types.ts";
 import { aligned } from "../store/align.ts";
-import { decodeRecord, encodeRecord } from "../store/record.ts";
+import { compacted, decodeRecord, recordParts } from "../store/record.ts";
+import { byteLength } from "../store/shared_bytes.ts";
 import type { Store, Write } from "../store/store.ts";
 import type { Troubles } from "../troubles.ts";
 
@@ -165,7 +166,7 @@ export class Spool {
         chunks: chunks.map((chunk) => [chunk.messages.length, chunk.receivedAt, chunk.position, chunk.time]),
       };
       const filled = chunks.map((chunk) => chunk.messages).filter(({ length }) => length > 0);
-      const data = filled.length ? encodeRecord({ about, batches: [concatBatches(fields, filled)] }) : undefined;
+      const data = filled.length ? recordParts({ about, batches: compacted(fields, filled) }) : undefined;
       const writes = [...data ? [{ put: shelf, number, data }] : [], ...companions()];
       const stored = await troubles.untilDone(() => store.write(writes), signal);
       this.#unstoredBytes -= bytes;
@@ -174,8 +175,10 @@ export class Spool {
         done.reject(signal.reason);
         continue;
       }
-      if (data) this.#records.push({ number, bytes: data.length });
-      this.#diskBytes += data?.length ?? 0;
+      if (data) {
+        this.#records.push({ number, bytes: byteLength(data) });
+        this.#diskBytes += byteLength(data);
+      }
       done.resolve();
       this.#arrived(chunks);
     }
@@ -211,7 +214,8 @@ export class Spool {
     const records = await troubles.untilDone(read, signal);
     if (!records) return;
     // A record that has been written may be read before the write is known to be done.
-    for (const { number, about, batches: [batch] } of records.value.filter(({ number }) => number <= this.#stored)) {
+    for (const { number, about, batches } of records.value.filter(({ number }) => number <= this.#stored)) {
+      const batch = concatBatches(about.fields, batches);
       const all = aligned(batch, about.fields, fields), first = number - batch.length;
       let at = 0;
       for (const [length, receivedAt, position, time] of about.chunks) {

@@ -1,9 +1,9 @@
-import { type Batch, concatBatches } from "../../engine/batch.ts";
+import type { Batch } from "../../engine/batch.ts";
 import type { Clock } from "../../engine/clock.ts";
 import { pause } from "../../engine/pacer.ts";
 import { StringCoders } from "../../engine/string_coders.ts";
 import { aligned, fits } from "../store/align.ts";
-import { decodeRecord, encodeRecord } from "../store/record.ts";
+import { compacted, decodeRecord, recordParts } from "../store/record.ts";
 import { jsonFact, recordsOf, type Store, storeName, type Write } from "../store/store.ts";
 import type { Flow } from "../stream.ts";
 import { Checkpoints } from "./checkpoints.ts";
@@ -13,8 +13,6 @@ import { blankStamps, type WatermarkState } from "./watermark.ts";
 /** How often a quiet log notes that the server is still up. */
 const HEARTBEAT_MS = 10_000;
 const MAX_OUTAGES = 1000;
-/** Batches with fewer rows are stored as one. */
-const SMALL_ROWS = 64;
 
 export const LOG_SCOPES = "log/";
 
@@ -129,9 +127,8 @@ export class LogStorage {
       latestBy: undefined,
       arrivals: arrived.map(({ batch, arrivedAt }) => [batch.length, arrivedAt]),
     };
-    const all = arrived.map(({ batch }) => batch);
-    const batches = nextRow - log.nextRow < SMALL_ROWS * all.length ? [concatBatches(log.columns, all)] : all;
-    return [...writes, { put: shelf, number: nextRow, data: encodeRecord({ about, batches }) }];
+    const batches = compacted(log.columns, arrived.map(({ batch }) => batch));
+    return [...writes, { put: shelf, number: nextRow, data: recordParts({ about, batches }) }];
   }
 }
 

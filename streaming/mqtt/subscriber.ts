@@ -119,7 +119,10 @@ class Pump {
   }
 
   async run(wire: Wire): Promise<void> {
-    const inbox = this.#inbox, inFlight = this.#inFlight, { filters, prefetch, signal } = this.#options, { version } = wire;
+    const inbox = this.#inbox,
+      inFlight = this.#inFlight,
+      { filters, prefetch, signal } = this.#options,
+      { version } = wire;
     const unreleased = new Set<number>(JSON.parse(inbox.position.get("unreleased") ?? "[]"));
     const reader = new PublishReader({ version, filters, unreleased }), pings = new Pings(wire);
     const mayGather = version === 5 && prefetch >= GATHER_PREFETCH;

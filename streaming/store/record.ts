@@ -1,18 +1,24 @@
 import { Buffer } from "node:buffer";
-import type { Batch } from "../../engine/batch.ts";
+import { type Batch, concatBatches, sliceColumn, takeColumn } from "../../engine/batch.ts";
 import { bytesColumn, type Column, columnOf, dictionaryColumn, flatColumn, valueAt } from "../../engine/column.ts";
 import { SamovarError } from "../../engine/errors.ts";
-import type { Type, Value } from "../../engine/types.ts";
+import type { Field, Type, Value } from "../../engine/types.ts";
 import { Decimal } from "../../engine/values/decimal.ts";
+import { isConstant } from "./constant.ts";
 
 /**
  * A record is the version and the length of a JSON header as two 32-bit integers, the header, and then the columns'
- * arrays in order, each starting at a multiple of 8. Everything is little-endian.
+ * arrays in order, each starting at a multiple of 8. Everything is little-endian. Version 1 has no `constant`.
  */
-const VERSION = 1;
+const VERSION = 2;
+/** Batches with fewer rows are stored as one. */
+const SMALL_ROWS = 64;
+const PADDING = new Uint8Array(7);
 
 interface ColumnHeader {
   readonly type: Type;
+  /** Every row is alike, and just one is stored. */
+  readonly constant?: true;
   /** A byte for each row comes first. */
   readonly nulls?: true;
   /** The values themselves, for a column that has no array. */
@@ -41,24 +47,37 @@ export function canStore({ columns }: Batch): boolean {
   return columns.every(({ type }) => type !== "interval" && type !== "collection");
 }
 
-export function encodeRecord<About>({ about, batches }: StoredBatches<About>): Uint8Array {
+/** The same rows, joined if their headers would outweigh them. */
+export function compacted(fields: readonly Field[], batches: readonly Batch[]): readonly Batch[] {
+  const rows = batches.reduce((sum, { length }) => sum + length, 0);
+  return rows < SMALL_ROWS * batches.length ? [concatBatches(fields, batches)] : batches;
+}
+
+export function encodeRecord<About>(record: StoredBatches<About>): Uint8Array {
+  // Not a `Buffer`, whose `slice` makes no copy.
+  return new Uint8Array(Buffer.concat(recordParts(record)));
+}
+
+/** A record's bytes in order, most of them still in the columns' own memory. */
+export function recordParts<About>({ about, batches }: StoredBatches<About>): Uint8Array[] {
   const arrays: ArrayBufferView[] = [];
   const header: Header<About> = {
     about,
     batches: batches.map(({ length, columns }) => ({
       length,
-      columns: columns.map((column) => describe(column, arrays)),
+      columns: columns.map((column): ColumnHeader =>
+        length > 1 && isConstant(column)
+          ? { ...describe(sliceColumn(column, 0, 1), arrays), constant: true }
+          : describe(column, arrays)
+      ),
     })),
   };
-  const json = Buffer.from(JSON.stringify(header));
-  arrays.unshift(Uint32Array.of(VERSION, json.length), json);
-  const record = new Uint8Array(arrays.reduce((bytes, array) => bytes + padded(array.byteLength), 0));
-  let at = 0;
-  for (const { buffer, byteOffset, byteLength } of arrays) {
-    record.set(new Uint8Array(buffer, byteOffset, byteLength), at);
-    at += padded(byteLength);
+  const json = Buffer.from(JSON.stringify(header)), parts: Uint8Array[] = [];
+  for (const { buffer, byteOffset, byteLength } of [Uint32Array.of(VERSION, json.length), json, ...arrays]) {
+    parts.push(new Uint8Array(buffer, byteOffset, byteLength));
+    if (byteLength % 8) parts.push(PADDING.subarray(0, padded(byteLength) - byteLength));
   }
-  return record;
+  return parts;
 }
 
 function describe(column: Column, arrays: ArrayBufferView[]): ColumnHeader {
@@ -117,7 +136,7 @@ export function decodeRecord<About>(record: Uint8Array): StoredBatches<About> {
   const take = (bytes: number): ArrayBuffer =>
     record.slice(at, (at += padded(bytes)) - padded(bytes) + bytes).buffer as ArrayBuffer;
   const [version, jsonBytes] = new Uint32Array(take(8));
-  if (version !== VERSION) {
+  if (version < 1 || version > VERSION) {
     throw new SamovarError("not_supported", `A stored record has the unknown version ${version}`);
   }
   const header: Header<About> = JSON.parse(Buffer.from(take(jsonBytes)).toString());
@@ -137,7 +156,9 @@ export function decodeRecord<About>(record: Uint8Array): StoredBatches<About> {
   };
   const batches = header.batches.map(({ length, columns }) => ({
     length,
-    columns: columns.map((column) => columnFrom(column, length)),
+    columns: columns.map((column) =>
+      column.constant ? takeColumn(columnFrom(column, 1), new Int32Array(length)) : columnFrom(column, length)
+    ),
   }));
   return { about: header.about, batches };
 }

@@ -1,4 +1,5 @@
 import { SamovarError } from "../../engine/errors.ts";
+import { SharedBytes } from "./shared_bytes.ts";
 import type { Store, StoredRecord, Write } from "./store.ts";
 import type { StoreFile } from "./store_file.ts";
 import type { Call, Reply } from "./store_worker.ts";
@@ -15,6 +16,7 @@ export class SqliteStore implements Store, AsyncDisposable {
   readonly #file: string;
   readonly #worker = new Worker(new URL("./store_worker.ts", import.meta.url), { type: "module" });
   readonly #replies: PromiseWithResolvers<unknown>[] = [];
+  readonly #shared = new SharedBytes();
   #waiting: Waiting[] = [];
   #urgent = false;
   #writing = false;
@@ -89,7 +91,7 @@ export class SqliteStore implements Store, AsyncDisposable {
       clearTimeout(this.#timer);
       [this.#waiting, this.#urgent, this.#dueAt] = [[], false, Infinity];
       try {
-        const { errors, shortage } = await this.#call("write", group.map(({ writes }) => writes));
+        const { errors, shortage } = await this.#call("write", this.#shared.place(group.map(({ writes }) => writes)));
         this.shortage = shortage;
         group.forEach(({ done }, i) => errors[i] ? done.reject(this.#failure(errors[i])) : done.resolve());
       } catch (error) {

@@ -1,9 +1,9 @@
 /**
  * One change to the store. A shelf is a queue of numbered records, and a scope is a set of named facts. A record that
- * holds a range of numbered things has the number after its last.
+ * holds a range of numbered things has the number after its last. Its data may be given in parts.
  */
-export type Write =
-  | { readonly put: string; readonly number: number; readonly data: Uint8Array }
+export type Write<Data = Uint8Array | readonly Uint8Array[]> =
+  | { readonly put: string; readonly number: number; readonly data: Data }
   /** Removes the shelf's records up to and including this number. */
   | { readonly drop: string; readonly upTo: number }
   | { readonly set: string; readonly key: string; readonly value: string | Uint8Array | null }

@@ -3,7 +3,8 @@ import { dirname } from "node:path";
 import { DatabaseSync, type StatementSync } from "node:sqlite";
 import type { StoredRecord, Write } from "./store.ts";
 
-const VERSION = 1;
+/** Version 2 differs only in the records that it may hold. */
+const VERSION = 2;
 const PAGE_BYTES = 16_384;
 /** Below this much free space intake pauses, which leaves room to finish what is spooled and to delete. */
 const MIN_FREE_BYTES = 32 * 2 ** 20;
@@ -41,13 +42,14 @@ export class StoreFile {
     if (readOnly) this.#database.exec("BEGIN");
     else {
       if (version === 0) this.#database.exec(SCHEMA);
+      else if (version < VERSION) this.#database.exec(`PRAGMA user_version = ${VERSION}`);
       this.#database.exec(`PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
         PRAGMA wal_autocheckpoint = 512; PRAGMA journal_size_limit = ${10 * 2 ** 20}`);
     }
   }
 
   /** Commits the groups together, or if that fails, each by itself. Gives each one's error, if it has any. */
-  write(groups: readonly (readonly Write[])[]): { errors: (string | undefined)[]; shortage?: string } {
+  write(groups: readonly (readonly Write<Uint8Array>[])[]): { errors: (string | undefined)[]; shortage?: string } {
     const failure = this.#commit(groups.flat());
     if (failure) rmSync(`${this.#file}-reserve`, { force: true });
     const errors = groups.map((writes) => failure && this.#commit(writes));
@@ -85,7 +87,7 @@ export class StoreFile {
     this.#database.close();
   }
 
-  #commit(writes: readonly Write[]): string | undefined {
+  #commit(writes: readonly Write<Uint8Array>[]): string | undefined {
     if (writes.length === 0) return undefined;
     try {
       this.#prepared("BEGIN IMMEDIATE").run();
@@ -97,7 +99,7 @@ export class StoreFile {
     }
   }
 
-  #apply(write: Write): void {
+  #apply(write: Write<Uint8Array>): void {
     if ("put" in write) {
       this.#prepared("INSERT OR REPLACE INTO records VALUES (?, ?, ?)").run(write.put, write.number, write.data);
     } else if ("drop" in write) {
