@@ -7,7 +7,8 @@ import { tableStep } from "./table_step.ts";
 
 export const excelInput: StepType = defineStep({
   type: "excel-input",
-  description: "Reads one sheet of an .xlsx workbook, finding its header below any titles. A formula gives its saved " +
+  description:
+    "Reads one sheet of an .xlsx or .xls workbook, finding its header below any titles. A formula gives its saved " +
     "value. A row that does not fit, or holds an error such as #DIV/0!, is rejected with its number and column.",
   example: `name: budget
 type: excel-input

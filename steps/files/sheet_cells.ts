@@ -5,7 +5,7 @@ import { CELL, Cells } from "../parse/cells.ts";
 import { fileFault, type NamedFile } from "./file.ts";
 import { rowWithNames, sampleRows } from "./header.ts";
 import { MAX_COLUMNS } from "./table.ts";
-import { type Sheet, TextGatherer, Workbook, type XmlHandler } from "./workbook.ts";
+import { type Book, openWorkbook, type Sheet, TextGatherer, type XmlHandler } from "./workbook.ts";
 
 const MAX_ROWS = 1_048_576;
 const MAX_CELLS = 200_000_000;
@@ -21,11 +21,11 @@ export async function* sheetBlocks(
   { sheet, names }: { sheet?: string; names?: readonly string[] },
   signal?: AbortSignal,
 ): AsyncGenerator<Cells> {
-  using workbook = await Workbook.open(file, signal);
+  using workbook = await openWorkbook(file, signal);
   yield* blocksOf(workbook, sheet === undefined ? await firstWithTable(workbook, names) : sheetNamed(workbook, sheet));
 }
 
-function sheetNamed({ sheets, file }: Workbook, name: string): Sheet {
+function sheetNamed({ sheets, file }: Book, name: string): Sheet {
   const sheet = sheets.find((each) => each.name.trim().toLowerCase() === name.trim().toLowerCase());
   if (sheet) return sheet;
   const names = sheets.map((each) => each.name);
@@ -35,7 +35,7 @@ function sheetNamed({ sheets, file }: Workbook, name: string): Sheet {
   );
 }
 
-async function firstWithTable(workbook: Workbook, names?: readonly string[]): Promise<Sheet> {
+async function firstWithTable(workbook: Book, names?: readonly string[]): Promise<Sheet> {
   const visible = workbook.sheets.filter(({ hidden }) => !hidden);
   for (const sheet of visible.length > 1 ? visible : []) {
     for await (const cells of blocksOf(workbook, sheet)) {
@@ -47,7 +47,7 @@ async function firstWithTable(workbook: Workbook, names?: readonly string[]): Pr
   return visible[0] ?? workbook.sheets[0];
 }
 
-export async function* blocksOf(workbook: Workbook, sheet: Sheet, { trims } = { trims: true }): AsyncGenerator<Cells> {
+export async function* blocksOf(workbook: Book, sheet: Sheet, { trims } = { trims: true }): AsyncGenerator<Cells> {
   const reader = new SheetReader(workbook, trims);
   for await (const _ of workbook.stream(sheet.part, reader)) if (reader.isFull) yield reader.take();
   yield reader.take();
@@ -74,7 +74,7 @@ class SheetReader implements XmlHandler {
   #style = 0;
   #hasFormula = false;
 
-  constructor(readonly workbook: Workbook, readonly trims: boolean) {}
+  constructor(readonly workbook: Book, readonly trims: boolean) {}
 
   get isFull(): boolean {
     return this.#cells.cellCount > BLOCK_CELLS || this.#length > BLOCK_CHARACTERS;

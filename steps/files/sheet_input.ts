@@ -28,7 +28,8 @@ type Options = z.output<typeof options>;
 
 export const sheetInput: StepType = defineStep({
   type: "sheet-input",
-  description: "Reads the cells of .xlsx workbooks as strings, by position and guessing nothing. Dates are ISO 8601, " +
+  description:
+    "Reads the cells of .xlsx or .xls workbooks as strings, by position and guessing nothing. Dates are ISO 8601, " +
     "a formula gives its saved value, and an error is NULL. With an input, it reads a file for each row and adds " +
     "to that row.",
   example: `name: months
@@ -49,9 +50,9 @@ sheetName: month`,
 });
 
 async function* rowsOf(file: NamedFile, options: Options, signal: AbortSignal): AsyncGenerator<FileRows> {
-  const [{ Workbook }, { blocksOf }] = await Promise.all([import("./workbook.ts"), import("./sheet_cells.ts")]);
+  const [{ openWorkbook }, { blocksOf }] = await Promise.all([import("./workbook.ts"), import("./sheet_cells.ts")]);
   const keeps = options.emptyRows.startsWith("keep"), stops = options.emptyRows.endsWith("stop");
-  using workbook = await Workbook.open(file, signal);
+  using workbook = await openWorkbook(file, signal);
   for (const { name, skip, skipColumns } of options.sheets) {
     for (const sheet of workbook.sheets.filter((each) => !name || each.name.toLowerCase() === name.toLowerCase())) {
       for await (const cells of blocksOf(workbook, sheet, { trims: false })) {

@@ -1,3 +1,4 @@
+import { open as openFile } from "node:fs/promises";
 import { posix } from "node:path";
 import { promisify } from "node:util";
 import { Parser } from "saxen";
@@ -14,6 +15,8 @@ const MAX_SHEET_BYTES = 2048 * MEGABYTE, MAX_HELD_BYTES = 256 * MEGABYTE;
 /** Real sheets unpack to between 5 and 50 times their packed size. */
 const MAX_EXPANSION = 200;
 const MAX_BYTES_WITHOUT_TAG = 4 * MEGABYTE;
+/** An .xls file is held whole. */
+const MAX_BINARY_BYTES = 64 * MEGABYTE, BINARY_SIGNATURE = "d0cf11e0";
 const PIECE_LENGTH = 8192;
 
 type Attributes = Readonly<Record<string, string | undefined>>;
@@ -34,11 +37,38 @@ export interface Sheet {
 /** How a number format shows its number. */
 export type Showing = "number" | "date" | "time";
 
+/** An open workbook of either format. */
+export interface Book extends Disposable {
+  readonly file: NamedFile;
+  readonly sheets: readonly Sheet[];
+  readonly strings: readonly string[];
+  /** By style. */
+  readonly showings: readonly Showing[];
+  readonly startsIn1904: boolean;
+  /** Tells the handler of a sheet's tags, and gives a turn after each small piece of it. */
+  stream(part: string, handler: XmlHandler): AsyncGenerator<void>;
+}
+
+export async function openWorkbook(file: NamedFile, signal?: AbortSignal): Promise<Book> {
+  const fail = (error: unknown): Promise<never> => Promise.reject(worded(error, "read", file));
+  await using handle = await openFile(file.path).catch(fail);
+  const { buffer } = await handle.read(new Uint8Array(4), 0, 4).catch(fail);
+  if (buffer.toHex() !== BINARY_SIGNATURE) return await Workbook.open(file, signal);
+  if ((await handle.stat()).size > MAX_BINARY_BYTES) {
+    throw fileFault(
+      file,
+      `it is over ${MAX_BINARY_BYTES / MEGABYTE} MB; save it as .xlsx`,
+      undefined,
+      "limit_exceeded",
+    );
+  }
+  return await (await import("./binary_workbook.ts")).BinaryWorkbook.open(file, signal);
+}
+
 /** An open .xlsx file. */
-export class Workbook implements Disposable {
+class Workbook implements Book {
   readonly sheets: Sheet[] = [];
   readonly strings: string[] = [];
-  /** By style. */
   readonly showings: Showing[] = [];
   startsIn1904 = false;
   readonly #parts = new Map<string, yauzl.Entry>();
@@ -153,8 +183,9 @@ export class Workbook implements Disposable {
   }
 }
 
-function notWorkbook(file: NamedFile): SamovarError {
-  const why = "it is not a whole .xlsx workbook; save an .xls, .xlsb or .ods file, or one with a password, as plain " +
+export function notWorkbook(file: NamedFile): SamovarError {
+  const why =
+    "it is not a whole .xlsx workbook, or .xls from Excel 97 on; save an .xlsb or .ods file, or one with a password, as plain " +
     ".xlsx, and read CSV with csv-input";
   return fileFault(file, why, undefined, "not_supported");
 }
@@ -229,12 +260,12 @@ function stylesHandler(showings: Showing[]): XmlHandler {
   };
 }
 
-function showingOf(formatCode: string): Showing {
+export function showingOf(formatCode: string): Showing {
   const letters = formatCode.slice(0, 255).replace(/"[^"]*"|[\\_*].|\[(?![hms]+\])[^\]]*\]|general|standard/gi, "");
   return /[yd]/i.test(letters) ? "date" : /[hs]/i.test(letters) ? "time" : /m/i.test(letters) ? "date" : "number";
 }
 
-function builtInShowing(id: number): Showing {
+export function builtInShowing(id: number): Showing {
   if ((id >= 18 && id <= 21) || id === 32 || id === 33 || (id >= 45 && id <= 47)) return "time";
   return (id >= 14 && id <= 22) || (id >= 27 && id <= 36) || (id >= 50 && id <= 58) ? "date" : "number";
 }

@@ -28,7 +28,6 @@ export interface Documents {
 /** A row for each document, for the steps that may take one, or its file's name or its URL, from the field `given`. */
 export function documentsOf(step: Lowering, given: Element): Documents {
   const { xml } = step, input = xml.flag("IsInFields") ? step.input() : undefined;
-  if (!input && step.sources.length > 0) throw xml.unsupported("A hop into this step while it reads a list of files");
   const reader = new FileReader(step, input, nameFieldOf(xml));
   if (input && !xml.flag("IsAFile")) {
     const field = step.field(input, given), rows = reader.withoutFile(input);

@@ -23,6 +23,9 @@ export const jsonInput: KettleStep = {
   inert: [...DOCUMENT_OPTIONS, "removeSourceField"],
   lower(step) {
     const { xml } = step, given = xml.child("valueField"), { reader, rows, text } = documentsOf(step, given);
+    if (!reader.input && step.sources.length > 0) {
+      throw xml.unsupported("A hop into this step while it reads a list of files");
+    }
     const { declared, elements, input } = reader, paths = elements.map((field) => standardPath(field.child("path")));
     // Read as JSON, a number can be told from a string that looks like one.
     const kinds = reader.spare(rows, ...declared.map(({ name }) => asString({ name: `${name}_json` })));
