@@ -1,4 +1,4 @@
-import { DOMParser, type Element, type Node, XMLSerializer } from "@xmldom/xmldom";
+import { DOMImplementation, DOMParser, type Element, type Node, XMLSerializer } from "@xmldom/xmldom";
 import xpath from "xpath";
 import { messageOf } from "../../engine/errors.ts";
 import { badDocument, MAX_DOCUMENT_DEPTH, tooDeep } from "./document_step.ts";
@@ -18,11 +18,34 @@ export interface XPath {
 interface Compiled {
   select(options: object): Node[];
   evaluateString(options: object): string;
+  evaluateNodeSet(options: object): NodeSet;
 }
 
 const ELEMENT = 1, ATTRIBUTE = 2, COMMENT = 8;
-const NAME = String.raw`[\p{L}_][\p{L}\p{N}_.-]*`;
-const PLAIN_PATH = new RegExp(`^/?(?:${NAME}/)*(?:${NAME}|\\*)$`, "u");
+const PRECEDING = 2, FOLLOWING = 4;
+const { parse } = xpath as unknown as { parse(path: string): Compiled };
+
+// As they come, both libraries take time that grows with the square of a path's matches: xpath to leave out repeats,
+// and xmldom to tell which of two nodes is first. So a set of nodes gets an index, and each node a number.
+interface NodeSet {
+  readonly nodes: Node[];
+  known?: Set<Node>;
+  size: number;
+  tree: unknown;
+}
+type Numbered = Node & { position: number };
+
+Object.getPrototypeOf(parse("/").evaluateNodeSet({ node: new DOMImplementation().createDocument(null, "a") })).add =
+  function (this: NodeSet, node: Node): void {
+    if (this.size > 0 && (this.known ??= new Set(this.nodes)).has(node)) return;
+    this.known?.add(node);
+    this.size = this.nodes.push(node);
+    this.tree = null;
+  };
+
+function compareDocumentPosition(this: Numbered, other: Numbered): number {
+  return other.position < this.position ? PRECEDING : FOLLOWING;
+}
 
 /** The parser knows only XML's own five entities, and opens no file or address. */
 export function parseDocument(text: string, keepsComments: boolean): XmlDocument {
@@ -37,14 +60,17 @@ export function parseDocument(text: string, keepsComments: boolean): XmlDocument
     throw badDocument(`The text is not XML: ${(fault ?? messageOf(error)).split("\n")[0].slice(0, 200)}`);
   }
   const namespaces = new Map([["xml", "http://www.w3.org/XML/1998/namespace"]]);
+  let position = 0;
   function visit(node: Node, depth: number): void {
-    if (depth > MAX_DOCUMENT_DEPTH) throw tooDeep();
-    for (const { prefix, localName, value } of (node as Element).attributes ?? []) {
-      if (prefix === "xmlns") namespaces.set(localName!, value);
+    if (node.nodeType === ELEMENT && depth > MAX_DOCUMENT_DEPTH) throw tooDeep();
+    Object.assign(node, { position: position++, compareDocumentPosition });
+    for (const attribute of (node as Element).attributes ?? []) {
+      if (attribute.prefix === "xmlns") namespaces.set(attribute.localName!, attribute.value);
+      visit(attribute, depth);
     }
     for (const child of childrenOf(node)) {
-      if (child.nodeType === ELEMENT) visit(child, depth + 1);
-      else if (child.nodeType === COMMENT && !keepsComments) node.removeChild(child);
+      if (child.nodeType === COMMENT && !keepsComments) node.removeChild(child);
+      else visit(child, depth + 1);
     }
   }
   visit(root, 0);
@@ -59,7 +85,7 @@ function childrenOf(node: Node): Node[] {
 
 /** Throws if the text is not XPath 1.0. */
 export function compilePath(path: string): XPath {
-  const compiled = (xpath as unknown as { parse(path: string): Compiled }).parse(path);
+  const compiled = parse(path);
   function evaluated<T>({ namespaces }: XmlDocument, node: Node, evaluate: (options: object) => T): T {
     try {
       const getNamespace = (prefix: string): string =>
@@ -70,21 +96,9 @@ export function compilePath(path: string): XPath {
     }
   }
   return {
-    nodes: (document, from) =>
-      PLAIN_PATH.test(path) ? walked(path, document, from) : evaluated(document, from, (all) => compiled.select(all)),
+    nodes: (document, from) => evaluated(document, from, (all) => compiled.select(all)),
     text: (document, from) => evaluated(document, from, (all) => compiled.evaluateString(all)),
   };
-}
-
-/** The library's time grows with the square of the matches, which the usual path to a document's rows cannot afford. */
-function walked(path: string, { root }: XmlDocument, from: Node): Node[] {
-  return path.split("/").filter(Boolean).reduce(
-    (nodes, name) =>
-      nodes.flatMap(childrenOf).filter((node) =>
-        node.nodeType === ELEMENT && (name === "*" || node.localName === name)
-      ),
-    [path.startsWith("/") ? root : from],
-  );
 }
 
 export function xmlOf(node: Node): string {
