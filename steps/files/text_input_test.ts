@@ -56,7 +56,7 @@ Deno.test("fill-down begins anew with each key, and calculate can make an error 
   await using folder = await folderOf();
   const { rows } = await folder.run([
     grid({ k: "string", n: "integer" }, [["a", 2], ["a", 0], ["b", 0], ["b", 5]]),
-    { type: "calculate", fields: { n: "10 / n" }, onError: "null" },
+    { type: "calculate", fields: { n: "10 / n" }, nullOnError: true },
     { type: "fill-down", fields: ["n"], by: ["k"] },
   ]);
   assert.deepEqual(rows.map((row) => row[1]), [5, 5, null, 2]);

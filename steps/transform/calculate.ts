@@ -16,9 +16,7 @@ fields:
   hot: fahrenheit > 200`,
   options: z.strictObject({
     fields: namedValues(expression).describe("A SQL expression for each field. Later ones see earlier ones."),
-    onError: z.enum(["reject", "null"]).default("reject").describe(
-      'Whether a value that cannot be worked out rejects its row, or is `"null"`.',
-    ),
+    nullOnError: z.boolean().default(false).describe("A value that cannot be worked out is NULL, and its row is kept."),
   }),
   input: "required",
   sqlOptions: ["fields"],
@@ -27,7 +25,7 @@ fields:
       context,
       context.input,
       options.fields,
-      options.onError === "null",
+      options.nullOnError,
     );
     const workFor = variants(fields, only);
     return {

@@ -23,7 +23,7 @@ export function forgiving(reader: FileReader, rows: Rows, readings: readonly Rea
   const converted = step.add(
     "calculate",
     marked,
-    { fields: orderedRecord(declared.map(({ name }, i) => [name, readings[i][1]])), onError: "null" },
+    { fields: orderedRecord(declared.map(({ name }, i) => [name, readings[i][1]])), nullOnError: true },
     marked.fields.map((own) => declared.find(({ name }) => name === own.name) ?? own),
   );
   const failures = fallible.map(({ field }, i) => `${column(given[i])} AND ${column(field)} IS NULL`);

@@ -61,6 +61,7 @@ export const getXmlData: KettleStep = {
     "Validation and tokens are refused, and a document's own entities fail it.",
     "A name without a prefix matches in any namespace.",
     "A document is read whole, whatever the prune path.",
+    "An error hop gets only the input's fields.",
   ],
   input: "optional",
   inert: [...DOCUMENT_OPTIONS, "namespaceaware"],

@@ -139,3 +139,13 @@ Deno.test("Add XML writes elements and attributes", async () => {
   const header = '<?xml version="1.0" encoding="UTF-8"?>';
   deepEqual((await texts({ omitNullValues: true })).slice(1), [`${header}<r n="2"/>`, `${header}<r><s>c</s></r>`]);
 });
+
+Deno.test("a document that cannot be read or converted takes the error hop", async () => {
+  const field = { name: "n", path: "$.n", type: "Integer" };
+  const { rows } = await runKtr(ktr([
+    dataGrid("grid", { doc: "String" }, [['{"n":1}'], ["{"], ['{"n":"x"}']]),
+    { name: "in", type: "JsonInput", IsInFields: true, valueField: "doc", fields: { field } },
+    { name: "bad", type: "Dummy" },
+  ], { step_error_handling: { error: { source_step: "in", target_step: "bad", is_enabled: true } } }));
+  deepEqual([rows.in, rows.bad.flat().sort()], [[['{"n":1}', 1]], ["{", '{"n":"x"}']]);
+});

@@ -112,9 +112,10 @@ class LineFormat {
       return field.length === undefined ? text : `rpad(${trimmed(valueOf(field), field.trim)}, ${field.length})`;
     }
     if (!this.#isRaw) return asText(field);
-    if (isTemporal(field)) {
-      return asText({ ...field, mask: field.isTimestamp ? "yyyy-MM-dd HH:mm:ss.S" : "EEE MMM dd HH:mm:ss zzz yyyy" });
+    if (field.isTimestamp) {
+      return `regexp_replace(${asText({ ...field, mask: "yyyy-MM-dd HH:mm:ss.SSSSSSSSS" })}, '0{1,8}$', '')`;
     }
+    if (isTemporal(field)) return asText({ ...field, mask: "EEE MMM dd HH:mm:ss zzz yyyy" });
     return ["boolean", "decimal"].includes(field.type) ? `CAST(${value} AS string)` : compatibleText(value, field);
   }
 

@@ -158,7 +158,7 @@ Deno.test("Text file input reads gzip, and Excel input converts each cell from i
 
 const GRID = dataGrid("grid", { s: "String", n: "Number" }, [["a;é", 1.5], ['q"', null], [null, 3]]);
 
-function written(more: object, runs = 1) {
+function written(more: object, runs = 1, grid = GRID) {
   return inFolder(async (folder) => {
     const { file, ...options } = more as { file?: object };
     const step = {
@@ -173,7 +173,7 @@ function written(more: object, runs = 1) {
       file: { name: `${folder}/a`, extention: "txt", ...file },
       ...options,
     };
-    for (let run = 0; run < runs; run++) await runKtr(ktr([GRID, step]));
+    for (let run = 0; run < runs; run++) await runKtr(ktr([grid, step]));
     const text = (name: string) => new TextDecoder("latin1").decode(Deno.readFileSync(`${folder}/${name}`));
     return Object.fromEntries([...Deno.readDirSync(folder)].map(({ name }) => [name, text(name)]));
   });
@@ -191,4 +191,15 @@ Deno.test("Text file output encloses, formats, appends and splits", async () => 
     "a_1.txt": "s;n\n;3.0\n",
   });
   match(Object.keys(await written({ file: { add_date: true, fast_dump: true } }))[0], /^a_\d{8}\.txt$/);
+});
+
+Deno.test("a fast dump prints values as Java does", async () => {
+  const grid = dataGrid("grid", { d: "Date", t: "Timestamp", b: "Boolean" }, [[
+    "2024/02/03 04:05:06.000",
+    "2024-02-03 04:05:06.05",
+    "Y",
+  ]]);
+  deepEqual(await written({ header: false, file: { fast_dump: true } }, 1, grid), {
+    "a.txt": "Sat Feb 03 04:05:06 UTC 2024;2024-02-03 04:05:06.05;true\n",
+  });
 });
