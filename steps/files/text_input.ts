@@ -43,8 +43,8 @@ type: text-input
 file: data/export.txt
 skip: 1
 columns:
-  - { name: device, start: 0, length: 8 }
-  - { name: reading, start: 8, length: 6 }`,
+  - { name: serial, start: 0, length: 8 }
+  - { name: level, start: 8, length: 6 }`,
   input: "optional",
   options,
   escapes: { ...SOURCE_ESCAPES, include: literally, exclude: literally, until: literally },

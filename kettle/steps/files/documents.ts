@@ -74,7 +74,7 @@ export const getXmlData: KettleStep = {
       fields: orderedRecord(declared.map(({ name }, i) => [name, xpathOf(elements[i], hasTokens)])),
       comments: xml.flag("ignorecomments") ? false : undefined,
     }, [...rows.fields, ...declared.map(asString)]);
-    return reader.finish(reader.repeated(typed(step, found, declared)));
+    return reader.finish(reader.repeated(typed(step, reader.limited(found), declared)));
   },
 };
 
@@ -111,7 +111,10 @@ export const propertyInput: KettleStep = {
     if (wanted) rows = filtered(step, rows, `${column(section)} = ${templateLiteral(wanted)}`);
     if (xml.flag("resetrownumber") && source.path) [rows, number] = numbered(step, rows, { by: [source.path.name] });
     const columnOf = (i: number): KettleField => elements[i].child("column").choice({ key, value }, key);
-    rows = step.calculate(rows, declared.map((field, i) => [field, valueFrom(column(columnOf(i)), field)]));
+    rows = step.calculate(
+      reader.limited(rows),
+      declared.map((field, i) => [field, valueFrom(column(columnOf(i)), field)]),
+    );
     const sectionName = xml.flag("ini_section") ? xml.text("ini_section_field") : undefined;
     return reader.finish(reader.repeated(rows), { number, afterNumber: sectionName ? [[section, sectionName]] : [] });
   },
@@ -136,7 +139,7 @@ export const loadFileInput: KettleStep = {
     });
     const rows = xml.flag("IsIgnoreEmptyFile") ? filtered(step, read, `${size} > 0`) : read;
     return reader.finish(step.calculate(
-      rows,
+      reader.limited(rows),
       declared.map((field, i) => {
         if (field.type === "binary") throw elements[i].unsupported("Binary content");
         const sql = elements[i].child("element_type").choice(

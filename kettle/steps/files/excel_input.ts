@@ -39,7 +39,7 @@ export const excelInput: KettleStep = {
       ...ROW_NUMBER,
     });
     const [kinds, sheet, row] = own, skips = xml.flag("noempty"), stops = xml.flag("stoponempty");
-    const texts = step.add("sheet-input", files, {
+    const cells = step.add("sheet-input", files, {
       ...source.options,
       columns: declared.map(({ name }) => plain(name)),
       sheets: sheetsOf(xml),
@@ -49,6 +49,7 @@ export const excelInput: KettleStep = {
       rowNumber: row.name,
     }, [...files?.fields ?? [], ...declared.map(asString), ...own]);
 
+    const texts = reader.limited(cells);
     const read = (text: string, field: KettleField, i: number): string =>
       cellValue(text, `substr(${column(kinds)}, ${i + 1}, 1)`, field);
     const [rows] = ignoresErrors

@@ -61,17 +61,20 @@ export class FileReader {
     return fields.length > 0 ? this.step.add("fill-down", rows, options, rows.fields) : rows;
   }
 
-  /** Applies the limit, and puts out the fields in Kettle's order: each group here stands around the row's number. */
+  /** Before values are converted, since Kettle never looks at those past the limit. */
+  limited(rows: Rows, limit = this.step.xml.integer("limit") ?? 0): Rows {
+    if (limit <= 0) return rows;
+    const [counted, count] = numbered(this.step, rows, {}, this.declared);
+    return filtered(this.step, counted, `${column(count)} <= ${limit}`);
+  }
+
+  /** Puts out the fields in Kettle's order. */
   finish(rows: Rows, layout: Layout = {}): Rows {
     const { step } = this, { xml } = step;
     const { kept = this.input?.fields ?? [], beforeName = [], afterName = [], afterNumber = [] } = layout;
-    const {
-      limit = xml.integer("limit") ?? 0,
-      numberName = xml.flag("rownum") ? xml.text("rownum_field") : undefined,
-    } = layout;
+    const { numberName = xml.flag("rownum") ? xml.text("rownum_field") : undefined } = layout;
     let count: KettleField | undefined;
-    if (limit > 0 || (numberName && !layout.number)) [rows, count] = numbered(step, rows);
-    if (limit > 0) rows = filtered(step, rows, `${column(count!)} <= ${limit}`);
+    if (numberName && !layout.number) [rows, count] = numbered(step, rows);
     const facts = this.#factFields.map((field, i): Named => [field, this.#facts[i][0]]);
     return shown(step, rows, [
       ...kept,
@@ -91,7 +94,6 @@ export interface Layout {
   readonly beforeName?: readonly Named[];
   readonly afterName?: readonly Named[];
   readonly afterNumber?: readonly Named[];
-  readonly limit?: number;
   readonly numberName?: string;
   /** In place of a count of all rows. */
   readonly number?: KettleField;

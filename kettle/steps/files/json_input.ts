@@ -40,7 +40,7 @@ export const jsonInput: KettleStep = {
       gaps: xml.flag("defaultPathLeafToNull") === false ? "skip" : undefined,
       emptyRows: step.file.isHop ? "keep" : undefined,
     }, [...rows.fields, ...declared.map(asString), ...kinds.filter((_, i) => isTold(i))]);
-    const values = typed(step, found, declared, column, (text, field, i) => {
+    const values = typed(step, reader.limited(found), declared, column, (text, field, i) => {
       const read = valueFrom(`CASE WHEN rtrim(${text}) <> '' THEN ${text} END`, field);
       return isTold(i)
         ? `CASE WHEN regex(${column(kinds[i])}, '-?\\d+[.eE].*') THEN ${fraction(text, field)} ELSE ${read} END`

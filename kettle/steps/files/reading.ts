@@ -68,8 +68,13 @@ export function shown(step: Lowering, rows: Rows, fields: readonly (KettleField 
 }
 
 /** Adds a field that counts the rows, from 1. */
-export function numbered(step: Lowering, rows: Rows, options: NativeOptions = {}): [Rows, KettleField] {
-  const [number] = spare(rows, { name: "row_number", ...ROW_NUMBER });
+export function numbered(
+  step: Lowering,
+  rows: Rows,
+  options: NativeOptions = {},
+  avoided: readonly KettleField[] = [],
+): [Rows, KettleField] {
+  const [number] = spare({ ...rows, fields: [...rows.fields, ...avoided] }, { name: "row_number", ...ROW_NUMBER });
   return [step.add("sequence", rows, { field: plain(number.name), ...options }, [...rows.fields, number]), number];
 }
 

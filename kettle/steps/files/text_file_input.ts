@@ -40,7 +40,7 @@ export const textFileInput: KettleStep = {
       ? reader.spare(files, { name: "row_in_file", ...ROW_NUMBER })
       : [];
     const skip = xml.flag("header") ? xml.integer("nr_headerlines") ?? 1 : 0;
-    const texts = step.add("text-input", files, {
+    const lines = step.add("text-input", files, {
       ...source.options,
       ...cellOptions(xml, declared, step.file.isHop),
       skip: skip || undefined,
@@ -52,20 +52,17 @@ export const textFileInput: KettleStep = {
       gzip: xml.child("file/compression", "compression").choice({ None: false, GZip: true }, false) || undefined,
     }, [...files?.fields ?? [], ...declared.map(asString), ...number]);
 
-    const textOf = (field: KettleField, i: number): string => withNulls(field, elements[i]);
-    const [rows, beforeName] = ignoresErrors
-      ? forgiving(reader, texts, declared.map((field, i) => [textOf(field, i), valueFrom(textOf(field, i), field)]))
-      : [typed(step, texts, declared, textOf), []];
     const limit = xml.integer("limit") ?? 0;
     if (limit > 0 && source.rows && (input || xml.all("file/name").length > 1 || xml.text("file/filemask"))) {
       throw xml.child("limit").unsupported("A limit on the lines of several files");
     }
     // The limit counts the header's lines too.
-    return reader.finish(reader.repeated(rows), {
-      beforeName,
-      number: number[0],
-      limit: limit > 0 ? Math.max(1, limit - skip) : 0,
-    });
+    const texts = reader.limited(lines, limit > 0 ? Math.max(1, limit - skip) : 0);
+    const textOf = (field: KettleField, i: number): string => withNulls(field, elements[i]);
+    const [rows, beforeName] = ignoresErrors
+      ? forgiving(reader, texts, declared.map((field, i) => [textOf(field, i), valueFrom(textOf(field, i), field)]))
+      : [typed(step, texts, declared, textOf), []];
+    return reader.finish(reader.repeated(rows), { beforeName, number: number[0] });
   },
 };
 

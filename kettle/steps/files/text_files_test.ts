@@ -57,7 +57,7 @@ Deno.test("Text file input reads fixed widths, and its limit counts the header",
     trim_type: "both",
   }];
   const step = input(fields, { file: { name: "a.txt", type: "Fixed" }, header: true, limit: 3 });
-  deepEqual(await read(step, "head\nab  12x\nc\nd    3\n"), [["ab ", 12], ["c", null]]);
+  deepEqual(await read(step, "head\nab  12x\nc\nd  bad\n"), [["ab ", 12], ["c", null]]);
 });
 
 Deno.test("Text file input can ignore errors, or skip their lines", async () => {
