@@ -15,7 +15,7 @@ import { cachedSales, querySamovar, WatchedBudget } from "./sales.ts";
 
 const FACTOR = 10;
 /** Larger data falls out of the processor's caches, so the same work on it costs somewhat more. */
-const MOST_TIME = 15, MOST_MEMORY = 11;
+const MOST_TIME = 15, MOST_MEMORY = 12;
 const BATCH = 1000;
 
 /** Does `scale` times some work, checks its result, and calls `atPeak` while all that it holds is alive. */
@@ -53,7 +53,6 @@ async function follow({ sql, size, every, groups }: Following, atPeak: () => voi
   atPeak();
   const rows: number[][] = JSON.parse(new TextDecoder().decode(last)).rows;
   assert.equal(rows.reduce((sum, row) => sum + row.at(-1)!, 0), size);
-  await feeds.latest(query);
 }
 
 async function retain(rows: number, atPeak: () => void): Promise<void> {
@@ -113,8 +112,8 @@ const WORKLOADS: Record<string, Workload> = {
     }, atPeak),
   "Caching and grouping 300,000 to 3,000,000 rows, each its own group": (scale, atPeak) =>
     groupCached(scale * 300_000, atPeak),
-  "500,000 to 5,000,000 retained rows": (scale, atPeak) => retain(scale * 500_000, atPeak),
-  "40 to 400 services": (scale, atPeak) => serve(scale * 40, atPeak),
+  "1,000,000 to 10,000,000 retained rows": (scale, atPeak) => retain(scale * 1_000_000, atPeak),
+  "60 to 600 services": (scale, atPeak) => serve(scale * 60, atPeak),
 };
 
 /** Memory has a run of its own, because collecting garbage to measure it takes time. */

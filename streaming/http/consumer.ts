@@ -11,8 +11,7 @@ import {
   type Reader,
   RECEIVED_AT,
 } from "../intake/consumer.ts";
-import { type Claim, type ClaimingStep, doorsOf } from "../intake/doors.ts";
-import { doorNamed, nameOf } from "./ingest.ts";
+import { type Claim, type ClaimingStep, doorsOf, endpointOf } from "../intake/doors.ts";
 
 const FIELDS: readonly Field[] = [
   MESSAGE,
@@ -54,8 +53,8 @@ function reader(claim: Claim, inbox: Inbox): Reader {
     );
   }
   const report = (): void => {
-    const own = doors.all.get(inbox.identity.id), name = own && nameOf(own);
-    const first = name === undefined ? undefined : doorNamed(doors, name);
+    const own = doors.all.get(inbox.identity.id), name = own && endpointOf(own);
+    const first = name === undefined ? undefined : doors.at(name);
     inbox.hindered(
       first && first !== own
         ? `/api/ingest/${name} belongs to step ${quoted(first.step)} of ${
@@ -66,7 +65,8 @@ function reader(claim: Claim, inbox: Inbox): Reader {
   };
   return {
     async read(signal) {
-      using _watching = doors.watch(() => signal.aborted || report());
+      using _watching = doors.watchEndpoints(() => signal.aborted || report());
+      report();
       await doors.holdOpen(inbox, claim, signal);
     },
   };

@@ -2,7 +2,7 @@ import { sleep } from "../../engine/clock.ts";
 import { constantColumn } from "../../engine/column.ts";
 import { quoted, SamovarError } from "../../engine/errors.ts";
 import type { Inbox } from "../intake/consumer.ts";
-import type { Door, Doors } from "../intake/doors.ts";
+import type { Doors } from "../intake/doors.ts";
 import { payloadColumn } from "../intake/payloads.ts";
 import { messagesOf } from "./body.ts";
 
@@ -24,16 +24,6 @@ export interface IngestRequest {
 export interface Sender {
   readonly name: string;
   mayUse(access: readonly string[]): boolean;
-}
-
-export function nameOf(door: Door): string | undefined {
-  const { claim } = door.open ?? door;
-  return claim.kind === "http" ? claim.name ?? door.transformation : undefined;
-}
-
-/** Of several with one name, the one that has had it longest. */
-export function doorNamed(doors: Doors, name: string): Door | undefined {
-  return doors.all.values().find((door) => nameOf(door)?.toLowerCase() === name.toLowerCase());
 }
 
 /** Stores a request's messages, all or none, and gives their number. */
@@ -63,7 +53,7 @@ async function whenReady(
 ): Promise<void> {
   const { clock } = doors, began = clock.now();
   for (let fullSince;; await sleep(clock, POLL_MS)) {
-    const door = doorNamed(doors, name), claim = (door?.open ?? door)?.claim, now = clock.now();
+    const door = doors.at(name), claim = (door?.open ?? door)?.claim, now = clock.now();
     if (!door || claim?.kind !== "http" || !sender.mayUse(claim.access)) {
       throw new SamovarError("not_found", `There is no endpoint ${quoted(name)} to post to`);
     }

@@ -41,6 +41,12 @@ export function doorsOf({ identity }: Inbox): Doors | undefined {
   return (identity as Partial<ServedIdentity>).doors;
 }
 
+/** The NAME in `POST /api/ingest/NAME`, for a door that has one. */
+export function endpointOf(door: Door): string | undefined {
+  const { claim } = door.open ?? door;
+  return claim.kind === "http" ? claim.name ?? door.transformation : undefined;
+}
+
 /** A server's doors, by the ids of their consumers, oldest first. */
 export class Doors {
   readonly clock: Clock;
@@ -49,7 +55,10 @@ export class Doors {
   readonly #claimed = new Map<string, Claimant & { since: number }>();
   readonly #open = new Map<string, Door["open"]>();
   readonly #watchers = new Set<() => void>();
-  #all = new Map<string, Door>();
+  readonly #endpointWatchers = new Set<() => void>();
+  readonly #all = new Map<string, Door>();
+  /** Ids, by lower-case endpoint. */
+  readonly #owners = new Map<string, string>();
 
   constructor(clock: Clock) {
     this.clock = clock;
@@ -59,11 +68,20 @@ export class Doors {
     return this.#all;
   }
 
+  /** Of several with one endpoint, the one that has had it longest. */
+  at(endpoint: string): Door | undefined {
+    const id = this.#owners.get(endpoint.toLowerCase());
+    return id === undefined ? undefined : this.#all.get(id);
+  }
+
   /** Adds or renews these claims. With `only`, drops the rest. */
   claim(claimants: ReadonlyMap<string, Claimant>, { only }: { only: boolean }): void {
     if (only) { for (const id of this.#claimed.keys()) if (!claimants.has(id)) this.#claimed.delete(id); }
     for (const [id, claimant] of claimants) this.#claimed.set(id, { ...claimant, since: this.clock.now() });
-    this.#changed();
+    this.#all.clear();
+    for (const [id, claimed] of this.#claimed) this.#all.set(id, { ...claimed, open: this.#open.get(id) });
+    this.#assignEndpoints();
+    for (const changed of this.#watchers) changed();
   }
 
   /** Keeps a consumer's door open until the signal aborts. */
@@ -76,10 +94,10 @@ export class Doors {
       this.#open.delete(id);
       const claimed = this.#claimed.get(id);
       if (claimed) claimed.since = this.clock.now();
-      this.#changed();
+      this.#changed(id);
       shut.resolve();
     }, { once: true });
-    this.#changed();
+    this.#changed(id);
     await shut.promise;
   }
 
@@ -89,8 +107,28 @@ export class Doors {
     return { [Symbol.dispose]: () => void this.#watchers.delete(changed) };
   }
 
-  #changed(): void {
-    this.#all = new Map(Array.from(this.#claimed, ([id, claimed]) => [id, { ...claimed, open: this.#open.get(id) }]));
+  /** Like `watch`, but not for a door that only opens or shuts. */
+  watchEndpoints(changed: () => void): Disposable {
+    this.#endpointWatchers.add(changed);
+    return { [Symbol.dispose]: () => void this.#endpointWatchers.delete(changed) };
+  }
+
+  #changed(id: string): void {
+    const claimed = this.#claimed.get(id);
+    if (claimed) {
+      const before = this.#all.get(id)!, door = { ...claimed, open: this.#open.get(id) };
+      this.#all.set(id, door);
+      if (endpointOf(door) !== endpointOf(before)) this.#assignEndpoints();
+    }
     for (const changed of this.#watchers) changed();
+  }
+
+  #assignEndpoints(): void {
+    this.#owners.clear();
+    for (const [id, door] of this.#all) {
+      const endpoint = endpointOf(door)?.toLowerCase();
+      if (endpoint !== undefined && !this.#owners.has(endpoint)) this.#owners.set(endpoint, id);
+    }
+    for (const changed of this.#endpointWatchers) changed();
   }
 }

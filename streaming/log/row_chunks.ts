@@ -18,7 +18,9 @@ interface Chunk {
 /** Numbered rows in memory, added at one end and dropped at the other. */
 export class RowChunks {
   readonly #fields: readonly Field[];
-  readonly #chunks: Chunk[] = [];
+  #chunks: Chunk[] = [];
+  /** How many of the first chunks are dropped. They are removed in bulk, since each removal moves all the rest. */
+  #dropped = 0;
   readonly #hidden: [from: number, to: number][] = [];
   #nextRow: number;
   #bytes = 0;
@@ -31,12 +33,12 @@ export class RowChunks {
   }
 
   get oldestRow(): number {
-    return this.#chunks[0]?.firstRow ?? this.#nextRow;
+    return this.#chunks[this.#dropped]?.firstRow ?? this.#nextRow;
   }
 
   add(batch: Batch): void {
     this.#push(batch.length, batch);
-    if (Math.min(this.#small, this.#chunks.length) < SMALL_RUN) return;
+    if (Math.min(this.#small, this.#chunks.length - this.#dropped) < SMALL_RUN) return;
     const run = this.#chunks.splice(-SMALL_RUN), merged = concatBatches(this.#fields, run.map((chunk) => chunk.batch!));
     [this.#nextRow, this.#bytes, this.#small] = [run[0].firstRow, run[0].bytesBefore, 0];
     this.#push(merged.length, merged);
@@ -90,11 +92,17 @@ export class RowChunks {
 
   /** Drops the chunks that lie wholly before this row. */
   dropBefore(row: number): void {
-    for (let count = this.#chunkOf(row); count > 0; count--) this.#chunks.shift();
+    for (const end = this.#chunkOf(row); this.#dropped < end; this.#dropped++) {
+      this.#chunks[this.#dropped] = { ...this.#chunks[this.#dropped], batch: undefined };
+    }
+    if (this.#dropped * 4 < this.#chunks.length) return;
+    this.#chunks = this.#chunks.slice(this.#dropped);
+    this.#dropped = 0;
   }
 
   #chunkOf(row: number): number {
-    const chunks = this.#chunks;
-    return firstIndexWhere(chunks.length, (i) => chunks[i].firstRow + chunks[i].length > row);
+    const chunks = this.#chunks, first = this.#dropped;
+    return first +
+      firstIndexWhere(chunks.length - first, (i) => chunks[first + i].firstRow + chunks[first + i].length > row);
   }
 }
