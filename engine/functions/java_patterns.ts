@@ -84,7 +84,7 @@ export function splitterAt(pattern: string): (text: string) => string[] {
   };
 }
 
-function replacer(pattern: string): (text: string, replacement: string) => string {
+export function replacer(pattern: string): (text: string, replacement: string) => string {
   const compiled = compileJavaPattern(pattern, false),
     piecesFor = remembering((text) => piecesOf(text, compiled));
   return (text, replacement) => {

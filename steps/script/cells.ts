@@ -37,7 +37,7 @@ export function encodeRows({ length, columns }: Batch): string {
   );
 }
 
-function encodeCell(value: Value, type: Type): unknown {
+export function encodeCell(value: Value, type: Type): unknown {
   if (value === null) return null;
   if (type === "binary") return Array.from(value as Uint8Array);
   if (type !== "timestamp") return Object.is(value, -0) ? "-0" : toJson(value, type);

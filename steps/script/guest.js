@@ -1,7 +1,9 @@
 // Runs inside QuickJS, before the user's code. Only JSON text and the `host` function connect it to the outside.
-(function (host, planText) {
+(function (host, planText, library) {
   "use strict";
-  const { inputs, outputs, variables, state, sliceMs } = JSON.parse(planText);
+  // A field that is a variable may hide any global.
+  const { Array, BigInt, Date, Error, JSON, Number, Object, String } = globalThis;
+  const { inputs, outputs, variables, state, kettle, sliceMs } = JSON.parse(planText);
   const { parse, stringify } = JSON, { now } = Date, { isSafeInteger, isFinite } = Number;
   const MAX_TEXT = 2000, MAX_LOG_LINES = 101;
 
@@ -128,9 +130,25 @@
   };
   const console = { log: logger("info") };
   for (const level of ["error", "warn", "info", "debug"]) console[level] = logger(level);
-  Object.assign(globalThis, { Decimal, console, variables: Object.freeze(variables), state: parse(state) });
+
+  const dialect = kettle && {
+    plan: { ...kettle, inputs, outputs, variables },
+    console,
+    ask: (action, ...operands) => parse(host("ask", action, stringify(operands))),
+    done: () => results.length,
+    encode: (values) =>
+      values.map((
+        value,
+        i,
+      ) => (fields[i].check(value), value !== null && fields[i].encode ? fields[i].encode(value) : value)),
+  };
+  for (const part of library) part(dialect);
+  if (!dialect) {
+    Object.assign(globalThis, { Decimal, console, variables: Object.freeze(variables), state: parse(state) });
+  }
 
   function resultOf(script, cells) {
+    if (dialect) return dialect.run(script, cells);
     const row = rowOf(cells), result = [];
     if (script(new Proxy(row, assignments)) === false) return null;
     for (let i = 0; i < fields.length; i++) {
@@ -172,10 +190,12 @@
       return rows.length - results.length;
     },
     unload() {
-      const text = stringify({ results, log });
+      const text = stringify({ results, log, ...dialect?.unload() });
       [rows, results, log, current] = [[], [], [], -1];
       return text;
     },
+    setUp: (setup) => dialect.setUp(setup),
+    finish: (finish) => dialect.finish(finish),
     save: () => stringify(globalThis.state ?? null, plainOnly),
   };
 });

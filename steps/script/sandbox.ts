@@ -16,7 +16,7 @@ import { Decimal } from "../../engine/values/decimal.ts";
 import { parseInt64 } from "../../engine/values/int64.ts";
 import { parseDate, parseTimestamp } from "../../engine/values/time.ts";
 import GUEST from "./guest.js" with { type: "text" };
-import { describeThrown, type Part, type Program, type Thrown } from "./protocol.ts";
+import { describeThrown, type Library, type Part, type Program, type Thrown } from "./protocol.ts";
 
 const PAGE_BYTES = 65_536;
 /** What the QuickJS build starts with. */
@@ -81,7 +81,12 @@ export class Sandbox implements Disposable {
   #interrupted = false;
   #timeouts = 0;
 
-  constructor(quickJs: QuickJSWASMModule, private readonly program: Program, private readonly stopped: () => boolean) {
+  constructor(
+    quickJs: QuickJSWASMModule,
+    private readonly program: Program,
+    private readonly stopped: () => boolean,
+    private readonly library?: Library,
+  ) {
     const runtime = this.#scope.manage(quickJs.newRuntime());
     runtime.setMaxStackSize(STACK_BYTES);
     runtime.setInterruptHandler(() => this.#interrupted ||= performance.now() > this.#deadline || stopped());
@@ -90,22 +95,30 @@ export class Sandbox implements Disposable {
 
   /** The first syntax error. Nothing is run. */
   check(): Thrown | undefined {
-    return this.#evaluate("setup", true).thrown ?? this.#evaluate("script", true).thrown;
+    return this.#evaluate("setup", true).thrown ?? this.#evaluate("script", true).thrown ??
+      this.#evaluate("finish", true).thrown;
   }
 
   start(state: string): void {
     const context = this.#context, scope = this.#scope;
-    const { inputs, outputs, variables } = this.program;
+    const { inputs, outputs, variables, kettle } = this.program, { library } = this;
     const host = scope.manage(context.newFunction("host", (...given) => {
       const [action, text, operand] = given.map((handle) => context.getString(handle));
+      if (action === "ask") return context.newString(JSON.stringify(library?.serve(text, JSON.parse(operand)) ?? null));
       return context.newString(String(serve(action, text, operand)));
     }));
     const create = scope.manage(context.evalCode(GUEST, "guest", { type: "global" }).unwrap());
-    using plan = context.newString(JSON.stringify({ inputs, outputs, variables, state, sliceMs: SLICE_MS }));
+    // Each source is an expression and a semicolon.
+    const sources = (library?.sources ?? []).map((source) => source.trimEnd().slice(0, -1));
+    using parts = context.evalCode(`[${sources}]`, "guest", { type: "global" }).unwrap();
+    using plan = context.newString(JSON.stringify({ inputs, outputs, variables, state, kettle, sliceMs: SLICE_MS }));
     this.#guest = scope.manage(
-      this.#required(this.#limited(TRANSFER_MS, () => context.callFunction(create, context.undefined, host, plan))),
+      this.#required(
+        this.#limited(TRANSFER_MS, () => context.callFunction(create, context.undefined, host, plan, parts)),
+      ),
     );
-    this.#required(this.#evaluate("setup"));
+    const setup = this.#required(this.#evaluate("setup"));
+    if (library) this.#required(this.#call("setUp", TRANSFER_MS, setup)).dispose();
     this.#script = this.#required(this.#evaluate("script"));
   }
 
@@ -121,6 +134,12 @@ export class Sandbox implements Disposable {
         this.#timeouts = 0;
       }
     }
+    return this.#transfer("unload");
+  }
+
+  /** Runs a dialect's `finish`, and gives the JSON of an `Answer`. */
+  finish(): string {
+    this.#required(this.#call("finish", this.program.timeout, this.#required(this.#evaluate("finish")))).dispose();
     return this.#transfer("unload");
   }
 
@@ -142,10 +161,14 @@ export class Sandbox implements Disposable {
   }
 
   #evaluate(part: Part, compileOnly = false): Outcome {
-    const code = part === "script" ? `(function (row) {\n${this.program.script}\n})` : this.program.setup ?? "";
+    const source = this.program[part] ?? "", { library } = this;
+    const wrapped = library
+      ? `(function () {${library.body(source)}\n})`
+      : part === "script" && `(function (row) {\n${source}\n})`;
+    const options = { type: "global", strict: !library, compileOnly } as const;
     const outcome = this.#limited(
       compileOnly ? TRANSFER_MS : this.program.timeout,
-      () => this.#context.evalCode(code, part, { type: "global", strict: true, compileOnly }),
+      () => this.#context.evalCode(wrapped || source, wrapped ? `${part}()` : part, options),
     );
     if (!outcome.thrown) this.#scope.manage(outcome.value);
     return outcome;

@@ -10,7 +10,8 @@ import type { Field, Value } from "../../engine/types.ts";
 import { environmentValues } from "../../engine/variables.ts";
 import { requireDistinct } from "../fields.ts";
 import { decodeCell, encodeRows, piecesOf } from "./cells.ts";
-import { type Answer, describeThrown, placeOf, type Program } from "./protocol.ts";
+import { assignVariables, inDialect } from "./dialect.ts";
+import { type Answer, describeThrown, DIALECTS, placeOf, type Program } from "./protocol.ts";
 import { ScriptThread } from "./thread.ts";
 
 const MB = 1024 ** 2;
@@ -34,6 +35,11 @@ script: |
     script: z.string().min(1).describe("The body of a function of `row`. Returning `false` drops the row."),
     fields: fieldTypes.optional().describe("The type of each field that the script sets."),
     setup: z.string().optional().describe("Runs once before a run's first row. The script sees what it declares."),
+    dialect: z.enum(DIALECTS).optional().describe("Runs scripts as [Kettle or Hop would](script.md#kettles-scripts)."),
+    finish: z.string().optional().describe("In a dialect: runs once after a run's last row."),
+    takes: namedValues(z.string()).optional().describe(
+      "In a dialect: the variable of each field that has another name.",
+    ),
     variables: namedValues(z.string()).optional().describe("Texts that the script reads as `variables.NAME`."),
     timeout: duration.refine((ms) => ms >= 1 && ms <= 3_600_000, "The timeout must be from 1ms to 1h").prefault("5s")
       .describe("The longest that one row may take."),
@@ -41,17 +47,23 @@ script: |
       .prefault("64MB").describe("The most memory that the script's engine may use."),
   }),
   input: "required",
-  sqlOptions: ["script", "setup"],
-  async prepare({ fields: declared = new Map(), variables = new Map(), ...options }, context) {
+  sqlOptions: ["script", "setup", "finish"],
+  async prepare({ fields: declared = new Map(), variables = new Map(), dialect, takes, ...options }, context) {
     const { input } = context;
     const outputs: Field[] = Array.from(declared, ([name, type]) => ({ name, type }));
     const fields = [...new Map([...input, ...outputs].map((field) => [field.name, field])).values()];
     requireDistinct(context, fields.map(({ name }) => name), (i) => ["fields", fields[i].name]);
-    const inputs = fieldsRead(options.script, input, outputs);
-    const program = { ...options, inputs, outputs, variables: variablesOf(variables, context) };
+    for (const [option, value] of Object.entries({ finish: options.finish, takes })) {
+      if (value !== undefined && !dialect) throw context.problem([option], `"${option}" needs a "dialect"`);
+    }
+    const shape = dialect
+      ? inDialect({ ...options, dialect, takes, declared: outputs, fields }, context)
+      : { inputs: fieldsRead(options.script, input, outputs), outputs };
+    const program = { ...options, ...shape, variables: variablesOf(variables, context) };
     await checkSyntax(program, context);
     const runner = new ScriptRunner(program, fields, context);
-    return { fields, run: (io) => runner.run(io) };
+    const writes = !!dialect && /\bsetVariable\b/.test(`${options.setup} ${options.script} ${options.finish}`);
+    return { fields, writes, run: (io) => runner.run(io) };
   },
 });
 
@@ -99,7 +111,7 @@ class ScriptRunner {
     this.#places = program.outputs.map((field) => fields.indexOf(field));
     const given = Object.values(program.variables);
     this.#secrets = [...environmentValues].filter((secret) => given.some((text) => text?.includes(secret)));
-    this.#usesState = /\bstate\b/.test(`${program.setup} ${program.script}`);
+    this.#usesState = !program.kettle && /\bstate\b/.test(`${program.setup} ${program.script}`);
   }
 
   async run(io: StepIo): Promise<void> {
@@ -117,7 +129,11 @@ class ScriptRunner {
         for (const piece of piecesOf(pickColumns(batch, this.#read))) {
           const answer = JSON.parse(await thread.call("process", encodeRows(piece)));
           await this.#deliver(sliceBatch(batch, start, start += piece.length), answer, io);
+          if (answer.halt) return;
         }
+      }
+      if (thread && this.program.finish) {
+        await this.#deliver(batchOf(this.context.input, []), JSON.parse(await thread.call("finish")), io);
       }
       if (thread && state) {
         const saved = await thread.call("save");
@@ -136,11 +152,21 @@ class ScriptRunner {
     }
   }
 
-  async #deliver(batch: Batch, { results, log }: Answer, io: StepIo): Promise<void> {
+  async #deliver(batch: Batch, { results, log, added = [], assigned = [], halt }: Answer, io: StepIo): Promise<void> {
     if (results?.length !== batch.length) throw new SamovarError("run_failed", "The script broke JSON or arrays");
     for (const [level, line] of log) this.#log(io, level, line);
     const kept: number[] = [], values: Value[][] = [], failed: number[] = [], reasons: string[] = [];
+    assignVariables(assigned, io);
+    let next = 0;
+    const addBefore = (row: number): void => {
+      for (; next < added.length && added[next][0] <= row; next++) {
+        const decoded = this.#decode(added[next][1]);
+        if (typeof decoded === "string") throw new SamovarError("invalid_value", decoded);
+        values.push(decoded);
+      }
+    };
     results.forEach((result, row) => {
+      addBefore(row);
       if (result === null) return;
       const decoded = "message" in result ? describeThrown(result) : this.#decode(result);
       if (typeof decoded === "string") {
@@ -151,11 +177,16 @@ class ScriptRunner {
         values.push(decoded);
       }
     });
+    addBefore(Infinity);
     if (failed.length > 0) await io.reject(takeRows(batch, Int32Array.from(failed)), reasons);
     const passed = kept.length === batch.length ? batch : takeRows(batch, Int32Array.from(kept));
     const columns = [...passed.columns];
     batchOf(this.program.outputs, values).columns.forEach((column, i) => columns[this.#places[i]] = column);
-    await io.emit({ ...passed, columns });
+    // A script that adds rows gives every field.
+    await io.emit({ ...passed, length: values.length, columns });
+    if (halt === "fail") {
+      throw new SamovarError("run_failed", "The script set its status to an error, or its setup failed");
+    }
   }
 
   /** The values, or why one is wrong. */

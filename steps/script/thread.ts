@@ -39,11 +39,11 @@ export class ScriptThread implements AsyncDisposable {
   async call<Action extends keyof Actions>(
     action: Action,
     ...operands: Parameters<Actions[Action]>
-  ): Promise<ReturnType<Actions[Action]>> {
+  ): Promise<Awaited<ReturnType<Actions[Action]>>> {
     if (this.#ended) throw new SamovarError("cancelled", "The script was stopped");
     this.#worker.postMessage({ action, operands });
     const { result, failure } = await new Promise<Reply>((resolve) => this.#settle = resolve);
-    if (!failure) return result as ReturnType<Actions[Action]>;
+    if (!failure) return result as Awaited<ReturnType<Actions[Action]>>;
     this.end();
     throw new SamovarError(failure.code, failure.message);
   }

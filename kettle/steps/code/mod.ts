@@ -1,3 +1,4 @@
 import type { KettleStep } from "../../step.ts";
+import { javascript } from "./javascript.ts";
 
-export const CODE_STEPS: readonly KettleStep[] = [];
+export const CODE_STEPS: readonly KettleStep[] = [javascript];
