@@ -274,6 +274,11 @@ export interface Moment {
   readonly resumedAt?: number;
   /** Asks for a run with no rows once the stream's time gets there, unless rows come first. */
   wakeAt(time: number): void;
+  /**
+   * Puts off a write until just before the batch is stored as done, so that several batches share the last one given
+   * for the key. It is tried until it succeeds. A child's steps are not offered this.
+   */
+  beforeStored?(key: unknown, write: () => Promise<void>): void;
 }
 
 export interface PendingChange {

@@ -48,6 +48,8 @@ export interface BatchOutput {
   readonly rejects: readonly Reject[];
   /** Changes to what steps remember, under keys that `restore` takes. */
   readonly remembered?: readonly Remembered[];
+  /** What must succeed before the batch is stored as done. */
+  readonly deferred?: ReadonlyMap<unknown, () => Promise<void>>;
 }
 
 export interface BatchRunnerOptions {
@@ -213,11 +215,15 @@ export class BatchRunner {
     const { source, batch } = original;
     if (batch.length === 0 && !original.moment.tick) return from;
     let wakeAt = Infinity;
-    const state = new StateDraft(this.#own.state);
+    const state = new StateDraft(this.#own.state), deferred = new Map<unknown, () => Promise<void>>();
     const { rows, rejects } = await this.#collect(this.#options.watched, {
       signal,
       only: original.moment.tick ? this.#wokenSteps : this.#laterSteps,
-      moment: { ...original.moment, wakeAt: (time) => wakeAt = Math.min(wakeAt, time) },
+      moment: {
+        ...original.moment,
+        wakeAt: (time) => wakeAt = Math.min(wakeAt, time),
+        beforeStored: (key, write) => deferred.set(key, write),
+      },
       supplied: new Map(this.#sources.map(({ name }) => [name, from.rows.get(name) ?? []])),
       held: this.#tables,
       state,
@@ -232,6 +238,7 @@ export class BatchRunner {
       rows,
       rejects: [...from.rejects, ...rejects],
       remembered: [...from.remembered ?? [], ...rememberedBy(state, null)],
+      deferred,
     };
   }
 

@@ -1,4 +1,5 @@
 import { batchBytes } from "../engine/batch.ts";
+import type { Clock } from "../engine/clock.ts";
 import type { BatchOutput } from "./batch_runner.ts";
 import type { SourceBatch } from "./intake/source.ts";
 import type { Store, Write } from "./store/store.ts";
@@ -23,6 +24,7 @@ export interface Staged {
 
 export interface CommitterOptions {
   readonly store: Store;
+  readonly clock: Clock;
   readonly scope: string;
   readonly troubles: Troubles;
   readonly signal: AbortSignal;
@@ -42,7 +44,7 @@ export class Committer {
   readonly #waiting: { result: Result; bytes: number }[] = [];
   #bytes = 0;
   #again = false;
-  #gathering?: ReturnType<typeof setTimeout>;
+  #stopGathering?: () => void;
   #working?: Promise<void>;
 
   constructor(options: CommitterOptions) {
@@ -64,14 +66,14 @@ export class Committer {
     this.#waiting.push({ result, bytes });
     this.#bytes += bytes;
     if (more && this.#options.store.durable && !this.isFull) {
-      this.#gathering ??= setTimeout(() => this.run(), this.#options.patience);
+      this.#stopGathering ??= this.#options.clock.after(this.#options.patience, () => this.run());
     } else this.run();
   }
 
   /** Commits what is waiting, or else just whatever the passing of time calls for. Resolves when nothing is left. */
   run(): Promise<void> {
-    clearTimeout(this.#gathering);
-    [this.#gathering, this.#again] = [undefined, true];
+    this.#stopGathering?.();
+    [this.#stopGathering, this.#again] = [undefined, true];
     return this.#working ??= Promise.resolve().then(() => this.#work()).catch(this.#options.failed);
   }
 
@@ -86,6 +88,9 @@ export class Committer {
         ...[...bySource].flatMap(([source, batches]) => source.completion(batches)),
         ...results.flatMap(({ output }) => this.#stateWrites(output)),
       ];
+      for (const write of new Map(results.flatMap(({ output }) => [...output.deferred ?? []])).values()) {
+        if (!await troubles.untilDone(write, signal)) return;
+      }
       // While the disk is short, even an empty write looks at it again.
       if (writes.length || store.shortage) {
         if (!await troubles.untilDone(() => store.write(writes, { patience: this.isFull ? 0 : patience }), signal)) {

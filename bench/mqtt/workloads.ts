@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { closeSync, existsSync, openSync, readSync } from "node:fs";
+import { closeSync, openSync, readSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { range } from "../../tests/support/project.ts";
 import type { Group, Job, Started } from "./contender.ts";
@@ -55,11 +55,13 @@ export const FILTERING: Workload = {
     const buffer = new Uint8Array(2 ** 20);
     let position = 0, lines = 0;
     return () => {
-      if (!existsSync(outputIn(folder))) return 0;
-      const file = openSync(outputIn(folder), "r"), count = readSync(file, buffer, 0, buffer.length, position);
-      closeSync(file);
-      position += count;
-      for (let at = 0; at < count; at++) if (buffer[at] === 0x0a) lines++;
+      // Opening it for nothing would wake a program that watches the folder.
+      if ((statSync(outputIn(folder), { throwIfNoEntry: false })?.size ?? 0) > position) {
+        const file = openSync(outputIn(folder), "r"), count = readSync(file, buffer, 0, buffer.length, position);
+        closeSync(file);
+        position += count;
+        for (let at = 0; at < count; at++) if (buffer[at] === 0x0a) lines++;
+      }
       return Math.floor(lines / 50) * 101;
     };
   },

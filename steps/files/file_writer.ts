@@ -1,30 +1,18 @@
-import { createReadStream } from "node:fs";
-import { type FileHandle, mkdir, open, realpath, rename, rm, stat } from "node:fs/promises";
-import { dirname, join } from "node:path";
+import { mkdir, open, realpath, rename, rm, stat } from "node:fs/promises";
+import { dirname } from "node:path";
 import * as z from "zod";
 import type { Batch } from "../../engine/batch.ts";
-import { quoted, SamovarError } from "../../engine/errors.ts";
-import type { FiniteStep, PrepareContext, StepIo } from "../../engine/step.ts";
+import type { FiniteStep, PendingChange, PrepareContext, StepIo } from "../../engine/step.ts";
 import { runsPerBatch } from "../per_batch.ts";
+import { Appender, bytesOf, type FileFrame } from "./appender.ts";
 import { fileOption, type NamedFile, worded } from "./file.ts";
+import { HeldBytes, temporaryBeside } from "./held_bytes.ts";
 
 export const writerOptions = z.strictObject({
   file: fileOption,
   append: z.boolean().default(false).describe("Adds to the file and does not replace it. A stream always does."),
 });
 type WriterOptions = z.output<typeof writerOptions>;
-
-/** What stands around a file's rows. */
-export interface FileFrame {
-  /** What a new file begins with. */
-  readonly opening: string;
-  readonly closing: string;
-  readonly lineEnd: string;
-  /** By default, UTF-8. */
-  encode?(text: string): Uint8Array;
-  /** Why rows cannot be added to a file that begins with this text, if they cannot. */
-  refusal(start: string): string | undefined;
-}
 
 export interface FileFormat extends FileFrame {
   rows(batch: Batch, first: boolean): string;
@@ -41,7 +29,7 @@ export function fileWriter(options: WriterOptions, context: PrepareContext, form
   return {
     fields: context.input,
     async run(io) {
-      const draft = await openDraft(io, file, adding, format);
+      const draft = await openDraft(io, file, adding, format, { lasting: runsPerBatch(context) });
       let first = true;
       for await (const batch of io.input) {
         await draft.write(format.rows(batch, first), batch.length);
@@ -53,37 +41,42 @@ export function fileWriter(options: WriterOptions, context: PrepareContext, form
   };
 }
 
-/** A temporary file, which reaches the real one only once the run has succeeded. */
+/** Text that reaches its file only once the run has succeeded. */
 export interface Draft {
   write(text: string, rows: number): Promise<void>;
   finish(): Promise<void>;
 }
 
-export async function openDraft(io: StepIo, file: NamedFile, adding: boolean, frame: FileFrame): Promise<Draft> {
-  const fail = (error: unknown): Promise<never> => Promise.reject(worded(error, "write", file));
-  await mkdir(dirname(file.path), { recursive: true }).catch(fail);
-  // Through a link, it is the file behind it that changes.
-  const path = await realpath(file.path).catch(() => file.path), real = { ...file, path };
-  const old = await stat(path).catch(() => undefined);
-  // What would stop the commit is better found before any database has committed.
-  if (old && (adding || old.isDirectory())) {
-    await using target = await open(path, "r+").catch(fail);
-    await inTurn(path, async () => void await leadOf(target, real, frame)).catch(fail);
-  }
-  const temporary = join(dirname(path), `.samovar-${crypto.randomUUID()}.tmp`);
-  const handle = await open(temporary, "wx", old && old.mode & 0o777).catch(fail);
+const failure = (file: NamedFile) => (error: unknown): Promise<never> => Promise.reject(worded(error, "write", file));
+
+/** How a draft's bytes are kept until then, and how they get there. */
+interface Keeper extends PendingChange {
+  add(bytes: Uint8Array): Promise<void>;
+  finish?(): Promise<void>;
+}
+
+/** `lasting` is for a file that every batch of a stream adds to, which is kept open between them. */
+export async function openDraft(
+  io: StepIo,
+  file: NamedFile,
+  adding: boolean,
+  frame: FileFrame,
+  { lasting = false } = {},
+): Promise<Draft> {
+  const fail = failure(file);
+  const keeper = await (adding ? addition(io, file, frame, lasting) : replacement(file)).catch(fail);
   let rows = 0;
   io.atEnd({
     last: true,
     async commit() {
-      await (adding ? inTurn(path, () => append(temporary, real, frame)) : rename(temporary, path)).catch(fail);
+      await keeper.commit().catch(fail);
       io.counters.output += rows;
       io.addResultFile(file.path);
     },
-    release: () => handle.close().finally(() => rm(temporary, { force: true })),
+    release: keeper.release,
   });
   async function write(text: string, count: number): Promise<void> {
-    await handle.writeFile(frame.encode?.(text) ?? text).catch(fail);
+    await keeper.add(bytesOf(text, frame)).catch(fail);
     rows += count;
   }
   if (!adding) await write(frame.opening, 0);
@@ -91,49 +84,41 @@ export async function openDraft(io: StepIo, file: NamedFile, adding: boolean, fr
     write,
     async finish() {
       if (frame.closing) await write(frame.closing, 0);
-      if (!adding) await handle.sync().catch(fail);
+      await keeper.finish?.().catch(fail);
     },
   };
 }
 
-/** Adds all of the temporary file's rows, or none. */
-async function append(temporary: string, file: NamedFile, format: FileFrame): Promise<void> {
-  await using target = await open(file.path, "a+");
-  const { size } = await target.stat();
-  const lead = await leadOf(target, file, format);
-  try {
-    await target.writeFile(format.encode?.(lead) ?? lead);
-    for await (const bytes of createReadStream(temporary, { highWaterMark: 1 << 20 })) await target.writeFile(bytes);
-    await target.sync();
-  } catch (error) {
-    await target.truncate(size);
-    throw error;
-  }
+async function replacement(file: NamedFile): Promise<Keeper> {
+  await mkdir(dirname(file.path), { recursive: true });
+  // Through a link, it is the file behind it that changes.
+  const path = await realpath(file.path).catch(() => file.path), old = await stat(path).catch(() => undefined);
+  // What would stop the commit is better found before any database has committed.
+  if (old?.isDirectory()) await (await open(path, "r+")).close();
+  const temporary = temporaryBeside(path), handle = await open(temporary, "wx", old && old.mode & 0o777);
+  return {
+    add: (bytes) => handle.writeFile(bytes),
+    finish: () => handle.sync(),
+    commit: () => rename(temporary, path),
+    release: () => handle.close().finally(() => rm(temporary, { force: true })),
+  };
 }
 
-/** What must come before rows that are added to the file. Throws if they do not belong in it. */
-async function leadOf(target: FileHandle, file: NamedFile, format: FileFrame): Promise<string> {
-  const { size } = await target.stat();
-  if (size === 0) return format.opening;
-  const refusal = format.refusal(await textAt(target, 0, 1024 + 4 * format.opening.length));
-  if (refusal) throw new SamovarError("invalid_definition", `Cannot append to ${quoted(file.name, 200)}: ${refusal}`);
-  return /[\r\n]/.test(await textAt(target, size - 1, 1)) ? "" : format.lineEnd;
-}
-
-async function textAt(handle: FileHandle, position: number, length: number): Promise<string> {
-  const { buffer, bytesRead } = await handle.read(new Uint8Array(length), 0, length, position);
-  return new TextDecoder().decode(buffer.subarray(0, bytesRead));
-}
-
-const turns = new Map<string, Promise<void>>();
-
-/** One run at a time adds to a file, so that their rows do not mingle. */
-async function inTurn(path: string, work: () => Promise<void>): Promise<void> {
-  const turn = (turns.get(path) ?? Promise.resolve()).then(work, work);
-  turns.set(path, turn);
-  try {
-    await turn;
-  } finally {
-    if (turns.get(path) === turn) turns.delete(path);
-  }
+async function addition(io: StepIo, file: NamedFile, frame: FileFrame, lasting: boolean): Promise<Keeper> {
+  const make = (): Promise<Appender> => Promise.resolve(new Appender(file, frame));
+  const appender = await (lasting ? io.resource(file, make) : make()), held = new HeldBytes(file.path);
+  await appender.check();
+  return {
+    add: (bytes) => held.add(bytes),
+    async commit() {
+      if (!lasting || !io.moment?.beforeStored || !held.whole || !appender.defer(held.whole)) {
+        return await appender.append(held.parts());
+      }
+      io.moment.beforeStored(appender, () => appender.append().catch(failure(file)));
+    },
+    async release() {
+      await held.discard();
+      if (!lasting) await appender[Symbol.asyncDispose]();
+    },
+  };
 }

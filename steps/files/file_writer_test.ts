@@ -60,3 +60,14 @@ Deno.test("in a stream, each batch is appended, also after a restart", async () 
   }
   assert.deepEqual((await folder.read("a.json")).match(/^\{"row_number":\d/gm), ['{"row_number":1', '{"row_number":2']);
 });
+
+Deno.test("more rows than are held in memory are appended in order, or not at all", async () => {
+  await using folder = await folderOf();
+  const rows = { type: "generate-rows", count: 200_000 }, write = { type: "csv-output", file: "a.csv", append: true };
+  await folder.run([rows, write]);
+  const text = await folder.read("a.csv"), first = Number(text.split("\r\n")[1]);
+  assert.ok(text === ["row_number", ...Array.from({ length: rows.count }, (_, i) => first + i), ""].join("\r\n"));
+  const failing = [{ type: "sort", by: ["row_number"] }, { type: "abort", message: "No" }];
+  await assert.rejects(folder.run([rows, write, ...failing]), /No/);
+  assert.deepEqual([(await folder.read("a.csv")).length, readdirSync(folder.directory)], [text.length, ["a.csv"]]);
+});

@@ -39,12 +39,14 @@ file: out/readings.jsonl`,
   },
 });
 
-function objectsOf(fields: readonly Field[], batch: Batch): string[] {
-  const labels = fields.map(({ name }, i) => `${i > 0 ? "," : ""}${JSON.stringify(name)}:`);
-  const columns = batch.columns.map(flatten);
-  return Array.from({ length: batch.length }, (_, row) => {
-    let members = "";
-    columns.forEach((column, i) => members += labels[i] + JSON.stringify(toJson(valueAt(column, row), column.type)));
-    return `{${members}}`;
+function objectsOf(fields: readonly Field[], { length, columns }: Batch): string[] {
+  const objects = new Array<string>(length).fill("{");
+  columns.map(flatten).forEach((column, i) => {
+    const label = `${i > 0 ? "," : ""}${JSON.stringify(fields[i].name)}:`;
+    for (let row = 0; row < length; row++) {
+      const cell = toJson(valueAt(column, row), column.type);
+      objects[row] += label + (typeof cell === "string" ? JSON.stringify(cell) : cell);
+    }
   });
+  return objects.map((object) => `${object}}`);
 }

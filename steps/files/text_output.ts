@@ -11,7 +11,8 @@ import { bindExpression } from "../../sql/mod.ts";
 import { expression, scopeOf } from "../fields.ts";
 import type { NamedFile } from "./file.ts";
 import { SOURCE_ESCAPES, sourceOptions } from "./file_source.ts";
-import { appends, type Draft, type FileFrame, openDraft, writerOptions } from "./file_writer.ts";
+import type { FileFrame } from "./appender.ts";
+import { appends, type Draft, openDraft, writerOptions } from "./file_writer.ts";
 import { fileOfRow, stringField } from "./row_paths.ts";
 
 const MAX_FILES = 500;

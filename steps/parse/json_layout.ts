@@ -3,7 +3,7 @@ import { type JsonPath, parseJsonPath } from "../../engine/json_path.ts";
 
 /** A place in a document that some path reaches or passes through. */
 export class PathNode {
-  /** The label is the key as JSON writes it, with its quotes and colon. */
+  /** The label is the key as JSON writes it, with its quotes. */
   readonly labelLength: number = 0;
   /** The label four bytes at a time; the last word is filled from its high end. */
   readonly #words: number[] = [];
@@ -20,7 +20,7 @@ export class PathNode {
   likelyNext: PathNode = this;
 
   constructor(readonly key: string = "") {
-    const label = new TextEncoder().encode(`${JSON.stringify(key)}:   `), view = new DataView(label.buffer);
+    const label = new TextEncoder().encode(`${JSON.stringify(key)}   `), view = new DataView(label.buffer);
     this.labelLength = label.length - 3;
     let at = 0;
     for (; at + 4 < this.labelLength; at += 4) this.#words.push(view.getInt32(at, true));

@@ -124,15 +124,14 @@ export class JsonScanner {
     at = firstMember(bytes, at, depth);
     while (bytes[at] !== CLOSE_OBJECT) {
       let member: PathNode | undefined = expected;
-      if (expected.isLabelAt(view, at)) at += expected.labelLength;
-      else {
-        const keyEnd = skipString(bytes, at);
+      let keyEnd = at + expected.labelLength;
+      if (!expected.isLabelAt(view, at)) {
+        keyEnd = skipString(bytes, at);
         member = this.#memberNamed(node, at, keyEnd);
-        at = skipColon(bytes, keyEnd);
         if (member && previous) previous.likelyNext = member;
         else if (member) node.likelyFirst = member;
       }
-      const start = skipSpace(bytes, at);
+      const start = bytes[keyEnd] === COLON ? skipSpace(bytes, keyEnd + 1) : skipColon(bytes, keyEnd);
       if (member === undefined) at = skipValue(bytes, start, depth + 1);
       else {
         at = member.isLeaf ? skipValue(bytes, start, depth + 1) : this.#value(member, base, start, depth + 1);
@@ -149,9 +148,9 @@ export class JsonScanner {
   #memberNamed({ members }: PathNode, start: number, end: number): PathNode | undefined {
     const { text } = this;
     for (const member of members) {
-      if (member.labelLength === end - start + 1 && member.isLabelAt(text.view, start)) return member;
+      if (member.labelLength === end - start && member.isLabelAt(text.view, start)) return member;
     }
-    if (text.bytes[end] === COLON && !text.hasEscape(start, end)) return undefined;
+    if (!text.hasEscape(start, end)) return undefined;
     const key = text.decode(start, end);
     return members.find((member) => member.key === key);
   }

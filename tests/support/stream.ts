@@ -162,13 +162,13 @@ export async function streamRig(first: RigOptions = {}, time = Date.UTC(2030, 0,
     state: () => instance.stream.state,
     /** The first column of every retained row. */
     numbers: () => output().log.retained().flatMap(rowsOf).map(([n]) => n),
-    send(messages: unknown[]) {
+    send(messages: unknown[], { mayWait = false } = {}) {
       const payloads = messages.map((each) =>
         each instanceof Uint8Array
           ? each
           : new TextEncoder().encode(typeof each === "string" ? each : JSON.stringify(each))
       );
-      return inbox.accept({ length: messages.length, columns: [payloadColumn(payloads)] });
+      return inbox.accept({ length: messages.length, columns: [payloadColumn(payloads)] }, undefined, mayWait);
     },
     async advance(ms: number, step = 200) {
       await quiet();
