@@ -115,7 +115,16 @@ export function takeColumn(column: Column, rows: Int32Array): Column {
 
 function takeInt32(from: Int32Array, rows: Int32Array): Int32Array {
   const values = new Int32Array(rows.length);
-  for (let i = 0; i < rows.length; i++) values[i] = from[rows[i]];
+  let i = 0;
+  // Four at a time, because a join does this for every row.
+  for (const end = rows.length - 3; i < end; i += 4) {
+    const a = from[rows[i]], b = from[rows[i + 1]], c = from[rows[i + 2]], d = from[rows[i + 3]];
+    values[i] = a;
+    values[i + 1] = b;
+    values[i + 2] = c;
+    values[i + 3] = d;
+  }
+  for (; i < rows.length; i++) values[i] = from[rows[i]];
   return values;
 }
 

@@ -82,7 +82,17 @@ testOnCachedRows("groups", (random, first) => {
   const aggregates = random.several(
     1,
     3,
-    () => random.pick(["COUNT(*)", "COUNT(x)", "SUM(x)", "AVG(x * 2)", "SUM(near + 1)", "MIN(near)", "MAX(x)"]),
+    () =>
+      random.pick([
+        "COUNT(*)",
+        "COUNT(x)",
+        "SUM(CASE WHEN x > 250 THEN 1 ELSE 0 END)",
+        "SUM(x)",
+        "AVG(x * 2)",
+        "SUM(near + 1)",
+        "MIN(near)",
+        "MAX(x)",
+      ]),
   );
   return `SELECT ${keys}, ${aggregates} FROM t WHERE ${
     random.pick(["true", condition(random, first)])

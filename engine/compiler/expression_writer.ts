@@ -232,6 +232,15 @@ class ExpressionWriter {
   }
 
   #case({ type, branches, otherwise }: Of<"case">): Operand {
+    const numbers = [otherwise, branches[0]?.then].map((each) => each?.kind === "literal" ? each.value : undefined);
+    if (branches.length === 1 && numbers.every((value) => typeof value === "number")) {
+      // As in counting by a condition. Looking the result up leaves no branch to mispredict.
+      const { value, isNull } = this.write(branches[0].when);
+      return {
+        value: this.out.bind(`${this.out.use(new Float64Array(numbers))}[+(!${isNull} && ${value})]`),
+        isNull: NEVER,
+      };
+    }
     const result = this.#variable(type), block = this.out.name();
     this.out.line(`${block}: {`);
     for (const { when, then } of branches) {
