@@ -1,5 +1,5 @@
 import { SamovarError } from "../errors.ts";
-import { type FunctionFamily, plain } from "./declaration.ts";
+import { type FunctionFamily, inline, plain } from "./declaration.ts";
 import { charactersOf } from "./similarity.ts";
 
 function levenshtein(one: string, other: string): number {
@@ -36,4 +36,17 @@ export const MISCELLANY: FunctionFamily = {
       throw new SamovarError("invalid_value", message);
     })],
   },
+  not_null: {
+    description: "The value as it is. For NULL it fails, so that a step rejects the row.",
+    overloads: (["integer", "decimal", "number", "string", "boolean", "date", "timestamp", "binary"] as const).map((
+      type,
+    ) => ({
+      ...inline([type], type, ([value], use) => `(${value} ?? ${use(refuseNull)}())`),
+      acceptsNull: true,
+    })),
+  },
 };
+
+function refuseNull(): never {
+  throw new SamovarError("invalid_value", "A value that is needed is NULL");
+}

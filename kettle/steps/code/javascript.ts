@@ -1,13 +1,11 @@
 import { orderedRecord } from "../../../engine/raw_options.ts";
-import { REJECTED_PORT } from "../../../engine/runner/rejected.ts";
 import { fieldIndex } from "../../../engine/types.ts";
 import { withSize } from "../../convert.ts";
 import type { Element } from "../../element.ts";
-import { appended, freeName, type KettleField, typeOf } from "../../fields.ts";
-import { column } from "../../sql.ts";
+import { freeName, type KettleField, typeOf } from "../../fields.ts";
 import type { KettleStep, Lowering, Rows } from "../../step.ts";
 import { lenient } from "../../text.ts";
-import { sizesOf } from "./results.ts";
+import { sendRejected, sizesOf } from "./results.ts";
 import { checkScripts } from "./script_check.ts";
 import { HELPERS } from "./script_names.ts";
 
@@ -40,9 +38,7 @@ export const javascript: KettleStep = {
       script: codeOf(script) ?? ";",
       finish: codeOf(finish),
     }, fields);
-    const rejected = appended(input.fields, [{ name: "rejected_reason", type: "string" }]);
-    const details = { description: column(rejected.at(-1)!), codes: "'SCR-001'" };
-    step.sendErrors(step.port(output, REJECTED_PORT, rejected), input.fields, details);
+    sendRejected(step, input, output, "SCR-001");
     return output;
   },
 };

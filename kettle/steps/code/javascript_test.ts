@@ -103,6 +103,7 @@ Deno.test("what a script cannot have is refused by name and line", async () => {
     "fireToDB('a', 'b')": /function fireToDB/,
     "rowMeta.getString(row, 0)": /method getString/,
     "getVariable(s, '')": /not written out/,
+    "RegExp.$1": /RegExp.\$1/,
     "for each (x in y) {}": /not standard/,
     "// java.util\nvar java = 'Packages.x'; java.length": /^$/,
   };

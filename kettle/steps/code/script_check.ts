@@ -57,6 +57,10 @@ class ScriptCheck {
 
   problemAt(node: AnyNode, parent: AnyNode | undefined): string | undefined {
     if (node.type === "CallExpression" || node.type === "NewExpression") return this.#callProblem(node);
+    if (node.type === "MemberExpression" && propertyName(node.object) === "RegExp") {
+      const name = propertyName(node.property);
+      return name === "prototype" ? undefined : `RegExp.${name}`;
+    }
     if (node.type !== "Identifier") return undefined;
     const { name } = node, { fields, isCompatible, isProvisional } = this.surroundings;
     const field = fields.find((each) => each.name === name);

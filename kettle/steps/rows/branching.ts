@@ -3,7 +3,7 @@ import { conditionOf } from "../../condition.ts";
 import { constant, converted, TEXT } from "../../convert.ts";
 import { type KettleField, typeOf } from "../../fields.ts";
 import { column } from "../../sql.ts";
-import type { KettleStep } from "../../step.ts";
+import type { KettleStep, Lowering, Rows } from "../../step.ts";
 
 export const filterRows: KettleStep = {
   ids: ["FilterRows"],
@@ -11,20 +11,26 @@ export const filterRows: KettleStep = {
   becomes: ["filter"],
   perRow: true,
   lower(step) {
-    const rows = step.input(), { xml } = step, targets = [xml.child("send_true_to"), xml.child("send_false_to")];
+    const rows = step.input(), { xml } = step;
     const condition = xml.child("compare/condition", "condition");
     if (!condition.exists) throw xml.unsupported("A filter without a <condition>");
     const where = conditionOf(step, rows, condition, { variables: step.file.isHop });
-    const kept = step.add("filter", rows, { where }, rows.fields);
-    // A target that the file no longer has counts as none.
-    const names = step.file.root.all("step", "transform").map((each) => each.child("name").content.toLowerCase());
-    if (targets.some((target) => names.includes(target.content.toLowerCase()))) {
-      step.send(targets[0], kept);
-      step.send(targets[1], step.port(kept, "else"));
-    }
-    return kept;
+    return filterTo(step, rows, where);
   },
 };
+
+/** Sends the rows to the steps for true and for false, if the step names any. */
+export function filterTo(step: Lowering, rows: Rows, where: string): Rows {
+  const targets = [step.xml.child("send_true_to"), step.xml.child("send_false_to")];
+  const kept = step.add("filter", rows, { where }, rows.fields);
+  // A target that the file no longer has counts as none.
+  const names = step.file.root.all("step", "transform").map((each) => each.child("name").content.toLowerCase());
+  if (targets.some((target) => names.includes(target.content.toLowerCase()))) {
+    step.send(targets[0], kept);
+    step.send(targets[1], step.port(kept, "else"));
+  }
+  return kept;
+}
 
 export const switchCase: KettleStep = {
   ids: ["SwitchCase"],
