@@ -11,6 +11,9 @@ const BENCHMARKS: Record<string, () => Promise<Figure[]>> = {
   ingest: async () => (await import("./ingest.ts")).ingestBenchmark(),
   file: async () => (await import("./ingest.ts")).fileBenchmark(),
   footprint: async () => (await import("./footprint.ts")).footprintBenchmark(),
+  viewers: async () => (await import("./viewers.ts")).viewersBenchmark(),
+  subscriptions: async () => (await import("./subscriptions.ts")).subscriptionsBenchmark(),
+  latency: async () => (await import("./latency.ts")).latencyBenchmark(),
   executor: async () => (await import("./executor.ts")).executorBenchmark(),
 };
 

@@ -4,8 +4,8 @@ import { basic, freePort, startSamovar } from "../../tests/support/project.ts";
 import { readings } from "../../tests/support/readings.ts";
 import { type Contender, type Job, TOPIC, withoutViewer, withViewer } from "./contender.ts";
 
-const FIELDS = { machine: "string", line: "string", temp: "number", load: "integer", at: "timestamp" };
-const QUERY = "SELECT machine, COUNT(*), AVG(temp), MAX(temp) FROM readings WHERE temp > 20 GROUP BY machine";
+export const FIELDS = { machine: "string", line: "string", temp: "number", load: "integer", at: "timestamp" };
+export const QUERY = "SELECT machine, COUNT(*), AVG(temp), MAX(temp) FROM readings WHERE temp > 20 GROUP BY machine";
 
 function filesFor(job: Job, url: string): Record<string, object> {
   if (job.kind === "group") {

@@ -36,12 +36,17 @@ export function canRunTrials(benchmark: string): boolean {
 
 const bursts = new Map<Workload, Buffer[]>();
 
-/** Messages as QoS 1 PUBLISH packets, made once. */
+/** The messages from one number up to another, as QoS 1 PUBLISH packets. */
+export function packetsOf({ message }: Pick<Workload, "message">, from: number, to: number): Buffer {
+  const fixed = { cmd: "publish", topic: TOPIC, qos: 1, dup: false, retain: false } as const;
+  const packet = (n: number): Buffer => generate({ ...fixed, messageId: n % 65_535 + 1, payload: message(n) });
+  return Buffer.concat(range(from, to).map(packet));
+}
+
+/** Each is made once. */
 function burstsOf(workload: Workload, messages: number): Buffer[] {
   const made = bursts.getOrInsert(workload, []);
-  const fixed = { cmd: "publish", topic: TOPIC, qos: 1, dup: false, retain: false } as const;
-  const packet = (n: number): Buffer => generate({ ...fixed, messageId: n % 65_535 + 1, payload: workload.message(n) });
-  for (let n = made.length * BURST; n < messages; n += BURST) made.push(Buffer.concat(range(n, n + BURST).map(packet)));
+  for (let n = made.length * BURST; n < messages; n += BURST) made.push(packetsOf(workload, n, n + BURST));
   return made;
 }
 

@@ -21,8 +21,9 @@ export function reading(n: number): { machine: string; line: string; temp: numbe
   return { machine: `m-${n * 613 % 1000}`, line: `line-${n % 12}`, temp, load: n % 97, at: 1.8e12 + n };
 }
 
-function checkWindow(groups: Group[], index: number): void {
-  const passing = range(index * WINDOW, (index + 1) * WINDOW).map(reading).filter(({ temp }) => temp > 20);
+/** Throws unless these are the groups of the readings from one number up to another. */
+export function checkGroups(groups: Group[], from: number, to: number): void {
+  const passing = range(from, to).map(reading).filter(({ temp }) => temp > 20);
   const expected = Map.groupBy(passing, ({ machine }) => machine);
   assert.deepEqual(groups.map(([machine]) => machine).sort(), [...expected.keys()].sort());
   for (const [machine, count, average, max] of groups) {
@@ -37,7 +38,7 @@ export const GROUPING: Workload = {
   message: (n) => JSON.stringify(reading(n)),
   progress: (started) => () => started.results.length * WINDOW,
   check({ results }, _folder, messages) {
-    for (let index = 0; index < messages / WINDOW; index++) checkWindow(results[index](), index);
+    for (let from = 0; from < messages; from += WINDOW) checkGroups(results[from / WINDOW](), from, from + WINDOW);
   },
 };
 

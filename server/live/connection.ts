@@ -12,11 +12,11 @@ import type { ServerContext } from "../context.ts";
 import { failureOf } from "../errors.ts";
 import { LIMITS } from "../limits.ts";
 import { clientFrame, identified, parseJson, validate } from "../requests.ts";
+import type { Outbox } from "./broadcast.ts";
 import { type Outlet, Subscriptions } from "./subscriptions.ts";
 
 const GOING_AWAY = 1001;
 const POLICY_VIOLATION = 1008;
-const AS_TEXT = { binary: false };
 
 /** One client of `/api/live`. */
 export class Connection implements Outlet {
@@ -30,6 +30,7 @@ export class Connection implements Outlet {
 
   constructor(
     private readonly socket: WebSocket,
+    private readonly outbox: Outbox,
     private identity: Identity | undefined,
     private readonly context: ServerContext,
   ) {
@@ -57,11 +58,12 @@ export class Connection implements Outlet {
 
   offer(frame: Uint8Array): boolean {
     if (!this.#isOpen || this.#isBehind) return false;
-    this.socket.send(frame, AS_TEXT);
+    this.outbox.add(frame);
     return true;
   }
 
   send(frame: ServerFrame): void {
+    this.outbox.flush();
     this.#lastReplySent = new Promise((resolve) => this.socket.send(JSON.stringify(frame), resolve));
   }
 
@@ -157,6 +159,7 @@ export class Connection implements Outlet {
 
   #close(code: number, reason: string): void {
     this.#release();
+    this.outbox.flush();
     this.socket.close(code, reason);
     this.#cancelTimer = this.context.clock.after(LIMITS.drainMs, () => this.socket.terminate());
   }

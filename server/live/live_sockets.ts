@@ -9,12 +9,14 @@ import { identify } from "../authentication.ts";
 import type { ServerContext } from "../context.ts";
 import { type Failure, failureOf, shuttingDown } from "../errors.ts";
 import { LIMITS } from "../limits.ts";
+import { Broadcast } from "./broadcast.ts";
 import { Connection } from "./connection.ts";
 
 /** Every socket of `/api/live`. They run on `ws` because Deno's own WebSocket cannot evict a stalled client. */
 export class LiveSockets {
   readonly #server = new WebSocketServer({ noServer: true, clientTracking: false, maxPayload: LIMITS.requestBytes });
   readonly #connections = new Set<Connection>();
+  readonly #broadcast = new Broadcast();
   #isClosing = false;
 
   constructor(private readonly context: ServerContext) {}
@@ -30,7 +32,7 @@ export class LiveSockets {
       if (identity) requireAccess("reader", identity.caller);
       this.#requireRoom(!identity);
       this.#server.handleUpgrade(request, socket, head, (webSocket) => {
-        const connection = new Connection(webSocket, identity, this.context);
+        const connection = new Connection(webSocket, this.#broadcast.outbox(webSocket, socket), identity, this.context);
         this.#connections.add(connection);
         connection.closed.then(() => this.#connections.delete(connection));
       });
