@@ -1,10 +1,10 @@
-import { type Batch, pickColumns } from "../../engine/batch.ts";
+import type { Batch } from "../../engine/batch.ts";
 import type { Evaluation } from "../../engine/expression.ts";
-import { pause } from "../../engine/pacer.ts";
 import type { ServiceLog } from "../log/service_log.ts";
 import type { StoredBatches } from "../store/record.ts";
 import type { Cut, Cutter } from "./cutter.ts";
-import { OpenPartial, type SlicedQuery } from "./plans.ts";
+import type { SlicedQuery } from "./plans.ts";
+import { OpenSlice, SharedSlices } from "./shared_slices.ts";
 import { type QueueState, type SliceBounds, SliceQueue } from "./slice_queue.ts";
 
 export interface SlicesState {
@@ -21,9 +21,10 @@ export class ArrivalSlices {
   readonly #cutter: Cutter;
   readonly #signal: AbortSignal;
   readonly #slices: SliceQueue;
-  #open?: SliceBounds & { readonly partial: OpenPartial };
-  /** The first row that is in no slice yet. */
-  #nextRow = 0;
+  readonly #shared?: SharedSlices;
+  #open?: OpenSlice;
+  /** The row after the last slice that it closed. */
+  #closedUpTo = 0;
 
   constructor(query: SlicedQuery, log: ServiceLog, cutter: Cutter, signal: AbortSignal) {
     this.#query = query;
@@ -31,6 +32,14 @@ export class ArrivalSlices {
     this.#cutter = cutter;
     this.#signal = signal;
     this.#slices = new SliceQueue((partials) => query.aggregate.merge(partials));
+    const { mode, every, timeZone, limit } = cutter.spec, kind = `${mode} ${every} ${timeZone} ${query.kind}`;
+    // A limit may end a window inside a slice, which another reader could have filled past that row.
+    if (limit === Infinity) this.#shared = SharedSlices.join(log, kind, this, signal);
+  }
+
+  /** The first row that is in no slice yet. */
+  get nextRow(): number {
+    return this.#open?.nextRow ?? this.#closedUpTo;
   }
 
   get bytes(): number {
@@ -40,15 +49,15 @@ export class ArrivalSlices {
   snapshot(): StoredBatches<SlicesState> {
     const { about: queue, batches } = this.#slices.snapshot(), open = this.#open;
     return {
-      about: { nextRow: this.#nextRow, queue, open: open && { firstRow: open.firstRow, end: open.end } },
-      batches: open ? [...batches, open.partial.partial()] : batches,
+      about: { nextRow: this.nextRow, queue, open: open && { firstRow: open.firstRow, end: open.end } },
+      batches: open ? [...batches, open.partial()] : batches,
     };
   }
 
   restore({ about: { nextRow, queue, open }, batches }: StoredBatches<SlicesState>): void {
-    this.#nextRow = nextRow;
+    this.#closedUpTo = nextRow;
     this.#slices.restore({ about: queue, batches });
-    this.#open = open && { ...open, partial: new OpenPartial(this.#query.aggregate, batches.at(-1)) };
+    this.#open = open && new OpenSlice(this.#log, this.#query.aggregate, open, { partial: batches.at(-1)!, nextRow });
   }
 
   /** Does what it can for a cut that is still open. Returns the oldest row that it will read again. */
@@ -69,34 +78,31 @@ export class ArrivalSlices {
   async peek(cut: Cut, evaluation: Evaluation): Promise<Batch[]> {
     if (this.#cutter.slides) return await this.evaluate(cut, evaluation);
     await this.#absorb(cut, evaluation);
-    return await this.#query.finish(
-      (this.#open?.partial ?? new OpenPartial(this.#query.aggregate)).partial(),
-      evaluation,
-    );
+    return await this.#query.finish(this.#openPartial(), evaluation);
   }
 
   async #absorb(cut: Cut, evaluation: Evaluation): Promise<void> {
-    for (let row = Math.max(this.#nextRow, cut.from); row < cut.to; row = this.#nextRow) {
+    for (let row; (row = Math.max(this.nextRow, cut.from)) < cut.to;) {
       const { end, endRow } = this.#cutter.slides ? this.#cutter.sliceOf(row) : { end: cut.end, endRow: cut.to };
       if (this.#open?.end !== end) this.#closeSlice();
-      this.#open ??= { end, firstRow: row, partial: new OpenPartial(this.#query.aggregate) };
-      this.#nextRow = Math.min(endRow, cut.to);
-      await this.#add(this.#open.partial, row, this.#nextRow, evaluation);
+      this.#open ??= this.#openSlice({ firstRow: row, end });
+      await this.#open.fill(Math.min(endRow, cut.to), evaluation, this.#signal);
     }
   }
 
-  async #add(partial: OpenPartial, from: number, to: number, evaluation: Evaluation): Promise<void> {
-    for (const batch of this.#log.read(from, to)) {
-      partial.add(pickColumns(batch, this.#query.aggregate.scan.columns), evaluation);
-      await pause();
-      this.#signal.throwIfAborted();
-    }
+  #openSlice(bounds: SliceBounds): OpenSlice {
+    const make = (): OpenSlice => new OpenSlice(this.#log, this.#query.aggregate, bounds);
+    return this.#shared?.open(bounds, make) ?? make();
+  }
+
+  #openPartial(): Batch {
+    return this.#open?.partial() ?? this.#query.aggregate.start().partial();
   }
 
   #takeOpenSlice(): Batch {
-    const open = this.#open?.partial ?? new OpenPartial(this.#query.aggregate);
-    this.#open = undefined;
-    return open.partial();
+    const partial = this.#openPartial();
+    [this.#closedUpTo, this.#open] = [this.nextRow, undefined];
+    return partial;
   }
 
   #closeSlice(): void {
@@ -112,8 +118,8 @@ export class ArrivalSlices {
     const firstSliced = this.#slices.firstRow ?? cut.to;
     if (limited && cut.from < firstSliced) {
       // A limit cut into a slice.
-      const head = new OpenPartial(this.#query.aggregate);
-      await this.#add(head, cut.from, firstSliced, evaluation);
+      const head = this.#openSlice({ firstRow: cut.from, end: cut.end });
+      await head.fill(firstSliced, evaluation, this.#signal);
       partials.unshift(head.partial());
     }
     return this.#query.aggregate.merge(partials);

@@ -1,5 +1,5 @@
 import type { Batch } from "../../engine/batch.ts";
-import type { Evaluation } from "../../engine/expression.ts";
+import { type Evaluation, exactText } from "../../engine/expression.ts";
 import { type MergeableAggregate, mergeableAggregate } from "../../engine/operators/mergeable.ts";
 import { compilePlan } from "../../engine/operators/mod.ts";
 import { inTurns } from "../../engine/pacer.ts";
@@ -12,6 +12,8 @@ export type Run = (rows: readonly Batch[], evaluation: Evaluation) => Promise<Ba
 /** A query whose aggregate can be computed slice by slice. */
 export interface SlicedQuery {
   readonly aggregate: MergeableAggregate;
+  /** Equal for queries that make the same partial of the same rows, whatever follows their aggregate. */
+  readonly kind: string;
   /** The rest of the query, over the merged slices. */
   finish(partial: Batch, evaluation: Evaluation): Promise<Batch[]>;
   /** Slices must be merged in the order of their rows. */
@@ -44,6 +46,7 @@ export function slicedQuery(query: WindowQuery, signal: AbortSignal): SlicedQuer
     const rest = runnerOf(query, signal, withMerged(plan));
     return {
       aggregate,
+      kind: exactText([node, query.timeZone]),
       finish: async (partial, evaluation) => await rest([await inTurns(aggregate.finish(partial), signal)], evaluation),
       followsRowOrder: node.aggregates.some(({ name }) => ORDERED_AGGREGATES.includes(name)),
     };
