@@ -112,7 +112,7 @@ const WORKLOADS: Record<string, Workload> = {
     }, atPeak),
   "Caching and grouping 300,000 to 3,000,000 rows, each its own group": (scale, atPeak) =>
     groupCached(scale * 300_000, atPeak),
-  "1,000,000 to 10,000,000 retained rows": (scale, atPeak) => retain(scale * 1_000_000, atPeak),
+  "3,000,000 to 30,000,000 retained rows": (scale, atPeak) => retain(scale * 3_000_000, atPeak),
   "60 to 600 services": (scale, atPeak) => serve(scale * 60, atPeak),
 };
 
