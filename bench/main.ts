@@ -10,6 +10,7 @@ const BENCHMARKS: Record<string, () => Promise<Figure[]>> = {
   mart: async () => (await import("./mart.ts")).martBenchmark(),
   ingest: async () => (await import("./ingest.ts")).ingestBenchmark(),
   file: async () => (await import("./ingest.ts")).fileBenchmark(),
+  cores: async () => (await import("./cores.ts")).coresBenchmark(),
   footprint: async () => (await import("./footprint.ts")).footprintBenchmark(),
   viewers: async () => (await import("./viewers.ts")).viewersBenchmark(),
   subscriptions: async () => (await import("./subscriptions.ts")).subscriptionsBenchmark(),

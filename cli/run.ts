@@ -1,5 +1,6 @@
 import { resolve } from "node:path";
 import { batchOf } from "../engine/batch.ts";
+import { systemClock } from "../engine/clock.ts";
 import type { Engine, TransformationDefinition } from "../engine/definition.ts";
 import { quoted } from "../engine/errors.ts";
 import type { RunListener, StepReport } from "../engine/events.ts";
@@ -14,6 +15,7 @@ import { dataFolderOf } from "../services/project/files.ts";
 import { Project } from "../services/project/project.ts";
 import { explainOnSpark } from "../services/project/spark.ts";
 import { runOnce } from "../services/run_once.ts";
+import { Threads } from "../services/threads/threads.ts";
 import { type Assignments, type Format, UsageError } from "./arguments.ts";
 import { martOf } from "./data_folder.ts";
 import { localUser } from "./local_user.ts";
@@ -127,9 +129,11 @@ async function readyTransformation(
   return async (surroundings) => {
     const outputClosed = new AbortController();
     let writer: ResultWriter | undefined;
+    await using threads = new Threads(systemClock, project.settings.limits.threads);
     try {
       const status = await runOnce(compiled, {
         ...surroundings,
+        threads,
         signal: AbortSignal.any([surroundings.signal, outputClosed.signal]),
         print: print === undefined ? undefined : {
           step: print,

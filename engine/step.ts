@@ -308,6 +308,8 @@ export interface CompiledTransformation {
   /** Each step comes after those that it reads. */
   readonly steps: readonly CompiledStep[];
   readonly timeZone: string;
+  /** Of the rows that a parent hands to it. */
+  readonly parentFields?: readonly Field[];
   /** The revision of every definition that went into it, its own included, by absolute path. */
   readonly revisions: ReadonlyMap<string, string>;
   /** The files that its steps read, each with what it was like when it was compiled. */

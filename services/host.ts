@@ -46,6 +46,7 @@ import { NewStreams } from "./sampling/new_streams.ts";
 import { StreamData } from "./stream_data.ts";
 import { stateOf, systemTables } from "./system_tables.ts";
 import { isAdmin, isOperator, mayRead, mayUse, type Service, type Tables } from "./tables.ts";
+import { Threads } from "./threads/threads.ts";
 import { distinctProblems, type Unit, unitsOf } from "./units.ts";
 
 const UPKEEP_MS = 2000;
@@ -65,6 +66,8 @@ export interface HostOptions {
   readonly loopbackOnly?: boolean;
   /** For `mart.*`, the record of queries, and the job entry `mart-clean`. */
   readonly mart?: Mart;
+  /** In place of its own. */
+  readonly threads?: Threads;
 }
 
 /** A project's services, for every door to query. */
@@ -77,6 +80,7 @@ export class Host implements Services {
   readonly #clock: SteadyClock;
   readonly #governor: Governor;
   readonly #cache: ServiceCache;
+  readonly #threads: Threads;
   readonly #queries: Queries;
   readonly #tally = new QueryTally();
   readonly #deployment: Deployment;
@@ -97,6 +101,7 @@ export class Host implements Services {
     const clock = this.#clock = steadyClock(options.clock ?? systemClock);
     const governor = this.#governor = new Governor(clock, limits);
     const cache = this.#cache = new ServiceCache(clock, limits.cacheSize);
+    const threads = this.#threads = options.threads ?? new Threads(clock, limits.threads);
     const tablesFor = (caller: Caller): Tables => this.#tablesFor(caller);
     const queries = this.#queries = new Queries({
       clock,
@@ -126,7 +131,7 @@ export class Host implements Services {
       streamOf: (file) => this.#deployment.streamOf(file),
     });
     this.newStreams = new NewStreams({ clock, files: this.files, project: () => this.#project });
-    this.#deployment = new Deployment({ ...options, clock, governor, cache, registry, queries });
+    this.#deployment = new Deployment({ ...options, clock, governor, cache, registry, queries, threads });
     this.#martTables = martTables(options.mart);
     this.#options = options;
     this.#project = options.project;
@@ -164,6 +169,7 @@ export class Host implements Services {
     this.#stopped.abort();
     await Promise.all([this.#changing, this.runs.stop()]);
     await this.#deployment.stop();
+    await this.#threads[Symbol.asyncDispose]();
     await this.#broker?.running?.close();
     await this.#data?.[Symbol.asyncDispose]();
   }
@@ -257,6 +263,7 @@ export class Host implements Services {
       this.#timeZone = settings.timeZone;
       this.#governor.limits = settings.limits;
       this.#cache.capacity = settings.limits.cacheSize;
+      this.#threads.size = settings.limits.threads;
     }
     this.dashboards.load(this.#project);
     const { units, problems } = await unitsOf(this.#project, this.#deployment.units);

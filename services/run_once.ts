@@ -12,6 +12,7 @@ import { Stream } from "../streaming/stream.ts";
 import { passingIdentity } from "./identity.ts";
 import { rejectLogger } from "./reject_logger.ts";
 import { runRecorded } from "./run_recorded.ts";
+import type { Threads } from "./threads/threads.ts";
 
 export interface RunOnceOptions {
   /** Takes one step's rows. */
@@ -24,6 +25,8 @@ export interface RunOnceOptions {
   readonly log: Log;
   readonly listener: RunListener;
   readonly signal: AbortSignal;
+  /** For a stream's children. */
+  readonly threads?: Threads;
 }
 
 /** Runs a transformation once, and tells whether it ended or was stopped. One with an endless step never ends. */

@@ -2,13 +2,14 @@ import type { RunListener, StepReport } from "../engine/events.ts";
 import { contextOf, type RunControl } from "../engine/runner/context.ts";
 import { type RecordedRun, startRun } from "../engine/runner/recorded.ts";
 import { Resources } from "../engine/runner/resources.ts";
-import { ENOUGH, type RunOptions, runTransformation } from "../engine/runner/run.ts";
+import { ENOUGH, type Runner, type RunOptions, runTransformation } from "../engine/runner/run.ts";
 import type { CompiledTransformation } from "../engine/step.ts";
 
 export type RecordedRunOptions = Omit<RunOptions, "resources"> & {
   readonly user: string;
   readonly listener: RunListener;
   readonly control?: RunControl;
+  readonly runner?: Runner;
 };
 
 /** Records each pause and resumption, until disposed of. */
@@ -31,7 +32,8 @@ export async function runRecorded(
       steps = reports;
       options.onEnd?.(reports);
     };
-    await runTransformation(compiled, { ...options, context, resources, onStart: recorded.watch, onEnd });
+    const { runner = runTransformation } = options;
+    await runner(compiled, { ...options, context, resources, onStart: recorded.watch, onEnd });
     recorded.end("end", steps);
     return steps;
   } catch (error) {

@@ -6,7 +6,13 @@ import type { Log } from "../engine/log.ts";
 import { contextOf, type RunContext } from "../engine/runner/context.ts";
 import { addReports, type RecordedRun, startRun } from "../engine/runner/recorded.ts";
 import { Resources } from "../engine/runner/resources.ts";
-import { type RejectedRows, type RunOptions, runTransformation, StepFailure } from "../engine/runner/run.ts";
+import {
+  type RejectedRows,
+  type Runner,
+  type RunOptions,
+  runTransformation,
+  StepFailure,
+} from "../engine/runner/run.ts";
 import { StateDraft, type StreamState } from "../engine/runner/state.ts";
 import type { EndlessStep } from "../engine/endless_step.ts";
 import type { CompiledHop, CompiledStep, CompiledTransformation, Moment, StateValue } from "../engine/step.ts";
@@ -59,6 +65,8 @@ export interface BatchRunnerOptions {
   readonly user: string;
   /** The steps whose rows are wanted. */
   readonly watched: ReadonlySet<string>;
+  /** Gives each child a runner that may use worker threads. */
+  readonly threads?: { runner(): Runner };
 }
 
 /** What a transformation keeps from one batch to the next. */
@@ -67,6 +75,7 @@ interface Memory {
   context?: RunContext;
   /** Of a child: resolves when all the batches that have begun are done. */
   turn?: Promise<void>;
+  readonly runner?: Runner;
 }
 
 /**
@@ -111,7 +120,7 @@ export class BatchRunner {
     for (const source of this.#sources) {
       const child = source.prepared.endless.child?.transformation;
       const context = child && contextOf(child, this.recorded.run, options, this.#own.context);
-      if (child) this.#children.set(source, { state: new Map(), context });
+      if (child) this.#children.set(source, { state: new Map(), context, runner: options.threads?.runner() });
     }
   }
 
@@ -178,8 +187,10 @@ export class BatchRunner {
     const { fields } = source.prepared.endless, child = source.prepared.endless.child!;
     const rows: Batch[] = [], rejects: Reject[] = [];
     const recorded = this.#startTry(child.transformation, original);
-    const { context } = this.#children.get(source)!;
+    const { context, runner } = this.#children.get(source)!;
     const evaluation = { timeZone: child.transformation.timeZone, now: timestampFromMillis(this.#options.clock.now()) };
+    // Dated by the start, so that batches that overlap have theirs listed in order.
+    const listed = (rows: RejectedRows): Reject[] => this.#listed(rows, original, source.name, recorded.run.startedAt);
     let steps: readonly StepReport[] = [];
     try {
       await this.#run(child.transformation, {
@@ -191,9 +202,8 @@ export class BatchRunner {
         moment: { ...original.moment, wakeAt() {} },
         parentRows: [child.handed?.(batch, evaluation) ?? batch],
         sinks: new Map(child.step === undefined ? [] : [[child.step, (output) => void rows.push(output)]]),
-        onRejected: (rejected) =>
-          this.#listed(rejected, original, source.name).forEach((reject) => rejects.push(reject)),
-      });
+        onRejected: (rejected) => listed(rejected).forEach((reject) => rejects.push(reject)),
+      }, runner);
       recorded.end("end", steps);
       return { rows: new Map([[source.name, rows]]), rejects, remembered: rememberedBy(state, source.name) };
     } catch (error) {
@@ -203,10 +213,7 @@ export class BatchRunner {
       if (!isDataError(cause)) throw error;
       // No one row is at fault (a sum overflowed, say), and trying again would stop the stream for good.
       const reasons = new Array<string>(batch.length).fill(`Its batch failed: ${cause.message}`);
-      return {
-        rows: new Map(),
-        rejects: this.#listed({ step, fields, rows: batch, reasons }, original, source.name),
-      };
+      return { rows: new Map(), rejects: listed({ step, fields, rows: batch, reasons }) };
     }
   }
 
@@ -296,15 +303,23 @@ export class BatchRunner {
     }
   }
 
-  async #run(compiled: CompiledTransformation, options: Partial<RunOptions>): Promise<readonly StepReport[]> {
+  async #run(
+    compiled: CompiledTransformation,
+    options: Partial<RunOptions>,
+    run: Runner = runTransformation,
+  ): Promise<readonly StepReport[]> {
     const { clock, log } = this.#options;
-    const steps = await runTransformation(compiled, { clock, log, resources: this.#resources, ...options });
+    const steps = await run(compiled, { clock, log, resources: this.#resources, ...options });
     options.state?.commit();
     return steps;
   }
 
-  #listed({ step, fields, rows, reasons }: RejectedRows, original?: Original, lostAt: string = step): Reject[] {
-    const at = this.#options.clock.now();
+  #listed(
+    { step, fields, rows, reasons }: RejectedRows,
+    original?: Original,
+    lostAt: string = step,
+    at: number = this.#options.clock.now(),
+  ): Reject[] {
     return reasons.map((reason, row) => {
       const message = rows.messages?.[row];
       if (!original || message === undefined) return { step, lostAt, reason, at, ...listing(fields, rows, row) };

@@ -26,7 +26,7 @@ import type { Variables } from "../variables.ts";
 import type { Launcher } from "./context.ts";
 import { orderSteps, type StepNode } from "./graph.ts";
 import { checkOnStream, inputsOf } from "./inputs.ts";
-import { Readings, type StepMemory } from "./readings.ts";
+import { origins, Readings, type StepMemory } from "./readings.ts";
 import { resultStepsOf } from "./result.ts";
 import { escapeFor, expandTraced, undeclaredParameters, VariableScope } from "./scope.ts";
 
@@ -157,6 +157,7 @@ class Compilation {
       definition: this.definition,
       steps: [...this.#steps.values()],
       timeZone: environment.timeZone,
+      parentFields: this.options.parentFields,
       revisions: this.#revisions,
       get inputFiles(): ReadonlyMap<string, string> {
         return new Map(inputFiles.flatMap((files) => [...files]));
@@ -213,6 +214,7 @@ class Compilation {
         return { readings, prepared: await type.prepare(options, this.#contextOf(step, inputs, readings)) };
       });
       memory?.steps.set(step, known);
+      origins.set(known.prepared, { definition: step, readings: known.readings });
     }
     this.#inputFiles.push(known.readings.files);
     return known.prepared;
@@ -273,7 +275,10 @@ class Compilation {
       isParameter: readings.isParameter,
       filterParameters: filterParametersOf(this.definition, stepName),
       parameterFormats: (name) => parameterFormatsOf(this.definition, name),
-      discover: (look) => mayLook() && !environment.offline ? look() : Promise.reject(new FieldsUnknown()),
+      discover: async (look) => {
+        if (!mayLook() || environment.offline) throw new FieldsUnknown();
+        return readings.discovered = await look();
+      },
       planQuery: (sql, window) =>
         (mayLook() && environment.planQuery?.(sql, readings.get, window)) || Promise.reject(new FieldsUnknown()),
       readsFile: (path) => void readings.files.set(path, stampOf(path)),

@@ -12,6 +12,10 @@ export interface StepMemory {
   readonly steps: Map<StepDefinition, { readonly readings: Readings; readonly prepared: PreparedStep }>;
 }
 
+/** What each step was prepared from, so that another thread can prepare the same. */
+export const origins: WeakMap<PreparedStep, { readonly definition: StepDefinition; readonly readings: Readings }> =
+  new WeakMap();
+
 /** What one step read while it was prepared. */
 export class Readings {
   /** With what each was like. */
@@ -20,15 +24,21 @@ export class Readings {
   looked = false;
   /** It read a stand-in for a value that only a run will have. */
   pending = false;
+  /** What its look at a source gave. */
+  discovered: unknown;
   readonly #variables = new Map<string, { readonly found?: Variable; readonly isParameter: boolean }>();
 
   /** `standIn` is read in place of a pending value that is NULL. */
   constructor(
     private readonly scope: VariableScope,
-    private readonly inputs: readonly StepInput[],
+    readonly inputs: readonly StepInput[],
     private readonly occasion?: string,
     private readonly standIn: string | null = null,
   ) {}
+
+  get variables(): Map<string, Variable | undefined> {
+    return new Map(this.#variables.entries().map(([name, { found }]) => [name, found]));
+  }
 
   readonly find = (name: string): Variable | undefined => {
     const found = this.scope.find(name);

@@ -149,6 +149,9 @@ export async function runTransformation(
   return reports;
 }
 
+/** `runTransformation`, or something that does the same elsewhere. */
+export type Runner = typeof runTransformation;
+
 async function runStep({ prepared }: CompiledStep, io: StepIo, supplied?: readonly Batch[]): Promise<void> {
   if (supplied) { for (const batch of supplied) await io.emit(batch); }
   else if ("run" in prepared) await prepared.run(io);

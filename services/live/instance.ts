@@ -12,12 +12,14 @@ import type { ReplayResponse } from "../../wire/http.ts";
 import { rejectLogger } from "../reject_logger.ts";
 import type { ServiceSpec } from "../service_spec.ts";
 import type { Surroundings } from "../tables.ts";
+import type { Threads } from "../threads/threads.ts";
 import { Output } from "./outputs.ts";
 
 export interface InstanceOptions extends Surroundings {
   readonly user: string;
   readonly store: Store;
   readonly spoolSize: number;
+  readonly threads?: Threads;
   identityOf(step: string): Intake["identity"];
   /** What was there under an earlier definition: outputs by lower-case name, and the rejects. */
   readonly earlier?: { readonly outputs: ReadonlyMap<string, Output>; readonly book?: RejectBook };

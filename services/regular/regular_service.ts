@@ -1,7 +1,7 @@
 import type { Batch } from "../../engine/batch.ts";
 import { describeError, SamovarError } from "../../engine/errors.ts";
 import type { MemoryBudget } from "../../engine/memory.ts";
-import { StepFailure } from "../../engine/runner/run.ts";
+import { type Runner, StepFailure } from "../../engine/runner/run.ts";
 import { withoutSecrets } from "../../engine/secrets.ts";
 import { type Field, sameFields } from "../../engine/types.ts";
 import { columnsJson } from "../../engine/values/json_rows.ts";
@@ -14,6 +14,7 @@ import { DEFAULT_CACHE_MS, type ServiceSpec } from "../service_spec.ts";
 import type { RunRegistry } from "../runs/registry.ts";
 import { stepNamed } from "../steps.ts";
 import type { OpenTable, Parameters, Reading, ScanRequest, Service, Surroundings, Test } from "../tables.ts";
+import type { Threads } from "../threads/threads.ts";
 import type { Unit } from "../units.ts";
 import { withoutWriters } from "../without_writers.ts";
 import type { ServiceCache } from "./cache.ts";
@@ -25,6 +26,7 @@ export interface ServiceSurroundings extends Surroundings {
   readonly governor: Governor;
   readonly cache: ServiceCache;
   readonly registry: RunRegistry;
+  readonly threads: Threads;
 }
 
 /** A service whose steps run when it is queried. */
@@ -33,6 +35,7 @@ export class RegularService implements Service {
   readonly parameterNames: readonly string[];
   readonly builder: Builder;
   readonly #surroundings: ServiceSurroundings;
+  readonly #runner: Runner;
   readonly #warned = new Set<string>();
 
   constructor(spec: ServiceSpec, unit: Unit, surroundings: ServiceSurroundings) {
@@ -42,6 +45,7 @@ export class RegularService implements Service {
     this.parameterNames = Object.keys(unit.definition.parameters).filter((name) => !filters.includes(name));
     this.builder = new Builder(unit, surroundings.queries);
     this.#surroundings = surroundings;
+    this.#runner = surroundings.threads.runner();
   }
 
   describe(): ServiceJson {
@@ -162,6 +166,7 @@ export class RegularService implements Service {
         user,
         signal,
         memory,
+        runner: test ? undefined : this.#runner,
         pushed: filters,
         wanted: columns && new Map([[step, new Set(columns)]]),
         onEnd(steps) {

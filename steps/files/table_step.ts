@@ -30,7 +30,8 @@ export async function tableStep(
   context: PrepareContext,
 ): Promise<FiniteStep> {
   requireDistinct(context, namesOf(options.fields) ?? [], (i) => ["fields", options.fields![i].name]);
-  const fields = options.fields ?? inferredFields(source, await context.discover(() => surveyed(source, options)));
+  const fields = options.fields ??
+    await context.discover(async () => inferredFields(source, await surveyed(source, options)));
   return {
     fields: fields.map(({ name, type }) => ({ name, type })),
     run: (io) => new TableReading(source, options, fields, context.timeZone, io).run(),

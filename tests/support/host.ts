@@ -4,6 +4,7 @@ import type { RunEvent } from "../../engine/events.ts";
 import { toJson } from "../../engine/values/convert.ts";
 import { Host } from "../../services/host.ts";
 import { Project } from "../../services/project/project.ts";
+import type { Threads } from "../../services/threads/threads.ts";
 import { tempProject } from "./project.ts";
 
 export const ADMIN = { name: "admin", roles: ["admin"] };
@@ -11,7 +12,8 @@ export const ADMIN = { name: "admin", roles: ["admin"] };
 /** A project served within the test's own process, with no port. */
 export async function openHost(
   files: Record<string, unknown>,
-  { clock = undefined as Clock | undefined, before = (_: string) => {} } = {},
+  { clock = undefined as Clock | undefined, before = (_: string) => {}, threads = undefined as Threads | undefined } =
+    {},
 ) {
   const folder = tempProject(files), events: RunEvent[] = [], logged: string[] = [];
   before(folder.directory);
@@ -19,6 +21,7 @@ export async function openHost(
     project: await Project.open(folder.directory),
     dataDirectory: folder.directory,
     clock,
+    threads,
     log: (level, message) => logged.push(`${level}: ${message}`),
     listener: (event) => events.push(event),
   });
@@ -34,6 +37,7 @@ export async function openHost(
     ...folder,
     host,
     logged,
+    events,
     query,
     rows: async (sql: string, options = {}) => (await query(sql, options)).rows,
     runs: () => events.filter(({ type }) => type === "started").length,
