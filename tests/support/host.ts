@@ -58,7 +58,7 @@ export function grid(name: string, fields: object, rows: unknown[][], service = 
 }
 
 /** A regular service of the numbers from 1, as `row_number`. */
-export function numbers(name: string, count: number, service = {}, fields = {}) {
+export function numbers(name: string, count: number, service = {}, fields?: object) {
   return {
     transformation: name,
     steps: [{ name: "rows", type: "generate-rows", count, fields }],
