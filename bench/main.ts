@@ -11,6 +11,7 @@ const BENCHMARKS: Record<string, () => Promise<Figure[]>> = {
   ingest: async () => (await import("./ingest.ts")).ingestBenchmark(),
   file: async () => (await import("./ingest.ts")).fileBenchmark(),
   cores: async () => (await import("./cores.ts")).coresBenchmark(),
+  kafka: async () => (await import("./kafka.ts")).kafkaBenchmark(),
   footprint: async () => (await import("./footprint.ts")).footprintBenchmark(),
   viewers: async () => (await import("./viewers.ts")).viewersBenchmark(),
   subscriptions: async () => (await import("./subscriptions.ts")).subscriptionsBenchmark(),

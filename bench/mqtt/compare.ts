@@ -15,7 +15,7 @@ export interface Peer {
   readonly target?: number;
 }
 
-function describe(trials: readonly Trial[], messages: number): string {
+export function describe(trials: readonly Trial[], messages: number): string {
   const of = (key: keyof Trial, unit = 1): number => Math.round(median(trials.map((each) => each[key])) / unit);
   return `${of("perCpuSecond", 1000)} thousand messages per CPU second (${of("perSecond", 1000)} thousand a second, ` +
     `peak ${of("peakMegabytes")} MB, ${messages / 1000} thousand messages)`;

@@ -52,8 +52,8 @@ function burstsOf(workload: Workload, messages: number): Buffer[] {
 
 /** Says what the program printed, if it ends or `work` fails. */
 export function blaming<T>(
-  { name }: Contender,
-  { process: { output, exited } }: Started,
+  { name }: Pick<Contender, "name">,
+  { process: { output, exited } }: Pick<Started, "process">,
   work: Promise<T>,
 ): Promise<T> {
   const ended = exited.then((code) => Promise.reject(new Error(`It exited with ${code}`)));
