@@ -21,7 +21,12 @@ export async function fillTopic(broker: KafkaBroker): Promise<string> {
 }
 
 /** Starts the contender at the beginning of the topic, and checks every window. */
-export async function trial(contender: KafkaContender, port: number, topic: string, expected: Window[]): Promise<Trial> {
+export async function trial(
+  contender: KafkaContender,
+  port: number,
+  topic: string,
+  expected: Window[],
+): Promise<Trial> {
   using folder = tempProject();
   const running = contender.start(port, topic, folder.directory);
   await using process = running.process;
@@ -55,7 +60,9 @@ export async function kafkaBenchmark(): Promise<Figure[]> {
   await using broker = await kafka.start();
   const topic = await fillTopic(broker), expected = expectedWindows(WARM_UP + MEASURED);
   for (let run = 0; run < RUNS; run++) {
-    for (const { contender, trials } of all) trials.push(await trial(contender, broker.ports.PLAINTEXT, topic, expected));
+    for (const { contender, trials } of all) {
+      trials.push(await trial(contender, broker.ports.PLAINTEXT, topic, expected));
+    }
   }
   const [ours, ...others] = all, rate = (trials: Trial[]): number => median(trials.map((each) => each.perCpuSecond));
   return others.map(({ contender, trials }) => ({

@@ -144,6 +144,9 @@ export interface Connection {
   readonly [setting: string]: unknown;
 }
 
+/** By type, how to load each step. */
+export type StepLoaders = Readonly<Record<string, () => Promise<StepType>>>;
+
 /** A kind of named connection, declared once like a step. */
 export interface ConnectionType {
   readonly type: string;

@@ -1,5 +1,4 @@
 import * as z from "zod";
-import { projectSchema } from "../services/project/json_schema.ts";
 import { accountRoutes } from "./account_routes.ts";
 import { consoleRoutes } from "./console_files.ts";
 import { dashboardRoutes } from "./dashboard_routes.ts";
@@ -29,7 +28,7 @@ const schema = route({
   summary: "Give the JSON Schema of a project's YAML files",
   access: "signed-in",
   response: z.looseObject({}),
-  handle: () => projectSchema(),
+  handle: async () => (await import("../services/project/json_schema.ts")).projectSchema(),
 });
 
 /** Every route that the server has. */

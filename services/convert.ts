@@ -5,7 +5,8 @@ import { withSecretsAsVariables } from "../kettle/secrets.ts";
 import { yamlText } from "../kettle/yaml.ts";
 import { fileProblem, isKettle } from "./project/files.ts";
 import { writtenForm } from "./project/kettle_file.ts";
-import { ALL_STEP_TYPES, type Definition, Project, type ProjectOptions } from "./project/project.ts";
+import { ALL_STEP_TYPES } from "./project/all_step_types.ts";
+import { type Definition, Project, type ProjectOptions } from "./project/project.ts";
 
 export interface ConvertOptions extends ProjectOptions {
   readonly parameters?: Readonly<Record<string, string>>;

@@ -7,7 +7,7 @@ import type { Variables } from "../engine/variables.ts";
 import type { Mart } from "../mart/mod.ts";
 import { ingest, type IngestRequest } from "../streaming/http/ingest.ts";
 import type { Claimant } from "../streaming/intake/doors.ts";
-import { type EmbeddedBroker, startBroker } from "../streaming/mqtt/embedded_broker.ts";
+import type { EmbeddedBroker } from "../streaming/mqtt/embedded_broker.ts";
 import { type SteadyClock, steadyClock } from "../streaming/steady_clock.ts";
 import type { ReplayResponse, ServiceJson } from "../wire/http.ts";
 import type { OverviewResponse } from "../wire/overview.ts";
@@ -325,7 +325,12 @@ export class Host implements Services {
     await this.#broker?.running?.close();
     const { doors } = this.#data!;
     this.#broker = doors.broker = undefined;
-    const running = broker && await startBroker({ ...broker, listenOn, tls: exposure.tls }, doors, log);
+    const running = broker &&
+      await (await import("../streaming/mqtt/embedded_broker.ts")).startBroker(
+        { ...broker, listenOn, tls: exposure.tls },
+        doors,
+        log,
+      );
     this.#broker = { settings, running };
     doors.broker = this.#broker.running;
   }

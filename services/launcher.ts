@@ -27,7 +27,6 @@ import { resultStepsOf } from "../engine/runner/result.ts";
 import { runTransformation } from "../engine/runner/run.ts";
 import { undeclaredParameters } from "../engine/runner/scope.ts";
 import { withoutSecrets } from "../engine/secrets.ts";
-import { ENTRY_TYPES } from "../steps/entries/mod.ts";
 import type { Definition, Project } from "./project/project.ts";
 import { enterBelow, recursionAround } from "./recursion.ts";
 import { watchPauses } from "./run_recorded.ts";
@@ -47,7 +46,9 @@ export class ProjectLauncher implements Launcher {
 
   constructor(readonly project: Project, readonly options: LauncherOptions = {}) {}
 
-  get host(): JobHost {
+  /** A project without jobs never loads their entries. */
+  async host(): Promise<JobHost> {
+    const { ENTRY_TYPES } = await import("../steps/entries/mod.ts");
     const { project, options } = this, { timeZone, variables: variable } = project.settings;
     return {
       entryTypes: ENTRY_TYPES,
@@ -84,7 +85,7 @@ export class ProjectLauncher implements Launcher {
       const context = { run: recorded.run, variables, control, clock, log, listener, signal, memory, launcher: this };
       const { rows, files } = options;
       outcome = definition.kind === "job"
-        ? await runJob(definition, context, { host: this.host, rows, files, onStart: recorded.watch })
+        ? await runJob(definition, context, { host: await this.host(), rows, files, onStart: recorded.watch })
         : await this.#transform(definition, context, options, recorded);
     } catch (error) {
       outcome = failed(error, []);

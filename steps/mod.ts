@@ -1,127 +1,68 @@
-import type { StepType } from "../engine/step.ts";
-import { distinct } from "./aggregate/distinct.ts";
-import { groupBy } from "./aggregate/group_by.ts";
-import { runs } from "./aggregate/runs.ts";
-import { sort } from "./aggregate/sort.ts";
-import { join } from "./combine/join.ts";
-import { lookup } from "./combine/lookup.ts";
-import { mergeJoin } from "./combine/merge_join.ts";
-import { mergeSorted } from "./combine/merge_sorted.ts";
-import { sql } from "./combine/sql.ts";
-import { union } from "./combine/union.ts";
-import { databaseJoin } from "./database/database_join.ts";
-import { databaseLookup } from "./database/database_lookup.ts";
-import { executeSql } from "./database/execute_sql.ts";
-import { mongodbInput } from "./database/mongodb_input.ts";
-import { tableInput } from "./database/table_input.ts";
-import { tableOutput } from "./database/table_output.ts";
-import { tableUpdate } from "./database/table_update.ts";
-import { jobExecutor, transformationExecutor } from "./executors/executor.ts";
-import { rowsToResult } from "./executors/rows_to_result.ts";
-import { csvInput } from "./files/csv_input.ts";
-import { csvOutput } from "./files/csv_output.ts";
-import { excelInput } from "./files/excel_input.ts";
-import { jsonInput } from "./files/json_input.ts";
-import { jsonOutput } from "./files/json_output.ts";
-import { listFiles } from "./files/list_files.ts";
-import { fileInfo } from "./files/file_info.ts";
-import { sheetInput } from "./files/sheet_input.ts";
-import { textOutput } from "./files/text_output.ts";
-import { parseProperties } from "./documents/parse_properties.ts";
-import { queryJson } from "./documents/query_json.ts";
-import { queryXml } from "./documents/query_xml.ts";
-import { fillDown } from "./transform/fill_down.ts";
-import { textInput } from "./files/text_input.ts";
-import { restClient } from "./http/rest_client.ts";
-import { abort } from "./flow/abort.ts";
-import { changed } from "./flow/changed.ts";
-import { delay } from "./flow/delay.ts";
-import { pass } from "./flow/pass.ts";
-import { wait } from "./flow/wait.ts";
-import { log } from "./output/log.ts";
-import { parseCsv } from "./parse/parse_csv.ts";
-import { parseJson } from "./parse/parse_json.ts";
-import { pivot } from "./reshape/pivot.ts";
-import { repeatRows } from "./reshape/repeat_rows.ts";
-import { splitToRows } from "./reshape/split_to_rows.ts";
-import { unpivot } from "./reshape/unpivot.ts";
-import { script } from "./script/script.ts";
-import { dataGrid } from "./source/data_grid.ts";
-import { generateRows } from "./source/generate_rows.ts";
-import { serviceInput } from "./source/service_input.ts";
-import { rowsFromResult, streamInput } from "./source/stream_input.ts";
-import { calculate } from "./transform/calculate.ts";
-import { filter } from "./transform/filter.ts";
-import { select } from "./transform/select.ts";
-import { sequence } from "./transform/sequence.ts";
-import { switchStep } from "./transform/switch.ts";
-import { systemInfo } from "./source/system_info.ts";
-import { getVariables } from "./variables/get_variables.ts";
-import { setVariables } from "./variables/set_variables.ts";
+import type { StepLoaders } from "../engine/step.ts";
 
 export { DATABASE_CONNECTION_TYPES as CONNECTION_TYPES } from "./database/connections.ts";
 export { needsParent } from "./source/stream_input.ts";
 
-export const STEP_TYPES: readonly StepType[] = [
-  dataGrid,
-  generateRows,
-  systemInfo,
-  streamInput,
-  serviceInput,
-  csvInput,
-  jsonInput,
-  excelInput,
-  textInput,
-  sheetInput,
-  listFiles,
-  fileInfo,
-  restClient,
-  parseJson,
-  parseCsv,
-  parseProperties,
-  queryJson,
-  queryXml,
-  filter,
-  calculate,
-  script,
-  select,
-  switchStep,
-  pass,
-  sequence,
-  runs,
-  groupBy,
-  sort,
-  distinct,
-  join,
-  mergeJoin,
-  lookup,
-  union,
-  mergeSorted,
-  sql,
-  splitToRows,
-  repeatRows,
-  pivot,
-  unpivot,
-  fillDown,
-  log,
-  changed,
-  wait,
-  delay,
-  abort,
-  transformationExecutor,
-  jobExecutor,
-  rowsFromResult,
-  rowsToResult,
-  getVariables,
-  setVariables,
-  csvOutput,
-  jsonOutput,
-  textOutput,
-  tableInput,
-  tableOutput,
-  tableUpdate,
-  executeSql,
-  databaseLookup,
-  databaseJoin,
-  mongodbInput,
-];
+export const STEPS: StepLoaders = {
+  "data-grid": async () => (await import("./source/data_grid.ts")).dataGrid,
+  "generate-rows": async () => (await import("./source/generate_rows.ts")).generateRows,
+  "system-info": async () => (await import("./source/system_info.ts")).systemInfo,
+  "stream-input": async () => (await import("./source/stream_input.ts")).streamInput,
+  "service-input": async () => (await import("./source/service_input.ts")).serviceInput,
+  "csv-input": async () => (await import("./files/csv_input.ts")).csvInput,
+  "json-input": async () => (await import("./files/json_input.ts")).jsonInput,
+  "excel-input": async () => (await import("./files/excel_input.ts")).excelInput,
+  "text-input": async () => (await import("./files/text_input.ts")).textInput,
+  "sheet-input": async () => (await import("./files/sheet_input.ts")).sheetInput,
+  "list-files": async () => (await import("./files/list_files.ts")).listFiles,
+  "file-info": async () => (await import("./files/file_info.ts")).fileInfo,
+  "rest-client": async () => (await import("./http/rest_client.ts")).restClient,
+  "parse-json": async () => (await import("./parse/parse_json.ts")).parseJson,
+  "parse-csv": async () => (await import("./parse/parse_csv.ts")).parseCsv,
+  "parse-properties": async () => (await import("./documents/parse_properties.ts")).parseProperties,
+  "query-json": async () => (await import("./documents/query_json.ts")).queryJson,
+  "query-xml": async () => (await import("./documents/query_xml.ts")).queryXml,
+  "filter": async () => (await import("./transform/filter.ts")).filter,
+  "calculate": async () => (await import("./transform/calculate.ts")).calculate,
+  "script": async () => (await import("./script/script.ts")).script,
+  "select": async () => (await import("./transform/select.ts")).select,
+  "switch": async () => (await import("./transform/switch.ts")).switchStep,
+  "pass": async () => (await import("./flow/pass.ts")).pass,
+  "sequence": async () => (await import("./transform/sequence.ts")).sequence,
+  "runs": async () => (await import("./aggregate/runs.ts")).runs,
+  "group-by": async () => (await import("./aggregate/group_by.ts")).groupBy,
+  "sort": async () => (await import("./aggregate/sort.ts")).sort,
+  "distinct": async () => (await import("./aggregate/distinct.ts")).distinct,
+  "join": async () => (await import("./combine/join.ts")).join,
+  "merge-join": async () => (await import("./combine/merge_join.ts")).mergeJoin,
+  "lookup": async () => (await import("./combine/lookup.ts")).lookup,
+  "union": async () => (await import("./combine/union.ts")).union,
+  "merge-sorted": async () => (await import("./combine/merge_sorted.ts")).mergeSorted,
+  "sql": async () => (await import("./combine/sql.ts")).sql,
+  "split-to-rows": async () => (await import("./reshape/split_to_rows.ts")).splitToRows,
+  "repeat-rows": async () => (await import("./reshape/repeat_rows.ts")).repeatRows,
+  "pivot": async () => (await import("./reshape/pivot.ts")).pivot,
+  "unpivot": async () => (await import("./reshape/unpivot.ts")).unpivot,
+  "fill-down": async () => (await import("./transform/fill_down.ts")).fillDown,
+  "log": async () => (await import("./output/log.ts")).log,
+  "changed": async () => (await import("./flow/changed.ts")).changed,
+  "wait": async () => (await import("./flow/wait.ts")).wait,
+  "delay": async () => (await import("./flow/delay.ts")).delay,
+  "abort": async () => (await import("./flow/abort.ts")).abort,
+  "transformation-executor": async () => (await import("./executors/executor.ts")).transformationExecutor,
+  "job-executor": async () => (await import("./executors/executor.ts")).jobExecutor,
+  "rows-from-result": async () => (await import("./source/stream_input.ts")).rowsFromResult,
+  "rows-to-result": async () => (await import("./executors/rows_to_result.ts")).rowsToResult,
+  "get-variables": async () => (await import("./variables/get_variables.ts")).getVariables,
+  "set-variables": async () => (await import("./variables/set_variables.ts")).setVariables,
+  "csv-output": async () => (await import("./files/csv_output.ts")).csvOutput,
+  "json-output": async () => (await import("./files/json_output.ts")).jsonOutput,
+  "text-output": async () => (await import("./files/text_output.ts")).textOutput,
+  "table-input": async () => (await import("./database/table_input.ts")).tableInput,
+  "table-output": async () => (await import("./database/table_output.ts")).tableOutput,
+  "table-update": async () => (await import("./database/table_update.ts")).tableUpdate,
+  "execute-sql": async () => (await import("./database/execute_sql.ts")).executeSql,
+  "database-lookup": async () => (await import("./database/database_lookup.ts")).databaseLookup,
+  "database-join": async () => (await import("./database/database_join.ts")).databaseJoin,
+  "mongodb-input": async () => (await import("./database/mongodb_input.ts")).mongodbInput,
+};

@@ -5,7 +5,7 @@ import { SamovarError } from "../engine/errors.ts";
 import { compileTransformation } from "../engine/runner/compile.ts";
 import type { Intake } from "../engine/endless_step.ts";
 import { defineStep } from "../engine/step.ts";
-import { ALL_STEP_TYPES } from "../services/project/project.ts";
+import { ALL_STEP_TYPES } from "../services/project/all_step_types.ts";
 import { ManualClock, settle } from "./support/manual_clock.ts";
 import { openProject, withSteps } from "./support/transformation.ts";
 import { NO_STORE } from "../streaming/store/store.ts";
@@ -58,7 +58,7 @@ async function streamOf(
   });
   const load = (file: string) => opened.project.loadTransformation(file);
   const compiled = await compileTransformation(await load(`${opened.project.directory}/main.yaml`), {
-    stepTypes: [...ALL_STEP_TYPES, ...testTypes],
+    stepTypes: () => [...ALL_STEP_TYPES, ...testTypes],
     timeZone: "UTC",
     variable: () => undefined,
     connections: new Map(),

@@ -47,7 +47,8 @@ export function flink(): KafkaContender[] {
           windows.at(-1)!.groups.push([machine, +n, +average, +max]);
         }
         // Every window has the same machines.
-        return windows.length - (windows.length > 1 && windows.at(-1)!.groups.length === windows[0].groups.length ? 0 : 1);
+        return windows.length -
+          (windows.length > 1 && windows.at(-1)!.groups.length === windows[0].groups.length ? 0 : 1);
       }
       return { process, count, windows: () => windows };
     },

@@ -1,26 +1,33 @@
-import { characterEntitiesHtml4 } from "character-entities-html4";
+import type * as Html from "character-entities-html4";
 import { Buffer } from "node:buffer";
 import { createHash } from "node:crypto";
+import { createRequire } from "node:module";
 import { crc32 } from "node:zlib";
 import { type FunctionFamily, oneOf, plain } from "./declaration.ts";
 import { growing } from "./text_size.ts";
 
-const ENTITIES = {
-  xml: new Map(Object.entries({ amp: "&", lt: "<", gt: ">", quot: '"', apos: "'" })),
-  html: new Map(Object.entries(characterEntitiesHtml4)),
-};
-const NAMES = { xml: inverted(ENTITIES.xml), html: inverted(ENTITIES.html) };
+const XML = entitiesOf({ amp: "&", lt: "<", gt: ">", quot: '"', apos: "'" });
 const MARKUPS = ["xml", "html"] as const;
 const DIGESTS = ["md5", "sha1", "sha256", "sha384", "sha512"];
 const ENCODINGS = ["LATIN1", "UTF16BE"];
 const ADLER_MODULUS = 65_521;
 
-function inverted(map: Map<string, string>): Map<string, string> {
-  return new Map(Array.from(map, ([key, value]) => [value, key]));
+type Entities = Record<"characters" | "names", Map<string, string>>;
+let html: Entities | undefined;
+
+function entitiesOf(characters: Record<string, string>): Entities {
+  const entries = Object.entries(characters);
+  return { characters: new Map(entries), names: new Map(entries.map(([name, character]) => [character, name])) };
+}
+
+function entitiesIn(markup: string): Entities {
+  if (oneOf(MARKUPS, markup) === "xml") return XML;
+  const load = (): typeof Html => createRequire(import.meta.url)("character-entities-html4");
+  return html ??= entitiesOf(load().characterEntitiesHtml4);
 }
 
 function escaped(text: string, markup: string, asciiOnly: boolean): string {
-  const names = NAMES[oneOf(MARKUPS, markup)];
+  const { names } = entitiesIn(markup);
   return text.replace(/[&<>"'\u0080-\u{10ffff}]/gu, (character) => {
     const code = character.codePointAt(0)!, name = names.get(character);
     return name ? `&${name};` : asciiOnly && code > 127 ? `&#${code};` : character;
@@ -28,11 +35,11 @@ function escaped(text: string, markup: string, asciiOnly: boolean): string {
 }
 
 function xmlEscaped(text: string, marks: RegExp): string {
-  return text.replace(marks, (mark) => `&${NAMES.xml.get(mark) ?? `#${mark.charCodeAt(0)}`};`);
+  return text.replace(marks, (mark) => `&${XML.names.get(mark) ?? `#${mark.charCodeAt(0)}`};`);
 }
 
 function unescaped(text: string, markup: string): string {
-  const entities = ENTITIES[oneOf(MARKUPS, markup)];
+  const entities = entitiesIn(markup).characters;
   return text.replace(/&(?:#(\d+|[xX][\da-fA-F]+)|(\w+));/g, (whole, digits?: string, name?: string) => {
     const code = Number(`0${digits}`);
     return name ? entities.get(name) ?? whole : code <= 0x10ffff ? String.fromCodePoint(code).toWellFormed() : whole;

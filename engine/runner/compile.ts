@@ -36,7 +36,8 @@ type Definition = TransformationDefinition | JobDefinition;
 
 /** What a transformation needs from its project. */
 export interface Environment {
-  readonly stepTypes: readonly StepType[];
+  /** Has at least the types of these steps, of those that exist. */
+  stepTypes(steps: readonly StepDefinition[]): readonly StepType[] | Promise<readonly StepType[]>;
   readonly timeZone: string;
   readonly variable: Variables;
   /** By name. Each throws if its settings are wrong. */
@@ -123,7 +124,7 @@ class Compilation {
     if (refusals.length > 0) throw new DefinitionProblems(refusals);
     const problems = [...undeclaredParameters(definition, this.options.parameters), ...this.#serviceProblems()];
     let unknown: FieldsUnknown | undefined;
-    this.#nodes = memory?.nodes ?? orderSteps(definition.steps, environment.stepTypes, problems);
+    this.#nodes = memory?.nodes ?? await this.#order(problems);
     if (memory && problems.length === 0) memory.nodes = this.#nodes;
     const tried = new Set<string>();
     for (let at = 0; at < this.#nodes.length; at++) {
@@ -135,7 +136,7 @@ class Compilation {
         if (step) this.#steps.set(name, step);
         if (step && pending?.awaited.has(name)) {
           this.definition = pending.knowing(name, step.prepared.fields);
-          this.#nodes = orderSteps(this.definition.steps, environment.stepTypes, problems);
+          this.#nodes = await this.#order(problems);
           at = -1;
         }
       } catch (error) {
@@ -166,6 +167,11 @@ class Compilation {
       variables: this.#variables,
       launcher: environment.launcher,
     };
+  }
+
+  async #order(problems: SamovarError[]): Promise<StepNode[]> {
+    const { steps } = this.definition;
+    return orderSteps(steps, await this.environment.stepTypes(steps), problems);
   }
 
   #serviceProblems(): SamovarError[] {

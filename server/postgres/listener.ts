@@ -4,10 +4,9 @@ import type { ServerContext } from "../context.ts";
 import { shuttingDown } from "../errors.ts";
 import { listen } from "../listen.ts";
 import { Channel } from "./channel.ts";
-import { Connection } from "./connection.ts";
+import type { Connection } from "./connection.ts";
 import { PostgresError, postgresErrorOf, violation } from "./errors.ts";
 import { POSTGRES_LIMITS } from "./limits.ts";
-import { Settings } from "./settings.ts";
 import { signIn } from "./sign_in.ts";
 import { readStartup, type Startup } from "./startup.ts";
 
@@ -77,6 +76,8 @@ export class PostgresListener {
 
   async #serveUser(channel: Channel, { user, database, settings: given }: Startup, onStart: () => void): Promise<void> {
     const { context } = this, { accounts, services } = context, { connections } = POSTGRES_LIMITS;
+    // Many servers never meet such a client.
+    const { Connection } = await import("./connection.ts"), { Settings } = await import("./settings.ts");
     const identity = await signIn(channel, user, context), { caller } = identity;
     if (this.#connections.size >= connections) {
       throw new PostgresError("too_many_connections", `The server already has its limit of ${connections} connections`);

@@ -5,7 +5,8 @@ import { isRecord } from "../../engine/raw_options.ts";
 import { orderSteps } from "../../engine/runner/graph.ts";
 import type { NodeJson, OutlineJson } from "../../wire/files.ts";
 import { isDefinitionFile } from "../project/files.ts";
-import { ALL_STEP_TYPES, type Definition, type Project } from "../project/project.ts";
+import type { Definition, Project } from "../project/project.ts";
+import { stepTypesOf } from "../project/step_types.ts";
 import { pathIn } from "./folder.ts";
 
 const OWN_FOLDER = /^\$\{Internal\.Entry\.Current\.Directory\}\/+/;
@@ -25,7 +26,7 @@ export function parentsOf(file: string, project: Project): Definition[] {
 }
 
 /** A definition's graph, as far as it can be drawn. */
-export function outlineOf(definition: Definition, project: Project): OutlineJson {
+export async function outlineOf(definition: Definition, project: Project): Promise<OutlineJson> {
   const nodeOf = (node: StepDefinition | EntryDefinition): NodeJson => {
     const child = childOf(definition, node), file = child && pathIn(project.directory, child);
     return {
@@ -45,7 +46,7 @@ export function outlineOf(definition: Definition, project: Project): OutlineJson
     );
     return { kind, name, nodes: entries.map(nodeOf), hops, parents, services: [] };
   }
-  const steps = orderSteps(definition.steps, ALL_STEP_TYPES, []);
+  const steps = orderSteps(definition.steps, await stepTypesOf(definition.steps), []);
   return {
     kind,
     name,

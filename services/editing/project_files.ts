@@ -95,7 +95,7 @@ export class ProjectFiles {
       return { problems: this.#shown(problemsOf(error), draft.path, "") };
     }
     const definition = await tried.project.load(located.file).catch(() => undefined);
-    const outline = definition && outlineOf(definition, tried.project);
+    const outline = definition && await outlineOf(definition, tried.project);
     return { problems: await this.#problemsOf(located, tried), outline };
   }
 

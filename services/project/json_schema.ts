@@ -4,7 +4,8 @@ import { windowJson } from "../../streaming/windows/spec.ts";
 import { dashboardFile } from "../dashboards/dashboard_file.ts";
 import { serviceOptions } from "../service_spec.ts";
 import { jobFile, transformationFile } from "./definition_file.ts";
-import { ALL_CONNECTION_TYPES, ALL_STEP_TYPES } from "./project.ts";
+import { ALL_STEP_TYPES } from "./all_step_types.ts";
+import { ALL_CONNECTION_TYPES } from "./project.ts";
 import { expandedSettings, settingsFile } from "./settings.ts";
 import { type Schema, schemaOf } from "./zod_schema.ts";
 

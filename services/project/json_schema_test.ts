@@ -6,7 +6,7 @@ import { ENTRY_TYPES } from "../../steps/entries/mod.ts";
 import { ROOT } from "../../tests/support/project.ts";
 import { findDefinitionFiles } from "./files.ts";
 import { projectSchema } from "./json_schema.ts";
-import { ALL_STEP_TYPES } from "./project.ts";
+import { ALL_STEP_TYPES } from "./all_step_types.ts";
 
 const ajv = new Ajv({ strictTypes: false, keywords: ["enumDescriptions"], code: { optimize: false } });
 const validate = ajv.compile(projectSchema());

@@ -3,7 +3,7 @@ import { KETTLE_ENTRIES } from "../../kettle/jobs/entries.ts";
 import { KETTLE_STEPS } from "../../kettle/steps/mod.ts";
 import { ENTRY_TYPES } from "../../steps/entries/mod.ts";
 import { KETTLE_REFERENCE_FILE, withKettleTables } from "./kettle_reference.ts";
-import { ALL_STEP_TYPES } from "./project.ts";
+import { ALL_STEP_TYPES } from "./all_step_types.ts";
 
 Deno.test("docs/from-pentaho.md matches the declarations (run `deno task docs`)", async () => {
   const page = await Deno.readTextFile(KETTLE_REFERENCE_FILE);

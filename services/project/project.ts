@@ -9,8 +9,8 @@ import { type CompileOptions, compileTransformation, type Environment } from "..
 import type { CompiledTransformation } from "../../engine/step.ts";
 import { DATA_FOLDER_VARIABLE } from "../../engine/variables.ts";
 import { sparkConnection } from "../../spark/connection.ts";
-import { CONNECTION_TYPES, STEP_TYPES } from "../../steps/mod.ts";
-import { STREAMING_CONNECTION_TYPES, STREAMING_STEP_TYPES } from "../../streaming/mod.ts";
+import { CONNECTION_TYPES } from "../../steps/mod.ts";
+import { STREAMING_CONNECTION_TYPES } from "../../streaming/mod.ts";
 import type { Dashboard } from "../dashboards/dashboard_file.ts";
 import { type LauncherOptions, ProjectLauncher } from "../launcher.ts";
 import { type Definition, readDefinition } from "./definition_file.ts";
@@ -20,13 +20,13 @@ import { readBaseVariables } from "./properties.ts";
 import { providedVariables } from "./provided.ts";
 import { defaultSettings, readSettings, type Settings } from "./settings.ts";
 import { onSpark } from "./spark.ts";
+import { stepTypesOf } from "./step_types.ts";
 import { parseYaml } from "./yaml_file.ts";
 
 export { needsParent } from "../../steps/mod.ts";
 export type { Definition };
 export type { BrokerSettings, Settings } from "./settings.ts";
 
-export const ALL_STEP_TYPES = [...STEP_TYPES, ...STREAMING_STEP_TYPES];
 export const ALL_CONNECTION_TYPES = [...CONNECTION_TYPES, ...STREAMING_CONNECTION_TYPES, sparkConnection];
 
 export interface ProjectOptions {
@@ -154,7 +154,7 @@ export class Project {
     const { offline, planQuery, loaded, launcher = new ProjectLauncher(this, options) } = options;
     const { timeZone, variables: variable, connections } = this.#settings, { provides } = this;
     const load = (file: string): Promise<Definition> => this.load(file).then((child) => (loaded?.(child), child));
-    const types = { stepTypes: ALL_STEP_TYPES, connectionTypes: ALL_CONNECTION_TYPES };
+    const types = { stepTypes: stepTypesOf, connectionTypes: ALL_CONNECTION_TYPES };
     const environment = { ...types, timeZone, variable, connections, load, offline, planQuery, launcher, provides };
     const compiled = await compileTransformation(definition, environment, { ...options, parameters });
     return (options.engine ?? definition.engine) === "spark" ? await onSpark(compiled, this, offline) : compiled;

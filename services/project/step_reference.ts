@@ -3,7 +3,7 @@ import * as z from "zod";
 import type { StepType } from "../../engine/step.ts";
 import { ENTRY_TYPES } from "../../steps/entries/mod.ts";
 import { markdownTable } from "./markdown_table.ts";
-import { ALL_STEP_TYPES } from "./project.ts";
+import { ALL_STEP_TYPES } from "./all_step_types.ts";
 
 type Schema = z.core.JSONSchema.JSONSchema;
 type Declared = Pick<StepType, "type" | "description" | "example" | "options"> & Partial<Pick<StepType, "input">>;

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { parse } from "yaml";
 import { compileTransformation, FieldsUnknown } from "../../engine/runner/compile.ts";
 import { openProject } from "../../tests/support/transformation.ts";
-import { ALL_STEP_TYPES } from "./project.ts";
+import { ALL_STEP_TYPES } from "./all_step_types.ts";
 import { STEP_REFERENCE_FILE, stepReference } from "./step_reference.ts";
 
 Deno.test("docs/steps.md matches the declarations (run `deno task docs`)", async () => {
@@ -43,7 +43,7 @@ for (const { type, example, input } of ALL_STEP_TYPES) {
     });
     const { project } = opened;
     const environment = {
-      stepTypes: ALL_STEP_TYPES,
+      stepTypes: () => ALL_STEP_TYPES,
       timeZone: "UTC",
       variable: (name: string) => example.includes(`\${${name}}`) ? "1" : undefined,
       connections: new Map([[step.connection, () => connectionFor(type)]]),

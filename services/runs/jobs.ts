@@ -4,7 +4,7 @@ import type { JobDefinition } from "../../engine/jobs/definition.ts";
 import { DefinitionProblems, problemsOf } from "../../engine/problems.ts";
 import { ProjectLauncher } from "../launcher.ts";
 import type { Project } from "../project/project.ts";
-import { type Schedule, scheduleOf } from "./schedule.ts";
+import type { Schedule } from "./schedule.ts";
 
 /** A job that has passed its checks, with the project as it was then. */
 export interface JobUnit {
@@ -15,8 +15,9 @@ export interface JobUnit {
 
 export async function checkJobUnit(project: Project, definition: JobDefinition): Promise<JobCheck & { unit: JobUnit }> {
   if (project.settingsBroken) throw new DefinitionProblems(project.problems);
-  const check = await checkJob(definition, new ProjectLauncher(project).host),
+  const check = await checkJob(definition, await new ProjectLauncher(project).host()),
     { timeZone, variables } = project.settings;
+  const { scheduleOf } = await import("./schedule.ts");
   let schedule: Schedule | undefined;
   try {
     schedule = scheduleOf(definition, timeZone, variables);

@@ -99,10 +99,10 @@ Deno.test("installing with npm, on a host with no Deno", async (test) => {
 
 const read = (file: string) => Deno.readTextFileSync(join(ROOT, file));
 
-Deno.test("the launcher and the tasks ask for the same permissions", () => {
-  const permissionsIn = (text: string) => text.match(/--allow-[\w=,]+|(?<= )-A\b/g);
+Deno.test("the launcher and the tasks give Deno the same permissions and memory flags", () => {
+  const flagsIn = (text: string) => text.match(/--(allow|unstable|v8)-[\w=,-]+|(?<= )-A\b/g)?.sort();
   for (const text of [read("bin/samovar"), JSON.parse(read("deno.json")).tasks.samovar]) {
-    assert.deepEqual(permissionsIn(text), permissionsIn(SERVE_TASK.join(" ")));
+    assert.deepEqual(flagsIn(text), flagsIn(SERVE_TASK.join(" ")));
   }
 });
 

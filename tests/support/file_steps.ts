@@ -5,7 +5,7 @@ import { compileTransformation } from "../../engine/runner/compile.ts";
 import { Resources } from "../../engine/runner/resources.ts";
 import { type RunOptions, runTransformation } from "../../engine/runner/run.ts";
 import { toJson } from "../../engine/values/convert.ts";
-import { STEP_TYPES } from "../../steps/mod.ts";
+import { stepTypesOf } from "../../services/project/step_types.ts";
 import { openProject } from "./transformation.ts";
 
 interface Settings extends Partial<RunOptions> {
@@ -37,7 +37,7 @@ export async function folderOf(files: Record<string, string | Uint8Array> = {}) 
       const load = (path: string) => opened.project.loadTransformation(path);
       const compiled = await compileTransformation(
         await load(file).finally(() => Deno.remove(file)),
-        { stepTypes: STEP_TYPES, timeZone: "UTC", variable: () => undefined, connections: new Map(), load },
+        { stepTypes: stepTypesOf, timeZone: "UTC", variable: () => undefined, connections: new Map(), load },
         { parameters: caller, untrusted: new Set(Object.keys(caller)) },
       );
       const { name, prepared: { fields }, writes } = compiled.steps.at(-1)!;

@@ -4,7 +4,8 @@ import type { Intake } from "../../engine/endless_step.ts";
 import { defineStep, type StepIo } from "../../engine/step.ts";
 import { compileTransformation } from "../../engine/runner/compile.ts";
 import { Instance } from "../../services/live/instance.ts";
-import { ALL_STEP_TYPES, Project } from "../../services/project/project.ts";
+import { ALL_STEP_TYPES } from "../../services/project/all_step_types.ts";
+import { Project } from "../../services/project/project.ts";
 import { serviceSpecsOf } from "../../services/service_spec.ts";
 import {
   CONSUMER,
@@ -48,7 +49,7 @@ export async function streamRig(first: RigOptions = {}, time = Date.UTC(2030, 0,
     shortage: undefined as string | undefined,
   };
 
-  const stepTypes = [
+  const stepTypes = () => [
     ...ALL_STEP_TYPES,
     defineStep({
       ...CONSUMER,
