@@ -33,8 +33,7 @@ export async function trial(
 
   async function reach(goal: number): Promise<{ done: number; cpu: number; wall: number }> {
     for (const deadline = Date.now() + PATIENCE_MS; Date.now() < deadline; await sleep(5)) {
-      // Flink closes several windows at a time, so the count is taken once it stands still.
-      let count = running.count();
+      const count = running.count();
       if (count < goal) continue;
       return { done: count * EVERY, cpu: cpuSeconds(process.pid), wall: performance.now() / 1000 };
     }
