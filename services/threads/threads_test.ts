@@ -11,7 +11,7 @@ import { range, until } from "../../tests/support/project.ts";
 import { FIELDS, RandomRows } from "../../tests/support/random_rows.ts";
 import { EagerThreads } from "../../tests/support/threads.ts";
 import { compileSteps, grid, openProject, withSteps } from "../../tests/support/transformation.ts";
-import { ALL_STEP_TYPES } from "../project/project.ts";
+import { ALL_STEP_TYPES } from "../project/all_step_types.ts";
 import { withoutWriters } from "../without_writers.ts";
 import { canMove, MOVABLE_STEPS } from "./movable.ts";
 import { SWEEP_MS } from "./pool.ts";
