@@ -8,8 +8,11 @@ import { counted, ignoreClosedOutput, printLines, tell } from "./terminal.ts";
 const MAX_BLOCKERS = 10;
 
 export async function check(paths: string[], options: { var?: Assignments }, log: Log): Promise<number> {
-  const { files, problems, kettle } = await checkPaths(paths.length > 0 ? paths : ["."], { variables: options.var });
+  const { files, problems, unset, kettle } = await checkPaths(paths.length > 0 ? paths : ["."], {
+    variables: options.var,
+  });
   await printLines(problems.map(problemLine)).catch(ignoreClosedOutput);
+  for (const problem of unset) log("warn", problemLine(problem));
   if (files === 0 && problems.length === 0) log("warn", "Found no transformation or job to check");
   else tell(`Checked ${counted(files, "file")}: ${counted(problems.length, "problem")}`);
   if (kettle.files > 0) tell(...censusLines(kettle));

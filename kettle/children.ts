@@ -1,6 +1,6 @@
 // Finds the transformation or job that a step or an entry runs.
 import { existsSync, readdirSync } from "node:fs";
-import { basename, dirname, join, relative, resolve } from "node:path";
+import { basename, dirname, join, relative, resolve, sep } from "node:path";
 import { quoted } from "../engine/errors.ts";
 import type { Element } from "./element.ts";
 import type { KettleFile } from "./step.ts";
@@ -28,7 +28,8 @@ export function childFileOf(file: KettleFile, xml: Element, kind: Kind): string 
   }
   if (!path.text()?.trim()) throw path.invalid(`It names no ${kind} to run`);
   const written = pathOf(path.content), own = withoutOwnFolder(file, written);
-  if (HAS_EXTENSION.test(own) || own.endsWith("}")) return own;
+  if (HAS_EXTENSION.test(own)) return movedHere(file, own) ?? own;
+  if (own.endsWith("}")) return own;
   // Since Kettle 8, a path in a repository stands in the same place, without an extension.
   return own.startsWith("/") ? inRepository(file, written + extension, path) : own + extension;
 }
@@ -37,6 +38,21 @@ export function childFileOf(file: KettleFile, xml: Element, kind: Kind): string 
 export function childPathOf(file: KettleFile, xml: Element, kind: Kind): string | undefined {
   const child = childFileOf(file, xml, kind).replaceAll("${PROJECT_HOME}", () => projectOf(file));
   return hasVariables(child) ? undefined : resolve(dirname(file.path), child);
+}
+
+/** Spoon saves the whole path on its author's machine. If nothing is there, the child came along with this file. */
+function movedHere(file: KettleFile, path: string): string | undefined {
+  if (!/^\/?([A-Za-z]:)?\//.test(path) || hasVariables(path) || existsSync(path)) return undefined;
+  const here = dirname(file.path), parts = path.split("/").filter(Boolean);
+  if (parts.includes("..")) return undefined;
+  for (let skipped = 0; skipped < parts.length; skipped++) {
+    for (let folder = here;; folder = dirname(folder)) {
+      const found = join(folder, ...parts.slice(skipped)), isBare = skipped === parts.length - 1;
+      if (found !== file.path && existsSync(found)) return plain(relative(here, found));
+      // A name without any of its folders says too little to look for it further away.
+      if (isBare || !folder.startsWith(projectOf(file) + sep)) break;
+    }
+  }
 }
 
 function projectOf({ project, path }: KettleFile): string {

@@ -71,6 +71,8 @@ export function conditionOf(step: Lowering, rows: Rows, condition: Element, opti
 /** Without a field it is `undefined`, which is false even when negated. */
 function atomOf(step: Lowering, rows: Rows, condition: Element, options: Options): string | undefined {
   const name = condition.child("function"), value = condition.child("value"), isNull = value.flag("isnull");
+  // Read even where it is left over, or a "Y" in it would pass for an option.
+  const text = value.text("text");
   if (name.text()?.trim().toUpperCase() === "TRUE") return "TRUE";
   if (!condition.text("leftvalue")) return undefined;
   const test = name.choice(TESTS, TESTS["="]);
@@ -82,7 +84,7 @@ function atomOf(step: Lowering, rows: Rows, condition: Element, options: Options
   if (/null/i.test(name.content)) return test(left, left);
   if (condition.text("rightvalue")) return test(left, operand("rightvalue"));
   if (!value.exists) throw condition.invalid("The condition has nothing to compare its field with");
-  if (isNull || !value.text("text")) return test(left, { field: left.field, sql: constant(undefined, left.field) });
+  if (isNull || !text) return test(left, { field: left.field, sql: constant(undefined, left.field) });
   return test(left, value.within(() => constantOf(value, step.file.isHop, options)));
 }
 

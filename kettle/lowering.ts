@@ -131,12 +131,14 @@ export class StepLowering extends Builder implements Lowering {
     const aligned = nodes.map((node) => {
       const rows = this.incoming.get(node)!;
       if (this.isProvisional) return rows;
-      if (rows.fields.every(({ type }, i) => type === fields[i].type)) {
+      const odd = rows.fields.findIndex(({ type }, i) => type !== fields[i].type);
+      if (odd < 0) {
         const renamed = this.select(rows, rows.fields.map((field, i) => [field, fields[i].name]));
         return this.calculate(renamed, fields.slice(rows.fields.length).map((field) => [field, nullOf(field)]));
       }
       const which = `${quoted(widest.name)} and ${quoted(node.name)}`;
-      throw this.xml.invalid(`The rows from ${which} differ in the types of their fields`);
+      const pair = [fields[odd], rows.fields[odd]].map(({ name, type }) => `${quoted(name)} (${type})`).join(" meets ");
+      throw this.xml.invalid(`The rows from ${which} differ in the types of their fields: ${pair}`);
     });
     return { from: aligned.flatMap(({ from }) => from), fields };
   }

@@ -72,8 +72,8 @@ function inPlaceOf(node: Node, file: KettleFile, lineage: readonly string[]): No
   if (!path) throw at.unsupported("A mapping whose path has a variable in it", "write it from this file's folder");
   if (lineage.includes(path)) throw at.invalid("A mapping cannot hold itself");
   if (xml.child("input", "output").exists) throw xml.unsupported("A mapping as Kettle 2 saved it");
-  const root = readChild(path, at), child = { ...file, root, isHop: root.tag === "pipeline" };
-  const variables = variablesOf(xml, root, path, file);
+  const root = readChild(path, at), variables = variablesOf(xml, root, path, file);
+  const child = { ...file, root, variables, isHop: root.tag === "pipeline" };
   const executor = root.all("step/type", "transform/type").find(({ content }) => content.endsWith("Executor"));
   // Its child would inherit the parent's variables, not the mapping's.
   if (executor && variables.keys().some((name) => !name.startsWith("Internal."))) {
@@ -185,7 +185,7 @@ function renamed(step: Lowering, rows: Rows, renames: ReturnType<typeof renamesO
 function variablesOf(xml: Element, child: Element, path: string, file: KettleFile): Map<string, string> {
   const inherits = xml.flag("mappings/parameters/inherit_all_vars") !== false;
   const folder = `\${Internal.Entry.Current.Directory}/${relative(dirname(file.path), dirname(path))}`;
-  const variables = new Map<string, string>();
+  const variables = new Map(inherits ? file.variables : []);
   for (
     const [names, value] of [
       [
@@ -201,6 +201,8 @@ function variablesOf(xml: Element, child: Element, path: string, file: KettleFil
     root.all("info/parameters/parameter").filter((each) => each.text("name"));
   for (const parameter of declared(child)) {
     const name = parameter.required("name"), fallback = substituted(parameter.text("default_value") ?? "", variables);
+    // An outer mapping's value wins, unless it may be empty.
+    if (!/^(\$\{[^}]*:-\})?$/.test(variables.get(name) ?? "")) continue;
     const canInherit = !/[${}]/.test(fallback);
     if (inherits && canInherit) variables.set(name, `\${${name}:-${fallback}}`);
     else if (!inherits || !declared(file.root).some((each) => each.text("name") === name)) {

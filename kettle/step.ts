@@ -47,6 +47,8 @@ export interface KettleFile {
   readonly project?: string;
   readonly isHop: boolean;
   readonly root: Element;
+  /** Of a mapping: the variables that differ in it, as texts of the outermost file's. */
+  readonly variables?: ReadonlyMap<string, string>;
 }
 
 /** SQL expressions for the fields that an error hop may add. */

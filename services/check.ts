@@ -10,6 +10,8 @@ import { distinctProblems, UnitChecker, unitsOf } from "./units.ts";
 export interface CheckResult {
   readonly files: number;
   readonly problems: SamovarError[];
+  /** The variables that Kettle files use and nothing sets yet. Pentaho's users give them when they start a run. */
+  readonly unset: SamovarError[];
   /** Of the Kettle files in the folders that were given. */
   readonly kettle: KettleCensus;
 }
@@ -17,6 +19,7 @@ export interface CheckResult {
 /** Validates files and folders, each within its project, without running or connecting to anything. */
 export async function checkPaths(paths: readonly string[], options: ProjectOptions = {}): Promise<CheckResult> {
   const files = new Set<string>();
+  const unset: SamovarError[] = [];
   const problems: SamovarError[] = [], kettle = new Map<string, SamovarError[]>();
   for (const given of paths) {
     const path = resolve(given);
@@ -28,6 +31,11 @@ export async function checkPaths(paths: readonly string[], options: ProjectOptio
     const project = await Project.around(info.isDirectory ? resolve(path, SETTINGS_FILE) : path, options);
     const settingsFile = resolve(project.directory, SETTINGS_FILE);
     const asked = (file = path): boolean => file === path || file.startsWith(path.replace(/[\\/]?$/, sep));
+    const served = new Set(
+      project.transformations.filter(({ services }) => services.length > 0).map(({ file }) => file),
+    );
+    const isUnset = ({ code, place }: SamovarError): boolean =>
+      code === "undefined_parameter" && !!place?.file && isKettle(place.file) && !served.has(place.file);
     // The whole project, so that a child is checked with its parent's fields, and names against the other files'.
     const all = [...(await unitsOf(project)).problems, ...(await jobsOf(project)).problems];
     const found = all.filter(({ place }) => asked(place?.file) || place?.file === settingsFile);
@@ -41,13 +49,18 @@ export async function checkPaths(paths: readonly string[], options: ProjectOptio
       files.add(file);
       // By itself as well, for the problems of its children in other folders.
       const own = await project.load(file).then((read) => problemsIn(read, project, checker)).catch(problemsOf);
-      if (info.isDirectory && isKettle(file)) kettle.set(file, own);
+      if (info.isDirectory && isKettle(file)) kettle.set(file, own.filter((problem) => !isUnset(problem)));
       found.push(...own);
     }
     for (const { place } of found) if (place?.file) files.add(place.file);
-    problems.push(...found);
+    for (const problem of found) (isUnset(problem) ? unset : problems).push(problem);
   }
-  return { files: files.size, problems: distinctProblems(problems), kettle: censusOf([...kettle.values()]) };
+  return {
+    files: files.size,
+    problems: distinctProblems(problems),
+    unset: distinctProblems(unset),
+    kettle: censusOf([...kettle.values()]),
+  };
 }
 
 /** Of a job, also those of the files that it runs. */

@@ -1,5 +1,5 @@
 import type { TransformationDefinition } from "../engine/definition.ts";
-import { describeError, quoted, SamovarError } from "../engine/errors.ts";
+import { describeError, didYouMean, quoted, SamovarError } from "../engine/errors.ts";
 import { DefinitionProblems, problemsOf } from "../engine/problems.ts";
 import { FieldsUnknown } from "../engine/runner/compile.ts";
 import type { CompiledTransformation, ProjectQuery } from "../engine/step.ts";
@@ -149,7 +149,17 @@ export async function unitsOf(
     if (unit) candidates.set(definition.file, unit);
   }
   const units = withUniqueNames(candidates, earlier, problems);
-  return { units, problems: distinctProblems(problems) };
+  const definitions = [...project.transformations, ...units.values().map(({ definition }) => definition)];
+  return { units, problems: distinctProblems([...problems, ...idleGrants(project, definitions)]) };
+}
+
+function idleGrants({ settings }: Project, definitions: readonly TransformationDefinition[]): SamovarError[] {
+  const names = definitions.flatMap(({ services }) => services.map(({ name }) => name));
+  return [...settings.grantPlaces].flatMap(([granted, place]) => {
+    if (names.some((name) => name.toLowerCase() === granted.toLowerCase())) return [];
+    const message = `No file that opens has a service ${quoted(granted)} to grant${didYouMean(granted, names)}`;
+    return [new SamovarError("invalid_definition", message, { place })];
+  });
 }
 
 async function isUnchanged(unit: Unit, project: Project): Promise<boolean> {

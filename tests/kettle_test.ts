@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { DatabaseSync } from "node:sqlite";
-import { dataGrid, ktr } from "./support/kettle.ts";
+import { dataGrid, ktr, xml } from "./support/kettle.ts";
 import { samovar, serve, tempProject, until } from "./support/project.ts";
 
 const connection = { name: "shop", type: "SQLITE", access: "Native", database: "shop.db" };
@@ -52,6 +52,19 @@ Deno.test("check counts the files that open, and what blocks the others", async 
   assert.equal(code, 1);
   assert.match(stdout, /b\.ktr:\d+:\d+: Step "MetaInject" \(MetaInject\): This type of step is not supported/);
   assert.match(stderr, /1 of 4 Kettle files opens\n.*\n {2}XMLOutput: 2 files\n {2}MetaInject: 1 file\n$/);
+});
+
+Deno.test("check only warns of a variable that a run may be given, and reports a grant of no service", async () => {
+  const rows = { name: "g", type: "RowGenerator", limit: "${COUNT}" };
+  const job = xml({ job: { name: "Job 1", entries: { entry: { name: "S", type: "SPECIAL", start: true } } } });
+  using project = tempProject({ "a.ktr": ktr([rows]), "one.kjb": job, "copy.kjb": job });
+  const { code, stderr } = await samovar(["check", project.directory]);
+  assert.equal(code, 0);
+  assert.match(stderr, /a\.ktr:\d+:\d+: Unknown variable "COUNT"[^]*3 of 3 Kettle files open/);
+
+  project.write("samovar.yaml", "access:\n  sales: [analysts]");
+  const { stdout } = await samovar(["check", project.directory]);
+  assert.match(stdout, /samovar\.yaml:2:3: No file that opens has a service "sales"/);
 });
 
 Deno.test("a server shows a Kettle file as it was drawn, but never its XML", async () => {

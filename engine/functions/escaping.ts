@@ -120,6 +120,10 @@ export const ESCAPING: FunctionFamily = {
       ),
     ],
   },
+  byte_values: {
+    description: "Each byte as a number from 0 to 255, with a separator between them.",
+    overloads: [plain(["binary", "string"], "string", (bytes, separator) => bytes.join(separator))],
+  },
   crc32: { description: "The CRC-32 checksum.", overloads: [plain(["binary"], "integer", (bytes) => crc32(bytes))] },
   adler32: { description: "The Adler-32 checksum.", overloads: [plain(["binary"], "integer", adler32)] },
 };

@@ -56,15 +56,23 @@ function ranking(parameters: readonly Type[], pick: Pick, sign = 1): AggregateOv
   };
 }
 
-function interpolating<T extends Present>(between: (low: T, high: T, share: number) => T): Pick {
+function interpolating<T extends Present>(
+  between: (low: T, high: T, share: number) => T,
+  positionOf = (fraction: number, count: number): number => fraction * (count - 1),
+): Pick {
   return function* (values, compare, fraction): Work<Value> {
-    const position = fraction * (values.length - 1), rank = Math.floor(position);
+    const position = positionOf(fraction, values.length), rank = Math.floor(position);
     const low = (yield* nth(values, rank, compare)) as T;
     return position === rank ? low : between(low, (yield* nth(values, rank + 1, compare)) as T, position - rank);
   };
 }
 
-const ofNumbers = interpolating<number>((low, high, share) => low + share * (high - low));
+const betweenNumbers = (low: number, high: number, share: number): number => low + share * (high - low);
+const ofNumbers = interpolating(betweenNumbers);
+const exclusive = interpolating(
+  betweenNumbers,
+  (fraction, count) => Math.min(Math.max(fraction * (count + 1), 1), count) - 1,
+);
 const ofIntervals = interpolating<Interval>((low, high, share) =>
   high.plus(low.negated()).scaled((part) => part * share).plus(low)
 );
@@ -112,6 +120,12 @@ export const PERCENTILES: AggregateFamily = {
       "`percentile_cont(0.9) WITHIN GROUP (ORDER BY value)`: that far through the values, between two if need be.",
     withinGroup: true,
     overloads: [ranking(["number", "number"], ofNumbers), ranking(["interval", "number"], ofIntervals)],
+  },
+  percentile_exc: {
+    description:
+      "As `percentile_cont`, but at the place fraction × (count + 1), as Pentaho and NIST have it. It stays within the values.",
+    withinGroup: true,
+    overloads: [ranking(["number", "number"], exclusive)],
   },
   percentile_disc: {
     description: "As `percentile_cont`, but the first value at or past that point.",

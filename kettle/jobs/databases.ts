@@ -1,12 +1,12 @@
-import { connectionOf } from "../connections.ts";
+import { connectionOf, countOf } from "../connections.ts";
 import type { Element } from "../element.ts";
 import type { KettleFile } from "../step.ts";
 import { statementOptions } from "../steps/databases/options.ts";
 import { pathOf } from "../text.ts";
 import type { KettleEntry, NativeEntry } from "./entry.ts";
 
-function running(xml: Element, file: KettleFile, options: object): NativeEntry {
-  return { type: "sql", connection: connectionOf(file, xml.child("connection")), ...options, transaction: false };
+function running(xml: Element, file: KettleFile, options: object, tag = "connection"): NativeEntry {
+  return { type: "sql", connection: connectionOf(file, xml.child(tag)), ...options, transaction: false };
 }
 
 /** Kettle leaves plain names without quotes, so that the database folds their case. */
@@ -50,6 +50,8 @@ export const truncateTables: KettleEntry = {
   becomes: ["sql"],
   notes: ["It stops at the first table that fails."],
   lower(xml, file) {
+    const fromRows = xml.child("arg_from_previous");
+    if (fromRows.flag()) throw fromRows.unsupported("Taking the tables from result rows");
     const isSqlite = file.root.all("connection")
       .some((each) => each.text("name") === xml.text("connection") && each.text("type") === "SQLITE");
     const statements = xml.all("fields/field").map((field) =>
@@ -57,4 +59,17 @@ export const truncateTables: KettleEntry = {
     );
     return statements.length > 0 ? [running(xml, file, statementOptions(statements.join(";\n"), true))] : [];
   },
+};
+
+export const checkConnections: KettleEntry = {
+  ids: ["CHECK_DB_CONNECTIONS"],
+  title: "Check DB connections",
+  becomes: ["sql"],
+  notes: ["It stops at the first connection that fails. Holding a connection open for a time is refused."],
+  lower: (xml, file) =>
+    xml.all("connections/connection").map((each) => {
+      const wait = each.child("waitfor");
+      if (countOf(wait)) throw wait.unsupported("Holding a connection open");
+      return running(each, file, statementOptions("SELECT 1", false), "name");
+    }),
 };

@@ -1,5 +1,5 @@
 import { job, transformation } from "./children.ts";
-import { sql, tableExists, truncateTables } from "./databases.ts";
+import { checkConnections, sql, tableExists, truncateTables } from "./databases.ts";
 import type { KettleEntry } from "./entry.ts";
 import {
   addResultFiles,
@@ -33,6 +33,7 @@ export const KETTLE_ENTRIES: readonly KettleEntry[] = [
   sql,
   tableExists,
   truncateTables,
+  checkConnections,
   javascript,
   shell,
   fileExists,

@@ -270,3 +270,27 @@ Deno.test("result files add up, from the entries that are set to give them", asy
   ]));
   assert.deepEqual(files, ["a", "main.kjb"]);
 });
+
+Deno.test("a child that is not where its author had it is looked for by the end of its path", async () => {
+  const child = ktr([dataGrid("in", { n: "Integer" }, [[1]])]);
+  const files = { "load.ktr": "<broken>", "steps/load.ktr": child, "other/far.ktr": child };
+  const calling = (filename: string) => run(kjb([{ name: "t", type: "TRANS", filename }]), files);
+  assert.ok((await calling("C:\\Users\\ann\\etl\\steps\\load.ktr")).success);
+  assert.ok((await calling("file:///nowhere/etl/steps/load.ktr")).success);
+  await assert.rejects(calling("/nowhere/far.ktr"), /There is no file "\/nowhere\/far.ktr"/);
+});
+
+Deno.test("arguments are refused only for a child that could read them", async () => {
+  const text = kjb([{ name: "t", type: "TRANS", filename: "t.ktr", argument0: "a", arg_from_previous: true }]);
+  const asking = (type: string) => ktr([{ name: "i", type: "SystemInfo", fields: { field: { name: "a", type } } }]);
+  assert.ok((await run(text, { "t.ktr": asking("system date (fixed)") })).success);
+  await assert.rejects(run(text, { "t.ktr": asking("command line argument 1") }), /Passing arguments/);
+});
+
+Deno.test("Check DB connections fails at one that cannot be opened", async () => {
+  const entry = { name: "c", type: "CHECK_DB_CONNECTIONS", connections: { connection: { name: "db", waitfor: 0 } } };
+  const opens = async (file: string) =>
+    (await run(kjb([entry]), { "a.db": "", "samovar.yaml": `connections: {db: {type: sqlite, file: ${file}}}` }))
+      .success;
+  assert.deepEqual([await opens("a.db"), await opens("samovar.yaml/a.db")], [true, false]);
+});

@@ -1,6 +1,6 @@
 import * as z from "zod";
 import { checkConnection } from "../../engine/connection.ts";
-import { didYouMean, quoted, SamovarError } from "../../engine/errors.ts";
+import { didYouMean, type Place, quoted, SamovarError } from "../../engine/errors.ts";
 import type { Logging } from "../../engine/events.ts";
 import { checkOptions, namedValues } from "../../engine/options.ts";
 import { problemsOf } from "../../engine/problems.ts";
@@ -31,6 +31,8 @@ export interface Settings {
   readonly connections: ReadonlyMap<string, () => Connection>;
   /** By service, in lower case: the roles that may read it, beside those in its own file. */
   readonly access: ReadonlyMap<string, readonly string[]>;
+  /** Where each name in `access` stands, as it is written. */
+  readonly grantPlaces: ReadonlyMap<string, Place>;
   /** The names of those of the type `spark`. */
   readonly sparkConnections: readonly string[];
   readonly broker?: BrokerSettings;
@@ -85,6 +87,7 @@ export function defaultSettings(
   return {
     variables: withTemplates(base, environmentVariables, overrides),
     connections: new Map(),
+    grantPlaces: new Map(),
     sparkConnections: [],
     ...expandedSettings.parse({}),
   };
@@ -149,5 +152,7 @@ export function readSettings(
     }
   }
   const sparkConnections = [...written.connections ?? []].flatMap(([name, { type }]) => type === "spark" ? [name] : []);
-  return { settings: { ...expanded, variables, connections, sparkConnections }, problems };
+  const granted = isRecord(raw.access) ? Object.keys(raw.access) : [];
+  const grantPlaces = new Map(granted.map((name) => [name, locate(["access", name], { key: true })]));
+  return { settings: { ...expanded, variables, connections, grantPlaces, sparkConnections }, problems };
 }

@@ -3,6 +3,7 @@ import { checkJob, type JobCheck } from "../../engine/jobs/check_job.ts";
 import type { JobDefinition } from "../../engine/jobs/definition.ts";
 import { DefinitionProblems, problemsOf } from "../../engine/problems.ts";
 import { ProjectLauncher } from "../launcher.ts";
+import { isKettle } from "../project/files.ts";
 import type { Project } from "../project/project.ts";
 import type { Schedule } from "./schedule.ts";
 
@@ -47,6 +48,8 @@ export async function jobsOf(
     problems.push(...checked.problems);
     const unit = checked.problems.length > 0 ? earlier.get(file) : checked.unit;
     if (unit) jobs.set(file, unit);
+    // A copy of a Kettle job keeps the name inside it, which nothing there goes by.
+    if (isKettle(file)) continue;
     if (!other) files.set(name.toLowerCase(), file);
     else {
       const message = `The job in ${other} is also named ${quoted(name)}`;

@@ -107,6 +107,30 @@ Deno.test("a mapping renames, passes other fields through, and has variables of 
   assert.equal(await refusalsOf(child), "");
 });
 
+Deno.test("a mapping in a mapping inherits its variables, and may sort", async () => {
+  const end = { name: "o", type: "MappingOutput" };
+  const sort = { name: "sort", type: "SortRows", fields: { field: { name: "s", ascending: true } } };
+  const mapping = (filename: string, variablemapping = {}) => ({
+    name: "map",
+    type: "SimpleMapping",
+    filename,
+    mappings: {
+      input: { mapping: { main_path: true } },
+      output: { mapping: { main_path: true } },
+      parameters: { variablemapping },
+    },
+  });
+  const { rows } = await runKtr(
+    ktr([numbers, mapping("outer.ktr", { variable: "A", input: "passed" }), { name: "out", type: "Dummy" }]),
+    {
+      "outer.ktr": ktr([input("i"), mapping("inner.ktr"), end]),
+      "inner.ktr": ktr([input("i"), sort, getting({ got: "${A} ${B}" }), end], declaring({ A: "a", B: "b" })),
+      "kettle.properties": "A=top",
+    },
+  );
+  assert.deepEqual(rows.out[0], [1, "a", "passed b"]);
+});
+
 Deno.test("a mapping joins each of several inputs and outputs to its own step", async () => {
   const child = ktr([input("i1"), { name: "o1", type: "MappingOutput" }, input("i2"), {
     name: "o2",

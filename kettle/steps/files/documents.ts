@@ -2,9 +2,9 @@
 import { asText } from "../../convert.ts";
 import type { Element } from "../../element.ts";
 import type { KettleField } from "../../fields.ts";
-import { column, templateLiteral } from "../../sql.ts";
+import { column, templateLiteral, textLiteral } from "../../sql.ts";
 import type { KettleStep, Lowering, Rows } from "../../step.ts";
-import { plain, templated } from "../../text.ts";
+import { lenient, plain, templated } from "../../text.ts";
 import { FACTS, fieldSource, freePrefix, LIST_OPTIONS, listedSource, withFacts } from "./file_list.ts";
 import { FileReader, nameFieldOf } from "./file_reader.ts";
 import { asString, encodingOf, filtered, numbered, typed, valueFrom } from "./reading.ts";
@@ -38,7 +38,7 @@ export function documentsOf(step: Lowering, given: Element): Documents {
     return { reader, rows: step.add("rest-client", rows, options, [...rows.fields, text]), text };
   }
   const source = input
-    ? fieldSource(step, input, given)
+    ? fieldSource(step, input, given, input.fields, (sql) => withTypedVariables(step, sql))
     : listedSource(step, reader.needsPath, { needsOne: !xml.flag("doNotFailIfNoFile") });
   const [rows, text] = reader.wholeText(source, { encoding: encodingOf(xml.child("encoding")) });
   const where = `${column(text)} IS NOT NULL`;
@@ -51,6 +51,14 @@ export function documentsOf(step: Lowering, given: Element): Documents {
       xml.flag("IsIgnoreEmptyFile") ? where : `CASE WHEN ${where} THEN TRUE ELSE error('The file is empty') END`,
     ),
   };
+}
+
+/** Kettle expands variables in a path from a field. Here, only those that the file's own constants hold are. */
+function withTypedVariables({ file }: Lowering, sql: string): string {
+  const constants = file.root.all("step", "transform")
+    .flatMap((xml) => [...xml.all("data/line/item"), ...xml.all("fields/field/nullif")]);
+  return [...new Set(constants.flatMap(({ content }) => content.match(/\$\{[\w.]+\}/g) ?? []))]
+    .reduce((path, variable) => `replace(${path}, ${textLiteral(variable)}, '${lenient(variable)}')`, sql);
 }
 
 export const getXmlData: KettleStep = {

@@ -112,9 +112,15 @@ export function listedSource(step: Lowering, needsPath: boolean, options: Listin
 }
 
 /** The files that a field names. The rows keep only the fields `kept`. */
-export function fieldSource(step: Lowering, input: Rows, name: Element, kept = input.fields): FileSource & Paths {
+export function fieldSource(
+  step: Lowering,
+  input: Rows,
+  name: Element,
+  kept = input.fields,
+  changed = (sql: string): string => sql,
+): FileSource & Paths {
   const [path] = spare(input, asString({ name: "file_path" }));
-  const rows = step.select(step.calculate(input, [[path, pathIn(step.field(input, name))]]), [...kept, path]);
+  const rows = step.select(step.calculate(input, [[path, changed(pathIn(step.field(input, name)))]]), [...kept, path]);
   return { rows, path, options: { fileField: path.name } };
 }
 

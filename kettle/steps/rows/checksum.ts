@@ -21,7 +21,7 @@ export const checksum: KettleStep = {
   title: "Add a checksum",
   becomes: ["calculate"],
   notes: [
-    "Text is hashed as UTF-8. A hash must be hexadecimal or binary, and not in compatibility mode.",
+    "Text is hashed as UTF-8. A hexadecimal hash in compatibility mode is refused.",
     "In a .ktr, only the old checksum behaviour is kept.",
   ],
   perRow: true,
@@ -35,10 +35,10 @@ export const checksum: KettleStep = {
     const algorithm: { name: string; isHash?: boolean } = xml.child("checksumtype").choice(ALGORITHMS);
     const bytes = `utf8_bytes(${step.file.isHop ? hopText(xml, fields) : kettleText(xml, fields)})`;
     if (!algorithm.isHash) return step.calculate(rows, [[{ name, type: "integer" }, `${algorithm.name}(${bytes})`]]);
-    const hash = `digest(${bytes}, '${algorithm.name}')`, form = xml.child("resultType");
-    if (form.choice({ binary: true, hexadecimal: false })) {
-      return step.calculate(rows, [[{ name, type: "binary" }, hash]]);
-    }
+    const hash = `digest(${bytes}, '${algorithm.name}')`,
+      form = xml.child("resultType").choice({ binary: "binary", string: "bytes", hexadecimal: "hex" });
+    if (form === "binary") return step.calculate(rows, [[{ name, type: "binary" }, hash]]);
+    if (form === "bytes") return step.calculate(rows, [[{ name, type: "string" }, `byte_values(${hash}, '-')`]]);
     if (xml.flag("compatibilityMode") ?? !step.file.isHop) {
       throw xml.child("compatibilityMode").unsupported("Compatibility mode");
     }

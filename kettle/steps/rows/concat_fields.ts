@@ -16,7 +16,10 @@ export const concatFields: KettleStep = {
   ids: ["ConcatFields"],
   title: "Concat fields",
   becomes: ["calculate", "select"],
-  notes: ["Headers, footers, an ending line and the option to pad fields are refused."],
+  notes: [
+    "Headers, footers, an ending line and the option to pad fields are refused.",
+    "So is trimming the spaces of a mask in a file from an early Hop.",
+  ],
   perRow: true,
   // Left over from Text file output.
   inert: [
@@ -56,7 +59,13 @@ function hopWriter(xml: Element): (piece: Piece) => string {
     quote = xml.flag("force_enclosure") ? xml.text("enclosure") : undefined;
   return ({ field, element }) => {
     const printed = converted(valueOf(field), { ...field, trim: undefined }, TEXT);
-    const text = orNullText(trimmed(printed, element && trimOf(element.child("trim_type"))), element);
+    const trim = element && trimOf(element.child("trim_type"));
+    // Only the versions that still wrote Text file output's options left the spaces of a mask in.
+    if (trim && /^ | $/.test(field.mask ?? "") && xml.child("enclosure_forced").exists) {
+      const advice = "the versions that saved such a file did not trim them, so save it in a newer one";
+      throw element.child("trim_type").unsupported("Trimming the spaces that a mask adds", advice);
+    }
+    const text = orNullText(trimmed(printed, trim), element);
     const kept = skipsEmpty ? `NULLIF(${text}, '')` : text;
     return quote ? `${textLiteral(quote)} || ${kept} || ${textLiteral(quote)}` : kept;
   };

@@ -141,3 +141,18 @@ Deno.test("checksums are the usual ones", async () => {
     "900150983cd24fb0d6963f7d28e17f72",
   ]);
 });
+
+Deno.test("String operations takes the words that Kettle 9 writes", async () => {
+  const words = { in_stream_name: "s", mask_xml: "Escape XML", digits: "remove", remove_special_characters: "space" };
+  assert.deepEqual(await ofText("a 1<b", listing("StringOperations", words)), ["a&lt;b"]);
+});
+
+Deno.test("a checksum as a string lists its bytes", async () => {
+  const step = { type: "CheckSum", checksumtype: "MD5", resultType: "string", resultfieldName: "sum" };
+  assert.equal((await ofText("a", step))[1], "12-193-117-185-192-241-182-168-49-195-153-226-105-119-38-97");
+});
+
+Deno.test("a value that is left over in a condition is no option", async () => {
+  const condition = { leftvalue: "s", function: "IS NOT NULL", value: { type: "String", text: "Y" } };
+  assert.deepEqual(await ofText("a", { type: "FilterRows", compare: { condition } }), ["a"]);
+});

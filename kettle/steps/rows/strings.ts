@@ -78,26 +78,30 @@ function replacing(step: Lowering, text: string, element: Element, rows: Rows): 
 const unchanged: TextOperation = (text) => text;
 
 const CASES = { none: unchanged, lower: DO.LOWER_CASE, upper: DO.UPPER_CASE };
-/** Those after padding, in the order that they apply. */
+/** Those after padding, in the order that they apply. Kettle 9 writes the words of its dialog in place of the codes. */
 const LATER_OPERATIONS: Readonly<Record<string, Readonly<Record<string, TextOperation>>>> = {
   init_cap: { no: unchanged, n: unchanged, yes: DO.INIT_CAP, y: DO.INIT_CAP },
-  mask_xml: {
-    escapexml: DO.MASK_XML,
-    cdata: (text) => DO.USE_CDATA(`NULLIF(${text}, '')`),
-    unescapexml: DO.UNESCAPE_XML,
-    escapesql: DO.ESCAPE_SQL,
-    escapehtml: DO.ESCAPE_HTML,
-    unescapehtml: DO.UNESCAPE_HTML,
-  },
-  digits: { digits_only: DO.GET_ONLY_DIGITS, remove_digits: DO.REMOVE_DIGITS },
-  remove_special_characters: {
-    cr: DO.REMOVE_CR,
-    lf: DO.REMOVE_LF,
-    crlf: DO.REMOVE_CRLF,
-    tab: DO.REMOVE_TAB,
-    espace: (text) => `replace(${text}, ' ', '')`,
-  },
+  mask_xml: spelt([
+    [DO.MASK_XML, "escapexml", "Escape XML"],
+    [(text) => DO.USE_CDATA(`NULLIF(${text}, '')`), "cdata", "Use CDATA"],
+    [DO.UNESCAPE_XML, "unescapexml", "Unescape XML"],
+    [DO.ESCAPE_SQL, "escapesql", "Escape SQL"],
+    [DO.ESCAPE_HTML, "escapehtml", "Escape HTML"],
+    [DO.UNESCAPE_HTML, "unescapehtml", "Unescape HTML"],
+  ]),
+  digits: spelt([[DO.GET_ONLY_DIGITS, "digits_only", "only"], [DO.REMOVE_DIGITS, "remove_digits", "remove"]]),
+  remove_special_characters: spelt([
+    [DO.REMOVE_CR, "cr", "carriage return (CR)"],
+    [DO.REMOVE_LF, "lf", "line feed (LF)"],
+    [DO.REMOVE_CRLF, "crlf", "carriage return & line feed", "carriage return  & line feed"],
+    [DO.REMOVE_TAB, "tab", "horizontal tab"],
+    [(text) => `replace(${text}, ' ', '')`, "espace", "space"],
+  ]),
 };
+
+function spelt(operations: readonly (readonly [TextOperation, ...string[]])[]): Record<string, TextOperation> {
+  return Object.fromEntries(operations.flatMap(([operation, ...names]) => names.map((name) => [name, operation])));
+}
 
 export const stringOperations: KettleStep = {
   ids: ["StringOperations"],

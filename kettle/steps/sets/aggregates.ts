@@ -88,14 +88,8 @@ function percentOf(value: Element): number {
   throw value.invalid("A percentile must be above 0, and at most 100");
 }
 
-/** Of n values, it lies at the place p × (n + 1), where SQL's lies at 1 + p × (n - 1). */
-function percentile(subject: Subject): Result {
-  const value = asNumber(subject.field), count = `COUNT(${value})`;
-  const place = `LEAST(GREATEST(CAST(${percentOf(subject.value)} AS number) * (${count} + 1) / 100, 1), ${count})`;
-  const at = (round: string): string =>
-    `CAST((array_agg(${value} ORDER BY ${value}))[CAST(${round}(${place}) AS integer)] AS number)`;
-  const between = `${at("floor")} + (${place} - floor(${place})) * (${at("ceil")} - ${at("floor")})`;
-  return result(subject, "number", `COALESCE(${between}, ${NAN})`);
+function percentile(name: string, { field, value }: Subject): string {
+  return `${name}(CAST(${percentOf(value)} AS number) / 100) WITHIN GROUP (ORDER BY ${asNumber(field)})`;
 }
 
 export function rowCount(name: string): Result {
@@ -107,11 +101,8 @@ export const AGGREGATES: Readonly<Record<string, Aggregate>> = {
   SUM: (subject) => total(subject, (value) => `SUM(${value})`),
   AVERAGE: (subject) => total(subject, (value) => mean(subject.field.type, value, "", subject.isHop)),
   MEDIAN: (subject) => result(subject, "number", `COALESCE(median(${asNumber(subject.field)}), ${NAN})`),
-  PERCENTILE: percentile,
-  PERCENTILE_NEAREST_RANK(subject) {
-    const fraction = `CAST(${percentOf(subject.value)} AS number) / 100`;
-    return result(subject, "number", `percentile_disc(${fraction}) WITHIN GROUP (ORDER BY ${asNumber(subject.field)})`);
-  },
+  PERCENTILE: (subject) => result(subject, "number", `COALESCE(${percentile("percentile_exc", subject)}, ${NAN})`),
+  PERCENTILE_NEAREST_RANK: (subject) => result(subject, "number", percentile("percentile_disc", subject)),
   MIN: picked((field) => extreme("MIN", field)),
   MAX: picked((field) => extreme("MAX", field)),
   FIRST: picked((field) => `first(${column(field)}) ${present(field)}`),

@@ -1,4 +1,4 @@
-import { converted } from "../../convert.ts";
+import { compatibleText, converted } from "../../convert.ts";
 import type { Element } from "../../element.ts";
 import type { KettleField } from "../../fields.ts";
 import { column, nullOf, textLiteral, valueOf } from "../../sql.ts";
@@ -11,7 +11,9 @@ export const mergeRows: KettleStep = {
   ids: ["MergeRows"],
   title: "Merge rows (diff)",
   becomes: ["merge-join", "calculate"],
-  notes: ["Hop's field of differences as JSON is refused for values other than Strings, Integers and Booleans."],
+  notes: [
+    "Hop's field of differences as JSON is refused for values other than Strings, Integers, Numbers and Booleans.",
+  ],
   lower(step) {
     const { xml } = step, differences = xml.child("diff-field");
     const inputs = [xml.child("reference"), xml.child("compare")].map((name) => step.inputFrom(name));
@@ -57,10 +59,14 @@ export const mergeRows: KettleStep = {
 
 /** Without spaces, and with each slash escaped. */
 function changeAsJson(at: Element, from: KettleField, to: KettleField): string {
-  if (!["string", "integer", "boolean"].includes(from.type)) {
+  if (!["string", "integer", "number", "boolean"].includes(from.type)) {
     throw at.unsupported(`A difference in a ${from.type} as JSON`);
   }
-  const json = (field: KettleField): string => `replace(json_build_object('v', ${column(field)}) -> 'v', '/', '\\/')`;
+  const json = (field: KettleField): string => {
+    const value = column(field);
+    if (field.type !== "number") return `replace(json_build_object('v', ${value}) -> 'v', '/', '\\/')`;
+    return `CASE WHEN ${value} - ${value} = 0 THEN ${compatibleText(value, field)} ELSE 'null' END`;
+  };
   const start = `{${JSON.stringify(from.name).replaceAll("/", "\\/")}:{"from":`;
   return `${textLiteral(start)} || ${json(from)} || ',"to":' || ${json(to)} || '}}'`;
 }

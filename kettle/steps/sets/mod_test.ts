@@ -192,6 +192,8 @@ Deno.test("Fuzzy match gives the first of the closest values within its range", 
     "Cat,1,cut,1,4 zebra,2,,,",
   );
   assert.equal(await match({ separator: "/" }), "Cat,1,coast/cut/cot zebra,2,");
+  assert.equal(await match({ algorithm: "soundex", outputvaluefield: "d" }), "Cat,1,cot,C300 zebra,2,,");
+  await assert.rejects(match({ matchMode: "closest", lookup: { value: { name: "n" } } }), /whose name the main rows/);
 });
 
 Deno.test("rows become fields, and fields rows", async () => {

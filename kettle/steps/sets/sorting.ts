@@ -1,4 +1,3 @@
-import { nodesOf } from "../../graph.ts";
 import { column } from "../../sql.ts";
 import type { KettleField } from "../../fields.ts";
 import type { KettleStep, Lowering, Rows } from "../../step.ts";
@@ -44,9 +43,9 @@ function sortedWithin(step: Lowering, rows: Rows, presorted: readonly KettleFiel
 }
 
 /** Copies that each sort a share of the rows, for a Sorted merge, give what one does. */
-function isMergedAgain(step: Lowering): boolean {
-  const { readers } = nodesOf(step.file.root).find(({ name }) => name === step.name)!;
-  return readers.length === 1 && readers[0].xml.text("type") === sortedMerge.ids[0];
+function isMergedAgain({ readers, file }: Lowering): boolean {
+  const reader = file.root.all("step", "transform").find((xml) => xml.child("name").content === readers[0]);
+  return readers.length === 1 && reader?.child("type").content === sortedMerge.ids[0];
 }
 
 export const sortedMerge: KettleStep = {
