@@ -1,4 +1,4 @@
-import { converted, TEXT, trimmed, withSize } from "../../convert.ts";
+import { converted, isNumeric, TEXT, trimmed, withSize } from "../../convert.ts";
 import type { Element } from "../../element.ts";
 import { declaredField, type KettleField, trimOf } from "../../fields.ts";
 import { column, templateLiteral, textLiteral, valueOf } from "../../sql.ts";
@@ -61,7 +61,7 @@ function hopWriter(xml: Element): (piece: Piece) => string {
     const printed = converted(valueOf(field), { ...field, trim: undefined }, TEXT);
     const trim = element && trimOf(element.child("trim_type"));
     // Only the versions that still wrote Text file output's options left the spaces of a mask in.
-    if (trim && /^ | $/.test(field.mask ?? "") && xml.child("enclosure_forced").exists) {
+    if (trim && isNumeric(field) && /^ | $/.test(field.mask ?? "") && xml.child("enclosure_forced").exists) {
       const advice = "the versions that saved such a file did not trim them, so save it in a newer one";
       throw element.child("trim_type").unsupported("Trimming the spaces that a mask adds", advice);
     }
