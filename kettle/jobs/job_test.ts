@@ -294,3 +294,11 @@ Deno.test("Check DB connections fails at one that cannot be opened", async () =>
       .success;
   assert.deepEqual([await opens("a.db"), await opens("samovar.yaml/a.db")], [true, false]);
 });
+
+Deno.test("a transformation's script sets a variable for the job", async () => {
+  const jsScript = { jsScript_type: 0, jsScript_script: `setVariable("N", getVariable("N", "") + s, "r")` };
+  const script = { name: "js", type: "ScriptValueMod", compatible: false, jsScripts: { jsScript } };
+  const files = { "set.ktr": ktr([dataGrid("in", { s: "String" }, [["a"], ["b"]]), script]) };
+  const { logged, why } = await run(kjb([{ name: "t", type: "TRANS", filename: "set.ktr" }, say("w", "${N}")]), files);
+  assert.equal(logged, "w: ab", why);
+});

@@ -62,8 +62,7 @@ script: |
     const program = { ...options, ...shape, variables: variablesOf(variables, context) };
     await checkSyntax(program, context);
     const runner = new ScriptRunner(program, fields, context);
-    const writes = !!dialect && /\bsetVariable\b/.test(`${options.setup} ${options.script} ${options.finish}`);
-    return { fields, writes, run: (io) => runner.run(io) };
+    return { fields, run: (io) => runner.run(io) };
   },
 });
 
