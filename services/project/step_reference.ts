@@ -70,7 +70,8 @@ function optionRows(schema: Schema, prefix: string): string[][] {
 }
 
 function defaultOf({ default: value }: Schema): string {
-  return value === undefined || typeof value === "object" ? "" : `\`${value}\``;
+  if (value === undefined || value === "" || typeof value === "object") return "";
+  return `\`${/\p{Cc}/u.test(`${value}`) ? JSON.stringify(value) : value}\``;
 }
 
 if (import.meta.main) {

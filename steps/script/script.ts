@@ -56,6 +56,10 @@ script: |
     for (const [option, value] of Object.entries({ finish: options.finish, takes })) {
       if (value !== undefined && !dialect) throw context.problem([option], `"${option}" needs a "dialect"`);
     }
+    if (dialect && context.inputs[0].endless) {
+      const why = "since its variables would not last from batch to batch; put it in the consumer's child";
+      throw context.problem(["dialect"], `Kettle's JavaScript cannot read a stream directly, ${why}`);
+    }
     const shape = dialect
       ? inDialect({ ...options, dialect, takes, declared: outputs, fields }, context)
       : { inputs: fieldsRead(options.script, input, outputs), outputs };

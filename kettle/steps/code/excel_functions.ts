@@ -246,18 +246,21 @@ export const EXCEL_FUNCTIONS: SheetFunctions = {
   DAYS: giving("integer", 2, (sheet, to, from) => `(${dayOf(sheet, to)} - ${dayOf(sheet, from)})`),
   DATEVALUE: risky(giving("timestamp", 1, dateValue)),
   TIMEVALUE: risky(giving("number", 1, timeValue)),
-  EDATE: giving(
-    "timestamp",
-    2,
-    (sheet, date, months) =>
-      `(${sheet.date(date)} + make_interval(months => CAST(trunc(${sheet.number(months)}) AS integer)))`,
+  EDATE: risky(
+    giving(
+      "timestamp",
+      2,
+      (sheet, date, months) =>
+        `(${filledDate(sheet, date)} + make_interval(months => CAST(trunc(${sheet.number(months)}) AS integer)))`,
+    ),
   ),
-  EOMONTH: giving(
-    "timestamp",
-    2,
-    (sheet, date, months) =>
-      `(date_trunc('month', ${sheet.date(date)}) + make_interval(months => CAST(trunc(${
-        sheet.number(months)
-      }) AS integer) + 1, days => -1))`,
-  ),
+  EOMONTH: risky(giving("timestamp", 2, (sheet, date, months) => {
+    const ahead = `CAST(trunc(${sheet.number(months)}) AS integer) + 1`;
+    return `(date_trunc('month', ${filledDate(sheet, date)}) + make_interval(months => ${ahead}, days => -1))`;
+  })),
 };
+
+/** Months from an empty cell lead to days in 1900 that Excel counts its own way, so that row is rejected. */
+function filledDate(sheet: Sheet, date: Cell): string {
+  return "kind" in date && date.kind === "timestamp" ? `not_null(${date.sql})` : sheet.date(date);
+}

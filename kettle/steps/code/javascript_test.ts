@@ -110,3 +110,12 @@ Deno.test("what a script cannot have is refused by name and line", async () => {
   for (const [script, message] of Object.entries(refused)) assert.match(await refusalsOf(file([script], {})), message);
   await assert.rejects(added(["\n\nnull.x"], {}), /script line 3/);
 });
+
+Deno.test("a script is refused where its variables would be lost between batches", async () => {
+  const ticks = { name: "ticks", type: "RowGenerator", never_ending: true, interval_in_ms: 10, row_time_field: "now" };
+  const jsScripts = { jsScript: { jsScript_type: 0, jsScript_script: "var n = (n || 0) + 1" } };
+  assert.match(
+    await refusalsOf(ktr([ticks, { name: "js", type: "ScriptValueMod", jsScripts }])),
+    /cannot read a stream/,
+  );
+});
