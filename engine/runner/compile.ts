@@ -1,12 +1,9 @@
-import { basename, dirname, resolve } from "node:path";
 import { Connections } from "../connection.ts";
-import type { OptionPath, StepDefinition, TransformationDefinition } from "../definition.ts";
+import type { StepDefinition, TransformationDefinition } from "../definition.ts";
 import { didYouMean, type ErrorCode, type Place, quoted, SamovarError } from "../errors.ts";
-import { stampOf } from "../file_stamp.ts";
-import { checkOptions, withoutExpansions } from "../options.ts";
+import { checkOptions } from "../options.ts";
 import type { JobDefinition } from "../jobs/definition.ts";
 import { DefinitionProblems, problemsOf } from "../problems.ts";
-import { isRecord, optionAt } from "../raw_options.ts";
 import { withoutSecrets } from "../secrets.ts";
 import type {
   CompiledStep,
@@ -28,9 +25,9 @@ import { orderSteps, type StepNode } from "./graph.ts";
 import { checkOnStream, inputsOf } from "./inputs.ts";
 import { origins, Readings, type StepMemory } from "./readings.ts";
 import { resultStepsOf } from "./result.ts";
-import { escapeFor, expandTraced, undeclaredParameters, VariableScope } from "./scope.ts";
+import { escapeFor, undeclaredParameters, VariableScope } from "./scope.ts";
 
-export { DefinitionProblems };
+export { DefinitionProblems, FieldsUnknown };
 
 type Definition = TransformationDefinition | JobDefinition;
 
@@ -68,12 +65,6 @@ export interface CompileOptions {
 
 /** Faults that no value of a variable would mend. */
 const CERTAIN: readonly ErrorCode[] = ["undefined_column", "undefined_function", "undefined_parameter"];
-
-/** Thrown when checking, once all that can be known without looking at a file or a database has been found right. */
-export class FieldsUnknown extends Error {
-  /** The transformation has an endless step. */
-  endless = false;
-}
 
 /**
  * Checks a definition and prepares its steps. It opens nothing but child files.
@@ -250,93 +241,20 @@ class Compilation {
   }
 
   #contextOf(step: StepDefinition, inputs: readonly StepInput[], readings: Readings): PrepareContext {
-    const { name: stepName, options, locate } = step;
-    const { environment } = this;
-    const resolvePath = (path: string): string => resolve(dirname(this.definition.file), path);
-    const conceal = (path: OptionPath, message: string): string =>
-      withoutExpansions(message, optionAt(options, path), readings.get);
-    const problem = (path: OptionPath, message: string): SamovarError => invalid(conceal(path, message), locate(path));
-    const mayLook = (): boolean => (readings.looked = true) && !readings.pending;
-    const load = async (file: string, kind: Definition["kind"], path: OptionPath): Promise<Definition> => {
-      if (!mayLook() && /\$\{|%%/.test(String(optionAt(options, path)))) throw new FieldsUnknown();
-      const child = await environment.load(resolvePath(file)).catch((error) => {
-        const missing = error instanceof SamovarError && error.code === "not_found";
-        throw missing ? problem(path, `There is no file ${quoted(file)}; the path is relative to this file`) : error;
-      });
-      if (child.kind === kind) return child;
-      throw problem(path, `${quoted(file)} is a ${child.kind}, but this step runs a ${kind}`);
-    };
-    return {
-      stepName,
-      input: inputs[0]?.fields ?? [],
-      inputs,
-      hasReader: (port) =>
-        this.#nodes.some(({ hops }) => hops?.some((hop) => hop.step === stepName && hop.port === port)),
-      parentFields: this.options.parentFields,
-      timeZone: environment.timeZone,
-      isStreamChild: this.isStreamChild,
+    const { definition, environment, isStreamChild, options: { parentFields } } = this;
+    return prepareContext(step, inputs, readings, {
+      definition,
+      environment,
+      parentFields,
+      isStreamChild,
       hasCaller: this.#variables.hasCaller,
-      variable: readings.get,
-      expand: (text) => expandTraced(text, readings.find),
-      isParameter: readings.isParameter,
-      filterParameters: filterParametersOf(this.definition, stepName),
-      parameterFormats: (name) => parameterFormatsOf(this.definition, name),
-      discover: async (look) => {
-        if (!mayLook() || environment.offline) throw new FieldsUnknown();
-        return readings.discovered = await look();
-      },
-      planQuery: (sql, window) =>
-        (mayLook() && environment.planQuery?.(sql, readings.get, window)) || Promise.reject(new FieldsUnknown()),
-      readsFile: (path) => void readings.files.set(path, stampOf(path)),
-      resolvePath,
-      problem,
-      written: (path) => optionAt(options, path),
-      within(path, bind) {
-        try {
-          return bind();
-        } catch (error) {
-          if (!(error instanceof SamovarError) || error.place?.file) throw error;
-          const text = optionAt(options, path);
-          const offset = error.place && typeof text === "string" ? offsetOf(error.place, text) : undefined;
-          throw new SamovarError(error.code, conceal(path, error.message), { place: locate(path, { offset }) });
-        }
-      },
-      connection: (name, types, path) => {
-        const connection = this.#connections.get(name, readings.find);
-        if (connection && types.includes(connection.type)) return connection;
-        const hint = didYouMean(name, this.#connections.names()) || "; connections are named in samovar.yaml";
-        throw problem(
-          path,
-          connection
-            ? `The connection ${quoted(name)} is of type ${connection.type}, but this step needs ${types.join(" or ")}`
-            : `Unknown connection ${quoted(name)}${hint}`,
-        );
-      },
-      compileChild: async (file, fields, path) => {
-        const absolute = resolvePath(file);
-        const lineage = this.#lineage().map(({ definition }) => definition.file);
-        if (lineage.includes(absolute)) {
-          const loop = [...lineage.slice(lineage.indexOf(absolute)), absolute].map((file) => basename(file));
-          throw problem(path, `A transformation cannot be its own child: ${loop.join(" runs ")}`);
-        }
-        const child = await load(file, "transformation", path) as TransformationDefinition;
-        return await this.#compileChild(new Compilation(child, environment, { parentFields: fields }, this, true));
-      },
-      examineChild: async (file, launch) => {
-        const child = await load(file, launch.kind, ["file"]);
-        const undeclared = undeclaredParameters(
-          child,
-          launch.parameters,
-          (name) => locate(["parameters", name], { key: true }),
-        );
-        if (undeclared.length > 0) throw new DefinitionProblems(undeclared);
-        const examined = await this.#examine(child, launch);
-        if (examined.fields || !launch.needsFields) return examined;
-        if (environment.offline && child.kind !== "job") throw new FieldsUnknown();
-        const message = `The fields of the result rows of ${quoted(file)} are not known before it runs`;
-        throw problem(["file"], `${message}; declare them under "fields"`);
-      },
-    };
+      connections: this.#connections,
+      lineage: this.#lineage().map(({ definition }) => definition.file),
+      nodes: () => this.#nodes,
+      compileChild: (child, fields) =>
+        this.#compileChild(new Compilation(child, environment, { parentFields: fields }, this, true)),
+      examine: (child, launch) => this.#examine(child, launch),
+    });
   }
 
   async #examine(child: Definition, launch: PlannedLaunch): Promise<ExaminedChild> {
@@ -388,29 +306,10 @@ class Compilation {
   }
 }
 
-/** Read from the raw options, because the steps are compiled before their services are checked. */
-function filterParametersOf({ services }: TransformationDefinition, step: string): Set<string> {
-  const pushdowns = services.flatMap(({ options }) => options.queryPushdown).filter(isRecord);
-  return new Set(
-    pushdowns.filter((each) => each.step === step && each.parameter).map((each) => String(each.parameter)),
-  );
-}
-
-function parameterFormatsOf({ services }: TransformationDefinition, name: string): string[][] {
-  return services.flatMap(({ options }) => options.parameterPushdown).filter(isRecord).flatMap((pushdown) => {
-    const around = pushdown.parameter === name && /^((?:[^%]|%%)*)%s(.*)$/s.exec(String(pushdown.format));
-    return around ? [around.slice(1).map((text) => text.replaceAll("%%", "%"))] : [];
-  });
-}
-
 function invalid(message: string, place: Place, code: ErrorCode = "invalid_definition"): SamovarError {
   return new SamovarError(code, message, { place });
 }
 
 function moved({ code, message }: SamovarError, place: Place): SamovarError {
   return invalid(withoutSecrets(message), place, code);
-}
-
-function offsetOf({ line, column }: Place, text: string): number {
-  return text.split("\n", line - 1).reduce((offset, earlier) => offset + earlier.length + 1, column - 1);
 }
