@@ -1,6 +1,8 @@
 import { batchBytes } from "../engine/batch.ts";
 import type { Clock } from "../engine/clock.ts";
+import type { BatchTriggers } from "../engine/endless_step.ts";
 import type { BatchOutput } from "./batch_runner.ts";
+import { commitPatience, gatherMs } from "./intake/batcher.ts";
 import type { SourceBatch } from "./intake/source.ts";
 import type { Store, Write } from "./store/store.ts";
 import type { Troubles } from "./troubles.ts";
@@ -28,8 +30,8 @@ export interface CommitterOptions {
   readonly scope: string;
   readonly troubles: Troubles;
   readonly signal: AbortSignal;
-  /** How long a commit may wait to share a sync. */
-  readonly patience: number;
+  /** The batch of the stream's first source, which tells how long a commit may wait. */
+  readonly triggers?: BatchTriggers;
   /** Says how to store and then show these results, which may be none. */
   stage(results: readonly Result[]): Staged;
   /** The horizon has moved. */
@@ -66,7 +68,7 @@ export class Committer {
     this.#waiting.push({ result, bytes });
     this.#bytes += bytes;
     if (more && this.#options.store.durable && !this.isFull) {
-      this.#stopGathering ??= this.#options.clock.after(this.#options.patience, () => this.run());
+      this.#stopGathering ??= this.#options.clock.after(gatherMs(this.#options.triggers), () => this.run());
     } else this.run();
   }
 
@@ -78,7 +80,7 @@ export class Committer {
   }
 
   async #work(): Promise<void> {
-    const { store, troubles, signal, stage, committed, patience } = this.#options;
+    const { store, troubles, signal, stage, committed } = this.#options;
     while (this.#again) {
       this.#again = false;
       const results = this.#waiting.map(({ result }) => result), staged = stage(results);
@@ -93,9 +95,8 @@ export class Committer {
       }
       // While the disk is short, even an empty write looks at it again.
       if (writes.length || store.shortage) {
-        if (!await troubles.untilDone(() => store.write(writes, { patience: this.isFull ? 0 : patience }), signal)) {
-          return;
-        }
+        const write = (): Promise<void> => store.write(writes, { patience: this.#patienceFor(results) });
+        if (!await troubles.untilDone(write, signal)) return;
       }
       await staged.publish();
       for (const { bytes } of this.#waiting.splice(0, results.length)) this.#bytes -= bytes;
@@ -103,6 +104,11 @@ export class Committer {
       committed();
     }
     this.#working = undefined;
+  }
+
+  #patienceFor(results: readonly Result[]): number {
+    const { triggers, clock } = this.#options;
+    return this.isFull ? 0 : commitPatience(triggers, results.at(-1)?.from?.batch.length, clock.now());
   }
 
   #stateWrites({ remembered = [] }: BatchOutput): Write[] {

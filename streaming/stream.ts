@@ -7,7 +7,6 @@ import type { CompiledTransformation } from "../engine/step.ts";
 import type { ServiceStatus } from "../wire/http.ts";
 import { type BatchOutput, BatchRunner, type BatchRunnerOptions, sourcesOf } from "./batch_runner.ts";
 import { Committer, type Result, type Staged } from "./committer.ts";
-import { gatherMs } from "./intake/batcher.ts";
 import { Source, type SourceBatch } from "./intake/source.ts";
 import type { Reject } from "./rejects/reject.ts";
 import type { Store, Write } from "./store/store.ts";
@@ -139,7 +138,7 @@ export class Stream {
       ...options,
       troubles,
       signal,
-      patience: gatherMs(this.#sources[0]?.step.prepared.endless.batch),
+      triggers: this.#sources[0]?.step.prepared.endless.batch,
       stage: (results) => outlet.stage(results, this.#flow(results)),
       committed: () => (this.#pump(), outlet.advanced?.()),
       failed: fail,

@@ -15,9 +15,19 @@ export function gatherMs(triggers?: BatchTriggers): number {
   return Math.min(Math.max(Math.floor((triggers?.duration ?? 0) / 4), 2), 25);
 }
 
-/** How long messages may wait for others to share their sync: a tenth of the duration, and never past their batch's end. */
-export function spoolPatience({ duration }: BatchTriggers, receivedAt: number): number {
-  return duration && Math.min(Math.floor(duration / 10), MAX_SPOOL_PATIENCE_MS, duration - receivedAt % duration);
+/**
+ * How long messages may wait for others to share their sync: a tenth of the duration, and never past its next multiple.
+ * A batch of few rows asks for promptness as a short one does, so each row counts as a millisecond.
+ */
+export function spoolPatience({ rows, duration }: BatchTriggers, now: number): number {
+  if (!duration) return 0;
+  const allowed = Math.floor(Math.min(duration, rows || Infinity) / 10);
+  return Math.min(allowed, MAX_SPOOL_PATIENCE_MS, duration - now % duration);
+}
+
+/** How long a batch's rows may wait to share a sync. After a full one more messages are likely, and their sync with them. */
+export function commitPatience(triggers: BatchTriggers | undefined, rows: number | undefined, now: number): number {
+  return gatherMs(triggers) + (triggers && triggers.rows === rows ? spoolPatience(triggers, now) : 0);
 }
 
 export interface ClosedBatch {

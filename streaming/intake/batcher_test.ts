@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { batchOf, rowsOf } from "../../engine/batch.ts";
 import { seeded } from "../../tests/support/seeded.ts";
-import { Batcher } from "./batcher.ts";
+import { Batcher, spoolPatience } from "./batcher.ts";
 
 const FIELDS = [{ name: "n", type: "integer" }] as const;
 
@@ -30,4 +30,21 @@ Deno.test("batches close on rows or just before a multiple of the duration, howe
     // A position is never ahead of the batch that it comes with.
     batcher.closed.forEach(({ position }, i) => assert.ok(Number(position?.next ?? 0) <= expected[i][0].at(-1)! + 1));
   }
+});
+
+Deno.test("messages wait for a sync only as long as their batch allows, and never past its end", () => {
+  const cases = [[1000, 1000, 0], [1000, 1000, 990], [0, 60_000, 0], [1000, 10, 0], [100, 1000, 0], [1, 1000, 0], [
+    1000,
+    0,
+    0,
+  ]];
+  assert.deepEqual(cases.map(([rows, duration, now]) => spoolPatience({ rows, duration }, now)), [
+    100,
+    10,
+    100,
+    1,
+    10,
+    0,
+    0,
+  ]);
 });
