@@ -23,6 +23,7 @@ import type { Variables } from "../variables.ts";
 import type { Launcher } from "./context.ts";
 import { orderSteps, type StepNode } from "./graph.ts";
 import { checkOnStream, inputsOf } from "./inputs.ts";
+import { FieldsUnknown, prepareContext } from "./prepare_context.ts";
 import { origins, Readings, type StepMemory } from "./readings.ts";
 import { resultStepsOf } from "./result.ts";
 import { escapeFor, undeclaredParameters, VariableScope } from "./scope.ts";
