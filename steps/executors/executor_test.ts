@@ -179,7 +179,7 @@ Deno.test("a job runs for each group, and concurrent runs keep their variables a
 
 Deno.test("a failing child's log text is bounded and ends with the cause", async () => {
   const { each: [row] } = await run({
-    "main.yaml": file([{ name: "rows", type: "generate-rows", count: 5000, fields: {} }, each({ group: { rows: 0 } })]),
+    "main.yaml": file([{ name: "rows", type: "generate-rows", count: 5000 }, each({ group: { rows: 0 } })]),
     "child.yaml": file([
       handed,
       { name: "say", type: "log" },
@@ -275,7 +275,7 @@ Deno.test("an executor works in a stream", async () => {
   const stop = new AbortController(), seen: unknown[] = [];
   await using opened = await open({
     "main.yaml": file([
-      { name: "rows", type: "generate-rows", rate: 100, fields: {} },
+      { name: "rows", type: "generate-rows", rate: 100 },
       each({ parameters: { N: { field: "row_number" } } }),
       port("rows"),
     ]),
