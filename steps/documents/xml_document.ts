@@ -1,4 +1,5 @@
 import { DOMImplementation, DOMParser, type Element, type Node, XMLSerializer } from "@xmldom/xmldom";
+// @ts-types="./xpath.d.ts"
 import xpath from "xpath";
 import { messageOf } from "../../engine/errors.ts";
 import { badDocument, MAX_DOCUMENT_DEPTH, tooDeep } from "./document_step.ts";
@@ -14,16 +15,9 @@ export interface XPath {
   text(document: XmlDocument, from: Node): string;
 }
 
-/** The library's own types leave this out. */
-interface Compiled {
-  select(options: object): Node[];
-  evaluateString(options: object): string;
-  evaluateNodeSet(options: object): NodeSet;
-}
-
 const ELEMENT = 1, ATTRIBUTE = 2, COMMENT = 8;
 const PRECEDING = 2, FOLLOWING = 4;
-const { parse } = xpath as unknown as { parse(path: string): Compiled };
+const { parse } = xpath;
 
 // As they come, both libraries take time that grows with the square of a path's matches: xpath to leave out repeats,
 // and xmldom to tell which of two nodes is first. So a set of nodes gets an index, and each node a number.
