@@ -83,8 +83,9 @@ export class Connections {
   }
 
   #refusal(name: string, { type, locate }: ConnectionDefinition): SamovarError {
-    const hint = didYouMean(type, this.types.map((known) => known.type)) ||
-      "; a connection of this name in samovar.yaml would take its place";
+    // A type in capitals is Kettle's name for another database, not a slip.
+    const slip = type === type.toUpperCase() ? "" : didYouMean(type, this.types.map((known) => known.type));
+    const hint = slip || "; a connection of this name in samovar.yaml would take its place";
     const message = `The connection ${quoted(name)} is of type ${quoted(type)}, which is not supported${hint}`;
     return new SamovarError("not_supported", message, { place: locate(["type"]) });
   }

@@ -56,6 +56,12 @@ export function attributeOf(file: KettleFile, name: Element, code: string): Elem
   return xml && attributeIn(xml, code);
 }
 
+/** The native type of the connection that the element names, if the file defines it and we have that type. */
+export function declaredTypeOf(file: KettleFile, name: Element): string | undefined {
+  const kind = declared(file, name)?.text("type")?.toUpperCase() ?? "";
+  return Object.hasOwn(TYPES, kind) ? TYPES[kind] : undefined;
+}
+
 /** The value for an option `password`, which takes it masked too. */
 export function passwordOf(element: Element): string | undefined {
   const text = element.text() ?? "", password = unmasked(text);

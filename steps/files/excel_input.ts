@@ -8,7 +8,7 @@ import { tableStep } from "./table_step.ts";
 export const excelInput: StepType = defineStep({
   type: "excel-input",
   description:
-    "Reads one sheet of an .xlsx or .xls workbook, finding its header below any titles. A formula gives its saved " +
+    "Reads one sheet of an .xlsx, .xls or .ods workbook, finding its header below any titles. A formula gives its saved " +
     "value. A row that does not fit, or holds an error such as #DIV/0!, is rejected with its number and column.",
   example: `name: budget
 type: excel-input

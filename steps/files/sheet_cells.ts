@@ -4,15 +4,13 @@ import { formatDate, padded } from "../../engine/values/time.ts";
 import { CELL, Cells } from "../parse/cells.ts";
 import { fileFault, type NamedFile } from "./file.ts";
 import { rowWithNames, sampleRows } from "./header.ts";
-import { MAX_COLUMNS } from "./table.ts";
+import { MAX_CELL_LENGTH, MAX_COLUMNS } from "./table.ts";
 import { type Book, openWorkbook, type Sheet, TextGatherer, type XmlHandler } from "./workbook.ts";
 
 const MAX_ROWS = 1_048_576;
 const MAX_CELLS = 200_000_000;
 const BLOCK_CELLS = 65_536;
 const BLOCK_CHARACTERS = 4_000_000;
-/** The most that a spreadsheet allows. */
-const MAX_CELL_LENGTH = 32_767;
 const DAY_MS = 86_400_000;
 
 /** The cells of the sheet with that name. Without one, of the first that holds a table, or a column of these `names`. */

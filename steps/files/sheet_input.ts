@@ -29,7 +29,7 @@ type Options = z.output<typeof options>;
 export const sheetInput: StepType = defineStep({
   type: "sheet-input",
   description:
-    "Reads the cells of .xlsx or .xls workbooks as strings, by position and guessing nothing. Dates are ISO 8601, " +
+    "Reads the cells of .xlsx, .xls or .ods workbooks as strings, by position and guessing nothing. Dates are ISO 8601, " +
     "a formula gives its saved value, and an error is NULL. With an input, it reads a file for each row and adds " +
     "to that row.",
   example: `name: months

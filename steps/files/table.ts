@@ -8,6 +8,8 @@ import type { NamedFile } from "./file.ts";
 import { likelyHeader, rowWithNames, sampleRows } from "./header.ts";
 
 export const MAX_COLUMNS = 16_384;
+/** The most that a spreadsheet allows. */
+export const MAX_CELL_LENGTH = 32_767;
 
 /** The options that CSV files and sheets share. */
 export const tableOptions = z.strictObject({

@@ -7,6 +7,7 @@ import yauzl from "yauzl";
 import { messageOf, SamovarError } from "../../engine/errors.ts";
 import { pause } from "../../engine/pacer.ts";
 import { fileFault, type NamedFile, worded } from "./file.ts";
+import { CONTENT_PART, openDocument } from "./open_document.ts";
 
 const MEGABYTE = 1024 * 1024;
 const MAX_PARTS = 10_000;
@@ -37,7 +38,7 @@ export interface Sheet {
 /** How a number format shows its number. */
 export type Showing = "number" | "date" | "time";
 
-/** An open workbook of either format. */
+/** An open workbook of any format. */
 export interface Book extends Disposable {
   readonly file: NamedFile;
   readonly sheets: readonly Sheet[];
@@ -65,7 +66,7 @@ export async function openWorkbook(file: NamedFile, signal?: AbortSignal): Promi
   return await (await import("./binary_workbook.ts")).BinaryWorkbook.open(file, signal);
 }
 
-/** An open .xlsx file. */
+/** An open .xlsx file, or the parts of an .ods one. */
 class Workbook implements Book {
   readonly sheets: Sheet[] = [];
   readonly strings: string[] = [];
@@ -75,7 +76,7 @@ class Workbook implements Book {
 
   private constructor(readonly file: NamedFile, readonly zip: yauzl.ZipFile, readonly signal?: AbortSignal) {}
 
-  static async open(file: NamedFile, signal?: AbortSignal): Promise<Workbook> {
+  static async open(file: NamedFile, signal?: AbortSignal): Promise<Book> {
     const open = promisify<string, yauzl.Options, yauzl.ZipFile>(yauzl.open);
     const zip = await open(file.path, { lazyEntries: true, autoClose: false }).catch((error) => {
       const known = worded(error, "read", file);
@@ -84,6 +85,11 @@ class Workbook implements Book {
     const workbook = new Workbook(file, zip, signal);
     try {
       await workbook.#listParts();
+      if (workbook.#parts.has(CONTENT_PART)) {
+        const document = await openDocument(file, workbook);
+        if (document.sheets.length === 0) throw notWorkbook(file);
+        return document;
+      }
       await workbook.#load();
       return workbook;
     } catch (error) {
@@ -185,7 +191,7 @@ class Workbook implements Book {
 
 export function notWorkbook(file: NamedFile): SamovarError {
   const why =
-    "it is not a whole .xlsx workbook, or .xls from Excel 97 on; save an .xlsb or .ods file, or one with a password, as plain " +
+    "it is not a whole .xlsx workbook, .ods, or .xls from Excel 97 on; save an .xlsb file, or one with a password, as plain " +
     ".xlsx, and read CSV with csv-input";
   return fileFault(file, why, undefined, "not_supported");
 }

@@ -55,6 +55,21 @@ export async function kettleDatabaseScenarios(t: Deno.TestContext, connection: o
     assert.deepEqual([rows.a, fields.a, rows.b, rows.c], [[[1, 10], [3, 40]], ["id", "id_1"], [[20]], [["${T}"]]]);
   });
 
+  await scenario("a procedure is called for each row, with its values bound", async () => {
+    const { type } = connection as { type: string }, arg = ["n", "label"].map((name) => ({ name, direction: "IN" }));
+    const call = { name: "call", type: "DBProc", connection: "db", procedure: "add_part", lookup: { arg } };
+    if (type === "SQLITE") return await assert.rejects(run([parts(), call]), /Calling a procedure other than/);
+    const head = "add_part(a bigint, b varchar(20))", body = "INSERT INTO Parts (id, name) VALUES (a, b)";
+    await run([script(
+      type === "POSTGRESQL"
+        ? `CREATE FUNCTION ${head} RETURNS void LANGUAGE sql AS '${body}'`
+        : `CREATE PROCEDURE ${head} ${body}`,
+    )]);
+    assert.deepEqual((await run([parts([8, "it's", 0], [9, null, 0]), call])).call, [[8, "it's", 0], [9, null, 0]]);
+    assert.deepEqual((await stored()).slice(4), [[8, "it's", null], [9, null, null]]);
+    await assert.rejects(run([parts(), { ...call, result: { name: "r" } }]), /A procedure's result/);
+  });
+
   await scenario("a query takes its values from a step, all at once or for each row", async () => {
     const ids = dataGrid("ids", { n: "Integer" }, [[3], [2]]), from = { from: ["ids"], lookup: "ids" };
     const rows = await run([

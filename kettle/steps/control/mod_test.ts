@@ -107,7 +107,7 @@ Deno.test("a mapping renames, passes other fields through, and has variables of 
   assert.equal(await refusalsOf(child), "");
 });
 
-Deno.test("a mapping in a mapping inherits its variables, and may sort", async () => {
+Deno.test("a mapping in a mapping inherits its variables, and may sort and wait", async () => {
   const end = { name: "o", type: "MappingOutput" };
   const sort = { name: "sort", type: "SortRows", fields: { field: { name: "s", ascending: true } } };
   const mapping = (filename: string, variablemapping = {}) => ({
@@ -124,7 +124,13 @@ Deno.test("a mapping in a mapping inherits its variables, and may sort", async (
     ktr([numbers, mapping("outer.ktr", { variable: "A", input: "passed" }), { name: "out", type: "Dummy" }]),
     {
       "outer.ktr": ktr([input("i"), mapping("inner.ktr"), end]),
-      "inner.ktr": ktr([input("i"), sort, getting({ got: "${A} ${B}" }), end], declaring({ A: "a", B: "b" })),
+      "inner.ktr": ktr([
+        input("i"),
+        sort,
+        { name: "wait", type: "BlockingStep", pass_all_rows: true },
+        getting({ got: "${A} ${B}" }),
+        end,
+      ], declaring({ A: "a", B: "b" })),
       "kettle.properties": "A=top",
     },
   );

@@ -37,7 +37,7 @@ export const getVariable: KettleStep = {
     const texts = fields.map(({ name, type }, i) => {
       const text = (listed[i].text("variable") ?? "").replace(
         /\$\{Internal\.(Step|Transform)\.Name\}/g,
-        () => step.name,
+        () => step.xml.required("name"),
       );
       // Text that is left as written could not be converted, and the error for an unknown variable says more.
       return [name, type === "string" || type === "boolean" ? lenient(text) : templated(text)] as const;

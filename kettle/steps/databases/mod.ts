@@ -3,6 +3,7 @@ import { postgresBulkLoader } from "./bulk_loader.ts";
 import { execSql } from "./exec_sql.ts";
 import { databaseLookup } from "./lookup.ts";
 import { mongodbInput } from "./mongodb.ts";
+import { callProcedure } from "./procedure.ts";
 import { databaseJoin, tableInput } from "./queries.ts";
 import { deleteRows, insertUpdate, tableOutput, update } from "./writers.ts";
 
@@ -15,6 +16,7 @@ export const DATABASE_STEPS: readonly KettleStep[] = [
   databaseLookup,
   databaseJoin,
   execSql,
+  callProcedure,
   postgresBulkLoader,
   mongodbInput,
 ];

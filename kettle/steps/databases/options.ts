@@ -7,7 +7,8 @@ import type { KettleFile, Lowering, NativeOptions, Rows } from "../../step.ts";
 import { hasVariables, plain, templated } from "../../text.ts";
 
 /** The steps that may look at a table, themselves or through a child. */
-const LOOKS_AT_TABLES = /^(TableInput|DB(Lookup|Join)|\w+Executor|(Simple)?Mapping)$/i;
+/** Or leads to another file, whose steps may. */
+const LOOKS_AT_TABLES = /^(TableInput|DB(Lookup|Join)|\w+Executor|(Simple)?Mapping|MappingOutput)$/i;
 
 const OPERATORS = {
   "=": "=",
@@ -61,9 +62,9 @@ export function tableOptions(step: Lowering, holder: Element): NativeOptions {
 }
 
 /** Kettle commits as it goes, which shows only where a later step reads a database. */
-export function commitOption({ file, name }: Lowering): NativeOptions {
+export function commitOption({ file, xml }: Lowering): NativeOptions {
   const isOneTransaction = file.root.flag("info/unique_connections");
-  return { commit: !isOneTransaction && isReadAfter(file, name) ? "batch" : undefined };
+  return { commit: !isOneTransaction && isReadAfter(file, xml.required("name")) ? "batch" : undefined };
 }
 
 function isReadAfter({ root }: KettleFile, name: string): boolean {

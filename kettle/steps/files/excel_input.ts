@@ -5,7 +5,7 @@ import { column } from "../../sql.ts";
 import type { KettleStep, NativeOptions } from "../../step.ts";
 import { plain, templated } from "../../text.ts";
 import { forgiving } from "./bad_values.ts";
-import { entriesOf, fieldSource, LIST_OPTIONS, listedSource } from "./file_list.ts";
+import { fieldSource, LIST_OPTIONS, listedSource } from "./file_list.ts";
 import { FileReader, refuseErrorFiles } from "./file_reader.ts";
 import { asString, type Named, ROW_NUMBER, typed, valueFrom } from "./reading.ts";
 
@@ -14,7 +14,7 @@ export const excelInput: KettleStep = {
   title: "Microsoft Excel input",
   becomes: ["list-files", "sheet-input", "calculate"],
   notes: [
-    "Only .xlsx and .xls workbooks without a password are read, whichever engine is chosen.",
+    "Only .xlsx, .xls and .ods workbooks without a password are read, whichever engine is chosen.",
     "Strict types and files of bad lines are refused.",
     "Empty rows after a sheet's last value give no rows.",
   ],
@@ -24,8 +24,6 @@ export const excelInput: KettleStep = {
     const { xml } = step, ignoresErrors = xml.flag("error_ignored");
     refuseErrorFiles(xml);
     const input = xml.flag("accept_filenames") ? step.input() : undefined;
-    const other = input ? undefined : entriesOf(xml).find(({ name }) => /\.ods$/i.test(name.required().trim()));
-    if (other) throw other.name.unsupported("A workbook in this format", "save it as .xlsx");
     const password = xml.child("password");
     if (!/^(Encrypted ?)?$/.test(password.text() ?? "")) throw password.unsupported("A workbook with a password");
 

@@ -2,20 +2,21 @@ import { isTemporal } from "../../convert.ts";
 import type { Element } from "../../element.ts";
 import type { KettleField } from "../../fields.ts";
 import { column, textLiteral } from "../../sql.ts";
-import type { KettleStep, NativeOptions } from "../../step.ts";
+import type { KettleStep, Lowering, NativeOptions, Rows } from "../../step.ts";
 import { hasVariables, plain, templated } from "../../text.ts";
 import { forgiving } from "./bad_values.ts";
 import { fieldSource, LIST_OPTIONS, listedSource } from "./file_list.ts";
 import { FileReader, nameFieldOf, refuseErrorFiles } from "./file_reader.ts";
-import { asString, encodingOf, optionalText, ROW_NUMBER, typed, valueFrom } from "./reading.ts";
+import { asString, encodingOf, filtered, numbered, optionalText, ROW_NUMBER, typed, valueFrom } from "./reading.ts";
 
 export const textFileInput: KettleStep = {
   ids: ["TextFileInput", "TextFileInput2", "OldTextFileInput"],
   title: "Text file input",
   becomes: ["list-files", "text-input", "calculate"],
   notes: [
-    "Wrapped lines, pages, zip archives, skipping bad files, files of bad lines, and a limit on several files are refused.",
+    "Wrapped lines, pages, zip archives, skipping bad files, and files of bad lines are refused.",
     "So are names of months or days in another language than English, and widths in bytes of UTF-8.",
+    "With a limit, a second file fails the step.",
     "Any line end is accepted, whatever the format says.",
     "A misplaced quote, or bytes that are not of the encoding, fail the step.",
   ],
@@ -35,7 +36,8 @@ export const textFileInput: KettleStep = {
     const source = input
       ? fieldSource(step, input, xml.child("accept_field"), passed?.fields ?? [])
       : listedSource(step, reader.needsPath, { isForgiving: ignoresErrors });
-    const files = reader.open(source);
+    const limit = xml.integer("limit") ?? 0, opened = reader.open(source);
+    const files = opened && limit > 0 ? onlyOne(step, opened) : opened;
     const number = xml.flag("rownum") && xml.flag("rownumByFile")
       ? reader.spare(files, { name: "row_in_file", ...ROW_NUMBER })
       : [];
@@ -52,10 +54,6 @@ export const textFileInput: KettleStep = {
       gzip: xml.child("file/compression", "compression").choice({ None: false, GZip: true }, false) || undefined,
     }, [...files?.fields ?? [], ...declared.map(asString), ...number]);
 
-    const limit = xml.integer("limit") ?? 0;
-    if (limit > 0 && source.rows && (input || xml.all("file/name").length > 1 || xml.text("file/filemask"))) {
-      throw xml.child("limit").unsupported("A limit on the lines of several files");
-    }
     // The limit counts the header's lines too.
     const texts = reader.limited(lines, limit > 0 ? Math.max(1, limit - skip) : 0);
     const textOf = (field: KettleField, i: number): string => withNulls(field, elements[i]);
@@ -65,6 +63,13 @@ export const textFileInput: KettleStep = {
     return reader.finish(reader.repeated(rows), { beforeName, number: number[0] });
   },
 };
+
+/** Past a limit, some versions of Kettle stop, and others still take a line of each further file. */
+function onlyOne(step: Lowering, files: Rows): Rows {
+  const [counted, count] = numbered(step, files), why = "A limit on the lines of several files is not supported";
+  const checked = filtered(step, counted, `CASE WHEN ${column(count)} = 1 THEN TRUE ELSE error('${why}') END`);
+  return step.select(checked, files.fields);
+}
 
 function inEnglish(field: KettleField, xml: Element): KettleField {
   const locale = xml.child("date_format_locale"), hasWords = /MMM|E/.test(field.mask?.replace(/'[^']*'/g, "") ?? "");

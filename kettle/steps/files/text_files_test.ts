@@ -1,4 +1,4 @@
-import { deepEqual, equal, match } from "node:assert/strict";
+import { deepEqual, equal, match, rejects } from "node:assert/strict";
 import { gzipSync } from "node:zlib";
 import { dataGrid, ktr, refusalsOf, runKtr } from "../../../tests/support/kettle.ts";
 import { texts, workbook } from "../../../tests/support/workbook.ts";
@@ -58,6 +58,12 @@ Deno.test("Text file input reads fixed widths, and its limit counts the header",
   }];
   const step = input(fields, { file: { name: "a.txt", type: "Fixed" }, header: true, limit: 3 });
   deepEqual(await read(step, "head\nab  12x\nc\nd  bad\n"), [["ab ", 12], ["c", null]]);
+});
+
+Deno.test("a limit holds for one file that a wildcard finds, and a second fails the step", async () => {
+  const text = ktr([input(PAIR, { file: { name: ".", filemask: ".*txt", type: "CSV" }, limit: 1 })]);
+  deepEqual((await runKtr(text, { "a.txt": "a;1\nb;2" })).rows.in, [["a", 1]]);
+  await rejects(runKtr(text, { "a.txt": "a;1", "b.txt": "b;2" }), /A limit on the lines of several files/);
 });
 
 Deno.test("Text file input can ignore errors, or skip their lines", async () => {

@@ -39,7 +39,8 @@ export const groupBy: KettleStep = {
       keys,
       groupByResult,
     );
-    const all = [...keys.map((key): Result => [key, `last(${column(key)})`]), ...results.map(asTotal)];
+    // A key may be listed twice.
+    const all = [...namedAfter([], keys.map((key): Result => [key, `last(${column(key)})`])), ...results.map(asTotal)];
     const whenEmpty = step.xml.flag("give_back_row") ? "row" : undefined;
     return step.select(grouped(step, rows, [number], all, { whenEmpty }), all.map(([field]) => field));
   },

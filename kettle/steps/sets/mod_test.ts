@@ -49,6 +49,7 @@ Deno.test("Sort rows puts NULL lowest, and later steps ignore case if it did", a
 Deno.test("Group by makes a group of each run, and Memory group by of each key", async () => {
   assert.equal(await after("a,1 a,2 b,3 a,4", groupBy("SUM")), "a,3 b,3 a,4");
   assert.equal(await after("a,1 a,2 b,3 a,4", { ...groupBy("SUM"), type: "MemoryGroupBy" }), "a,7 b,3");
+  assert.equal(await after("a,1 a,2", { ...groupBy("SUM"), group: named("k", "k") }), "a,a,3");
 });
 
 Deno.test("Group by has Kettle's aggregates", async () => {

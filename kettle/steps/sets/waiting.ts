@@ -4,7 +4,7 @@ import { type Node, nodesOf } from "../../graph.ts";
 import type { KettleStep, Lowering } from "../../step.ts";
 import { templated } from "../../text.ts";
 
-const DATABASE_WRITER = /^(TableOutput|InsertUpdate|Update|Delete|ExecSQL|ExecSQLRow|\w+BulkLoader)$/;
+const DATABASE_WRITER = /^(TableOutput|InsertUpdate|Update|Delete|ExecSQL|ExecSQLRow|DBProc|\w+BulkLoader)$/;
 const DATABASE_READER = /^(TableInput|DBLookup|DBJoin)$/;
 const FILE_WRITER = /^(TextFile|Json)Output/;
 const FILE_READER = /^(Csv|TextFile|Json)Input|^(GetFileNames|LoadFileInput|FileExists)$/i;
@@ -43,8 +43,8 @@ export const blockingStep: KettleStep = {
 };
 
 /** Waiting is how a Kettle file makes sure that a later step reads what an earlier one wrote. */
-function refuseUncommittedReads({ file, name, xml }: Lowering): void {
-  const nodes = nodesOf(file.root, watchedBy), own = nodes.find((node) => node.name === name)!;
+function refuseUncommittedReads({ file, xml }: Lowering): void {
+  const nodes = nodesOf(file.root, watchedBy), own = nodes.find((node) => node.xml === xml)!;
   const before = reachedFrom(own, (node) => [...node.sources, ...node.watched]);
   const after = reachedFrom(own, ({ readers }) => readers);
   for (const writer of before) {
