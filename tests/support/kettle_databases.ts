@@ -58,13 +58,9 @@ export async function kettleDatabaseScenarios(t: Deno.TestContext, connection: o
   await scenario("a procedure is called for each row, with its values bound", async () => {
     const { type } = connection as { type: string }, arg = ["n", "label"].map((name) => ({ name, direction: "IN" }));
     const call = { name: "call", type: "DBProc", connection: "db", procedure: "add_part", lookup: { arg } };
-    if (type === "SQLITE") return await assert.rejects(run([parts(), call]), /Calling a procedure other than/);
-    const head = "add_part(a bigint, b varchar(20))", body = "INSERT INTO Parts (id, name) VALUES (a, b)";
-    await run([script(
-      type === "POSTGRESQL"
-        ? `CREATE FUNCTION ${head} RETURNS void LANGUAGE sql AS '${body}'`
-        : `CREATE PROCEDURE ${head} ${body}`,
-    )]);
+    if (type !== "POSTGRESQL") return await assert.rejects(run([parts(), call]), /Calling a procedure other than/);
+    const body = "INSERT INTO Parts (id, name) VALUES (a, b)";
+    await run([script(`CREATE FUNCTION add_part(a bigint, b text) RETURNS void LANGUAGE sql AS '${body}'`)]);
     assert.deepEqual((await run([parts([8, "it's", 0], [9, null, 0]), call])).call, [[8, "it's", 0], [9, null, 0]]);
     assert.deepEqual((await stored()).slice(4), [[8, "it's", null], [9, null, null]]);
     await assert.rejects(run([parts(), { ...call, result: { name: "r" } }]), /A procedure's result/);

@@ -2,28 +2,27 @@ import { connectionOf, declaredTypeOf } from "../../connections.ts";
 import type { KettleStep } from "../../step.ts";
 import { commitOption, Sending, sendingOptions, statementOptions } from "./options.ts";
 
-/** What each driver makes of JDBC's `{call …}`. */
-const CALLS: Readonly<Record<string, string>> = { postgres: "SELECT * FROM", mysql: "CALL" };
-
 export const callProcedure: KettleStep = {
   ids: ["DBProc"],
   title: "Call DB procedure",
   becomes: ["execute-sql"],
   notes: [
-    "A result and OUT arguments are refused. The connection must be the file's own, to PostgreSQL or MySQL.",
+    "A result and OUT arguments are refused. The connection must be the file's own, to PostgreSQL.",
     "With auto commit, calls are committed a batch at a time.",
   ],
   input: "optional",
   perRow: true,
   lower(step) {
     const { xml, file } = step, connection = xml.child("connection"), result = xml.child("result/name");
-    const call = CALLS[declaredTypeOf(file, connection) ?? ""];
-    if (!call) throw connection.unsupported("Calling a procedure other than in the file's own PostgreSQL or MySQL");
+    if (declaredTypeOf(file, connection) !== "postgres") {
+      throw connection.unsupported("Calling a procedure other than in the file's own PostgreSQL");
+    }
     if (result.text()) throw result.unsupported("A procedure's result");
     const listed = xml.all("lookup/arg"), commits = xml.flag("auto_commit") !== false;
     for (const each of listed) each.child("direction").choice({ IN: true });
+    // What the JDBC driver makes of a call.
     const statement = statementOptions(
-      `${call} ${xml.required("procedure")}(${listed.map(() => "?").join(", ")})`,
+      `SELECT * FROM ${xml.required("procedure")}(${listed.map(() => "?").join(", ")})`,
       true,
     );
     if (step.sources.length === 0 && listed.length === 0) {
