@@ -15,6 +15,8 @@ export const LIMITS = {
   /** Counted apart, so that strangers cannot take every socket. */
   anonymousSockets: 500,
   subscriptionsPerSocket: 100,
+  /** Over all sockets. The rest wait their turn. */
+  subscribingAtOnce: 128,
   backfillWindows: 10_000,
   /** A socket with more than this unsent is offered no windows. */
   bufferedBytes: MIB,

@@ -14,6 +14,7 @@ import { LIMITS } from "../limits.ts";
 import { clientFrame, identified, parseJson, validate } from "../requests.ts";
 import type { Outbox } from "./broadcast.ts";
 import { type Outlet, Subscriptions } from "./subscriptions.ts";
+import type { Turnstile } from "./turnstile.ts";
 
 const GOING_AWAY = 1001;
 const POLICY_VIOLATION = 1008;
@@ -31,6 +32,7 @@ export class Connection implements Outlet {
   constructor(
     private readonly socket: WebSocket,
     private readonly outbox: Outbox,
+    private readonly planning: Turnstile,
     private identity: Identity | undefined,
     private readonly context: ServerContext,
   ) {
@@ -115,7 +117,9 @@ export class Connection implements Outlet {
     if (frame.type === "unsubscribe") return this.#subscriptions.remove(frame.id);
     const { type: _, id, ...request } = frame;
     this.#subscriptions.requireRoom(id);
-    this.#subscriptions.add(id, await this.context.services.subscribe(request, this.identity.caller), request);
+    const { caller } = this.identity;
+    const subscription = await this.planning.run(() => this.context.services.subscribe(request, caller));
+    this.#subscriptions.add(id, subscription, request);
     if (!this.#isOpen) this.#subscriptions.clear();
   }
 

@@ -11,12 +11,15 @@ import { type Failure, failureOf, shuttingDown } from "../errors.ts";
 import { LIMITS } from "../limits.ts";
 import { Broadcast } from "./broadcast.ts";
 import { Connection } from "./connection.ts";
+import { Turnstile } from "./turnstile.ts";
 
 /** Every socket of `/api/live`. They run on `ws` because Deno's own WebSocket cannot evict a stalled client. */
 export class LiveSockets {
   readonly #server = new WebSocketServer({ noServer: true, clientTracking: false, maxPayload: LIMITS.requestBytes });
   readonly #connections = new Set<Connection>();
   readonly #broadcast = new Broadcast();
+  /** After a restart every viewer subscribes at once, and would be refused as too many queries. */
+  readonly #planning = new Turnstile(LIMITS.subscribingAtOnce);
   #isClosing = false;
 
   constructor(private readonly context: ServerContext) {}
@@ -32,7 +35,8 @@ export class LiveSockets {
       if (identity) requireAccess("reader", identity.caller);
       this.#requireRoom(!identity);
       this.#server.handleUpgrade(request, socket, head, (webSocket) => {
-        const connection = new Connection(webSocket, this.#broadcast.outbox(webSocket, socket), identity, this.context);
+        const outbox = this.#broadcast.outbox(webSocket, socket);
+        const connection = new Connection(webSocket, outbox, this.#planning, identity, this.context);
         this.#connections.add(connection);
         connection.closed.then(() => this.#connections.delete(connection));
       });
