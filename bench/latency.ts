@@ -10,6 +10,8 @@ import { GROUPING, reading } from "./mqtt/workloads.ts";
 const MESSAGES_PER_MS = 20, WINDOW_MS = 10;
 const WARM_UP_MS = 5000, MEASURED_MS = 10_000;
 const TARGET_MS = 25;
+/** Windows go by arrival, so they could be prompt while messages queue at the broker. That is a miss too. */
+const KEPT_UP_MS = 100;
 const QUERY = "SELECT line, COUNT(*), SUM(load) FROM readings GROUP BY line";
 
 /** Finer than `Date.now`, and on the same clock as the server. */
@@ -82,8 +84,8 @@ export async function latencyBenchmark(): Promise<Figure[]> {
     name: `A window's end to its viewer at ${MESSAGES_PER_MS} thousand messages a second in ${WINDOW_MS} ms batches, ` +
       `p99 against ${TARGET_MS} ms`,
     ratio: of("p99") / TARGET_MS,
-    target: "at most 1×",
-    met: of("p99") <= TARGET_MS,
+    target: `at most 1×, and ${KEPT_UP_MS} ms from publishing`,
+    met: of("p99") <= TARGET_MS && of("messageP99") <= KEPT_UP_MS,
     detail: `p50 ${ms("p50")}, p99 ${ms("p99")}, worst ${ms("max")}; p99 from a message's publishing ` +
       `${ms("messageP99")}; ${of("cores").toFixed(2)} CPU seconds a second, peak ${Math.round(of("megabytes"))} MB`,
   }];

@@ -12,7 +12,7 @@ import { checkGroups, GROUPING } from "./mqtt/workloads.ts";
 const WINDOW = 50;
 /** Frames that viewers get in one run. */
 const DELIVERIES = 150_000;
-const CONNECTING_AT_ONCE = 100;
+const CONNECTING_AT_ONCE = 500;
 const TARGET = 0.9;
 
 /** A server and its viewers. */

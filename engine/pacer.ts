@@ -4,21 +4,29 @@ const TURN_MS = 10;
 const TURNS_PER_TIMER = 4;
 
 // One turn for the whole thread, so that many busy tasks together hold it no longer than one.
-let turnStartedAt = performance.now();
+let turnStartedAt: number | undefined;
 let nextTurn: Promise<void> | undefined;
 let turns = 0;
 
 /** A promise of the next turn once this one is used up. Long work awaits this between batches. */
 export function pause(): Promise<void> | undefined {
+  if (nextTurn) return nextTurn;
+  turnStartedAt ??= beginTurn();
   if (performance.now() - turnStartedAt < TURN_MS) return undefined;
-  return nextTurn ??= new Promise((resolve) => {
+  return nextTurn = new Promise((resolve) => {
     const schedule = ++turns % TURNS_PER_TIMER === 0 ? setTimeout : setImmediate;
     schedule(() => {
       nextTurn = undefined;
-      turnStartedAt = performance.now();
+      turnStartedAt &&= performance.now();
       resolve();
     });
   });
+}
+
+/** A timer can fire only once the work has let go, so idle time is not counted and short work never waits. */
+function beginTurn(): number {
+  Deno.unrefTimer(setTimeout(() => turnStartedAt = undefined, TURN_MS / 2));
+  return performance.now();
 }
 
 /** Long work that yields wherever it can be paused. */

@@ -6,6 +6,8 @@ import type { Chunk } from "./spool.ts";
 /** A batch closes at this size whatever its settings, so that no setting can exhaust memory. */
 export const MAX_BATCH_BYTES = 64 * 2 ** 20;
 const MAX_SPOOL_PATIENCE_MS = 100;
+/** A timer fires a millisecond or two late, and the sync after it takes about one more. */
+const SYNC_LEAD_MS = 3;
 
 /**
  * How long work may be put off, so that more messages share the fixed cost of a read or a sync. It is a small part of
@@ -22,12 +24,22 @@ export function gatherMs(triggers?: BatchTriggers): number {
 export function spoolPatience({ rows, duration }: BatchTriggers, now: number): number {
   if (!duration) return 0;
   const allowed = Math.floor(Math.min(duration, rows || Infinity) / 10);
-  return Math.min(allowed, MAX_SPOOL_PATIENCE_MS, duration - now % duration);
+  return Math.min(allowed, MAX_SPOOL_PATIENCE_MS, slackBeforeCut(duration, now));
 }
 
-/** How long a batch's rows may wait to share a sync. After a full one more messages are likely, and their sync with them. */
+/** How long a sync can be put off and still be done by the next cut by time, where windows end. */
+function slackBeforeCut(duration: number, now: number): number {
+  return Math.max(duration - now % duration - SYNC_LEAD_MS, 0);
+}
+
+/**
+ * How long a batch's rows may wait to share a sync. After a full one more messages are likely, and their sync with them.
+ * One that was cut by time does not wait, because a window may have ended with it.
+ */
 export function commitPatience(triggers: BatchTriggers | undefined, rows: number | undefined, now: number): number {
-  return gatherMs(triggers) + (triggers && triggers.rows === rows ? spoolPatience(triggers, now) : 0);
+  if (!triggers?.duration || !rows) return gatherMs(triggers);
+  if (rows !== triggers.rows) return 0;
+  return Math.min(gatherMs(triggers) + spoolPatience(triggers, now), slackBeforeCut(triggers.duration, now));
 }
 
 export interface ClosedBatch {

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { batchOf, rowsOf } from "../../engine/batch.ts";
 import { seeded } from "../../tests/support/seeded.ts";
-import { Batcher, spoolPatience } from "./batcher.ts";
+import { Batcher, commitPatience, spoolPatience } from "./batcher.ts";
 
 const FIELDS = [{ name: "n", type: "integer" }] as const;
 
@@ -40,11 +40,16 @@ Deno.test("messages wait for a sync only as long as their batch allows, and neve
   ]];
   assert.deepEqual(cases.map(([rows, duration, now]) => spoolPatience({ rows, duration }, now)), [
     100,
-    10,
+    7,
     100,
     1,
     10,
     0,
     0,
   ]);
+});
+
+Deno.test("rows wait for a sync after a full batch, but never where a window may have ended", () => {
+  const patience = (rows: number, now: number) => commitPatience({ rows: 1000, duration: 1000 }, rows, now);
+  assert.deepEqual([patience(1000, 0), patience(1000, 990), patience(1000, 999), patience(999, 0)], [125, 7, 0, 0]);
 });
