@@ -1,6 +1,6 @@
 import * as z from "zod";
 import type { Batch } from "./batch.ts";
-import type { Evaluation } from "./expression.ts";
+import type { Evaluation, Expression } from "./expression.ts";
 import type { Field } from "./types.ts";
 import { didYouMean } from "./errors.ts";
 import type { EndlessStep } from "./endless_step.ts";
@@ -16,6 +16,8 @@ export const childOption = z.strictObject({
 /** What a child is handed in place of a batch's own fields. */
 export interface Handing {
   readonly fields: readonly Field[];
+  /** For each field, over the batch's. */
+  readonly values: readonly Expression[];
   of(batch: Batch, evaluation: Evaluation): Batch;
 }
 
@@ -34,7 +36,7 @@ export async function withChild(
       `A child runs where its consumer does; move "engine" from ${child.file} to this file`,
     );
   }
-  const own = { ...endless, child: { transformation, step: child.step, handed: handing?.of } };
+  const own = { ...endless, child: { transformation, step: child.step, handing } };
   if (child.step === undefined) return { fields: [], endless: own };
   const names = transformation.steps.map((step) => step.name);
   const output = transformation.steps[names.indexOf(child.step)];

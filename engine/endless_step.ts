@@ -1,6 +1,6 @@
 import type { Batch } from "./batch.ts";
+import type { Handing } from "./child.ts";
 import type { Clock } from "./clock.ts";
-import type { Evaluation } from "./expression.ts";
 import type { Log } from "./log.ts";
 import type { CompiledTransformation, StepOutputs } from "./step.ts";
 import type { Field } from "./types.ts";
@@ -15,7 +15,7 @@ export interface EndlessStep extends StepOutputs {
       readonly transformation: CompiledTransformation;
       readonly step?: string;
       /** What it is handed for a batch, if not the batch itself. */
-      readonly handed?: (batch: Batch, evaluation: Evaluation) => Batch;
+      readonly handing?: Handing;
     };
     /** How many batches may be in the child at once. */
     readonly concurrent: number;

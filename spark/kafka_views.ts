@@ -1,13 +1,15 @@
+import type { Expression } from "../engine/expression.ts";
 import type { Field } from "../engine/types.ts";
 import type { View } from "./program.ts";
 import { java, text } from "./sql_text.ts";
-import { columnNames, named } from "./statement.ts";
+import { columnNames, named, Statement } from "./statement.ts";
 import { numbered, select } from "./step_views.ts";
 import { NOW } from "./time_functions.ts";
 
 /** The driver's name for a micro-batch. */
 const RECORDS = "records";
-export const MESSAGES = "messages", REFUSED = "refused";
+const MESSAGES = "messages";
+export const HANDED = "handed", REFUSED = "refused";
 
 const MAX_MESSAGE_MB = 16, LAST_MICROS = Date.UTC(10_000, 0) * 1000;
 
@@ -50,4 +52,11 @@ export function kafkaViews(step: string, fields: readonly Field[]): View[] {
       step,
     },
   ];
+}
+
+/** The batch as the child is handed it. `blamed` is the child's step that a failure is listed under. */
+export function handedView(step: string, values: readonly Expression[], timeZone: string, blamed: number): View {
+  const statement = new Statement(timeZone, blamed), scope = statement.scope();
+  const sql = select([...named(values.map((value) => statement.value(value, scope))), "o"], MESSAGES);
+  return { name: HANDED, sql, kept: sql.includes("raise_error"), step };
 }

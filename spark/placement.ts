@@ -22,7 +22,7 @@ const ON_SPARK = new Map(Object.entries({
   "union": [],
   "sql": ["sql"],
   "table-input": ["connection", "sql", "fields", "variables"],
-  "stream-input": ["fields"],
+  "stream-input": ["fields", "otherwise"],
 }) as [string, string[]][]);
 
 /** Files are on this host, and a run's writes are committed together, so these hand rows to Spark or take its rows. */

@@ -3,7 +3,7 @@
 import { Buffer } from "node:buffer";
 import { type Batch, BATCH_ROWS, pickColumns } from "../engine/batch.ts";
 import { constantColumn, flatten, valueAt } from "../engine/column.ts";
-import type { EndlessStep, Intake } from "../engine/endless_step.ts";
+import type { EndlessStep, Intake, OpenSource } from "../engine/endless_step.ts";
 import { quoted, SamovarError } from "../engine/errors.ts";
 import { stampOf } from "../engine/file_stamp.ts";
 import type { Offsets, PortableConsumer, Relay } from "../engine/portable.ts";
@@ -11,8 +11,9 @@ import { Resources } from "../engine/runner/resources.ts";
 import { runTransformation } from "../engine/runner/run.ts";
 import type { CompiledHop, CompiledStep, CompiledTransformation, StepIo } from "../engine/step.ts";
 import type { Field } from "../engine/types.ts";
+import { columnsOf } from "../sql/build.ts";
 import { Application, type Spark } from "./application.ts";
-import { kafkaViews, MESSAGES, REFUSED, refusedFields } from "./kafka_views.ts";
+import { HANDED, handedView, kafkaViews, REFUSED, refusedFields } from "./kafka_views.ts";
 import { cannotRun, place, type Placement } from "./placement.ts";
 import { type Output, Program, type Source, type View } from "./program.ts";
 import { batchOfLines, writingLines } from "./rows.ts";
@@ -40,8 +41,10 @@ export class SparkStream {
     readonly child: NonNullable<EndlessStep["endless"]["child"]>,
     readonly placement: Placement,
   ) {
-    this.program = new Program(child.transformation, [...placement.values()], MESSAGES);
-    this.views = kafkaViews(step.name, step.prepared.endless.fields);
+    this.program = new Program(child.transformation, [...placement.values()], HANDED);
+    const { fields } = step.prepared.endless, values = child.handing?.values ?? columnsOf(fields);
+    const blamed = child.transformation.steps.indexOf(this.#input);
+    this.views = [...kafkaViews(step.name, fields), handedView(step.name, values, this.program.timeZone, blamed)];
   }
 
   static async of(
@@ -59,7 +62,14 @@ export class SparkStream {
     if (!child) return refuse('it has no "child", and that is the work that Spark would do on each batch');
     if (consumer.batch.duration === 0) refuse('there a batch closes by time only, so "batch" needs a "duration"');
     if (deduplicate) refuse('"deduplicate" remembers keys on one host');
-    return new SparkStream(step, consumer, child, await place(child.transformation, { isChild: true, offline }));
+    const placement = await place(child.transformation, { isChild: true, offline });
+    if (!placement.values().some(({ work }) => work.kind === "parent")) refuse("its child has no stream-input step");
+    try {
+      return new SparkStream(step, consumer, child, placement);
+    } catch (error) {
+      if (!(error instanceof SamovarError) || error.place) throw error;
+      return refuse(`it uses ${error.message}`);
+    }
   }
 
   /** The consumer, with a child that only puts out what Spark has worked out. */
@@ -71,11 +81,14 @@ export class SparkStream {
       ({ step }, io) => this.#standIn(step, io),
       () => true,
     );
-    const open = (intake: Intake): ReturnType<EndlessStep["endless"]["open"]> =>
-      Promise.resolve(this.consumer.open(intake, (relay, signal) => this.#work(spark, intake, relay, signal)));
+    const open = (intake: Intake): Promise<OpenSource> => {
+      const { name } = this.step, { duration } = this.consumer.batch;
+      intake.log("info", `Step ${quoted(name)} runs on Spark, where a batch closes every ${duration} ms, not by rows`);
+      return Promise.resolve(this.consumer.open(intake, (relay, signal) => this.#work(spark, intake, relay, signal)));
+    };
     return {
       ...prepared,
-      endless: { fields: [RESULT], child: { ...this.child, transformation }, concurrent, durability, open },
+      endless: { fields: [RESULT], child: { step: this.child.step, transformation }, concurrent, durability, open },
     };
   }
 
@@ -149,7 +162,7 @@ export class SparkStream {
   }
 
   get #input(): CompiledStep {
-    return this.program.steps.find(({ work }) => work.kind === "parent")?.step ?? this.step;
+    return this.program.steps.find(({ work }) => work.kind === "parent")!.step;
   }
 
   /** Hands over the rows of the child's files and grids. */

@@ -200,7 +200,7 @@ export class BatchRunner {
         signal,
         state,
         moment: { ...original.moment, wakeAt() {} },
-        parentRows: [child.handed?.(batch, evaluation) ?? batch],
+        parentRows: [child.handing?.of(batch, evaluation) ?? batch],
         sinks: new Map(child.step === undefined ? [] : [[child.step, (output) => void rows.push(output)]]),
         onRejected: (rejected) => listed(rejected).forEach((reject) => rejects.push(reject)),
       }, runner);

@@ -125,9 +125,10 @@ function handing(wanted: ReadonlyMap<string, string>, fields: readonly Field[], 
     const type = columnType(bound.type);
     return { field: { name, type }, expression: castTo(type, bound) };
   });
-  const project = compileProjection(parts.map(({ expression }) => expression));
+  const values = parts.map(({ expression }) => expression), project = compileProjection(values);
   return {
     fields: parts.map(({ field }) => field),
+    values,
     of: (batch, evaluation) => ({ ...project(batch, evaluation), messages: batch.messages }),
   };
 }

@@ -92,7 +92,7 @@ Deno.test(
     await using first = await start();
     assert.deepEqual(await totalsAt(first, 100), source.totals);
     assert.deepEqual(await first.rows("SELECT step FROM system.rejected ORDER BY step"), [["in"], ["json"]]);
-    assert.equal((await first.services())[0].status, "running");
+    await until("the stream to run", async () => (await first.services())[0].status === "running");
     await source.send(50);
     Deno.kill(driverOf(first.pid)!, "SIGKILL");
     await source.send(50);
