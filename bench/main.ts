@@ -16,6 +16,7 @@ const BENCHMARKS: Record<string, () => Promise<Figure[]>> = {
   viewers: async () => (await import("./viewers.ts")).viewersBenchmark(),
   subscriptions: async () => (await import("./subscriptions.ts")).subscriptionsBenchmark(),
   latency: async () => (await import("./latency.ts")).latencyBenchmark(),
+  spark: async () => (await import("./spark.ts")).sparkBenchmark(),
   executor: async () => (await import("./executor.ts")).executorBenchmark(),
 };
 

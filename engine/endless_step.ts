@@ -24,6 +24,8 @@ export interface EndlessStep extends StepOutputs {
      * its position is stored, together with its rows.
      */
     readonly batch?: BatchTriggers;
+    /** Its batches hold what another engine made of the messages, so they cannot be tapped or added to. */
+    readonly relayed?: boolean;
     readonly deduplicate?: Deduplication;
     readonly durability?: "disk" | "memory";
     /** The fields that name a message's partition, if order holds only within one. */

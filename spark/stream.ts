@@ -88,7 +88,7 @@ export class SparkStream {
     };
     return {
       ...prepared,
-      endless: { fields: [RESULT], child: { step: this.child.step, transformation }, concurrent, durability, open },
+      endless: { fields: [RESULT], child: { step: this.child.step, transformation }, concurrent, durability, open, relayed: true },
     };
   }
 

@@ -2,6 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { Batch } from "../../engine/batch.ts";
 import type { EndlessStep } from "../../engine/endless_step.ts";
 import type { CompiledTransformation } from "../../engine/step.ts";
+import { sourcesOf } from "../../streaming/batch_runner.ts";
 import type { Instance } from "../live/instance.ts";
 import { mapSteps } from "../../engine/runner/map_steps.ts";
 
@@ -15,6 +16,7 @@ export function withTaps(compiled: CompiledTransformation, running?: Instance): 
   return mapSteps(compiled, ({ name, prepared }) => {
     const isConsumer = "endless" in prepared && prepared.endless.batch;
     if (!isConsumer || !isDeepStrictEqual(sourceOf(compiled, name), sourceOf(running.compiled, name))) return {};
+    if (sourcesOf(running.compiled).some((source) => source.name === name && source.prepared.endless.relayed)) return {};
     const open: EndlessStep["endless"]["open"] = (intake) => {
       const tap = (step: string, messages: Batch): void => {
         if (step === name && messages.length > 0 && !intake.room()) intake.accept({ messages }).catch(() => {});

@@ -16,7 +16,7 @@ from pathlib import Path
 from pyspark.sql import DataFrame, SparkSession
 
 FOLDER = Path(sys.argv[1])
-FAILURE = re.compile(r"samovar-failure (\d+) (.*?) SQLSTATE: P0001", re.S)
+FAILURE = re.compile(r"\[USER_RAISED_EXCEPTION\] samovar-failure (\d+) (.*?) SQLSTATE: P0001", re.S)
 PIECE_BYTES = 500_000
 MAX_RESULT_BYTES = 256 * 2**20
 NOTE_SECONDS = 10
@@ -33,7 +33,6 @@ FIXED = {
 }
 
 link = socket.socket(socket.AF_UNIX)
-link.connect(str(FOLDER / "socket"))
 sending = threading.Lock()
 work, has_work = {}, threading.Event()
 
@@ -50,6 +49,7 @@ def tell(**message):
 def follow_samovar():
     """Takes the work, and ends the application when Samovar has gone."""
     try:
+        link.connect(str(FOLDER / "socket"))
         with link.makefile(encoding="utf-8") as lines:
             work.update(json.loads(lines.readline()))
             has_work.set()

@@ -1,3 +1,4 @@
+import { unescape } from "node:querystring";
 import type { PortableQuery } from "../../engine/portable.ts";
 import type { DeclaredField } from "../../engine/field_declaration.ts";
 import type { Client } from "./client.ts";
@@ -25,7 +26,7 @@ export async function portableQuery(
   const isPlain = /^(SELECT|WITH)$/.test(words[0]) && !words.some((word) => UNSAFE.test(word)) &&
     (dialect.keepsSubqueryOrder || !words.includes("ORDER")) && cellsOf(query).length === 0 &&
     template.every(({ filter }) => filter === undefined);
-  if (!isPlain || !url?.host || url.search || (dialect !== postgres && dialect !== mysql)) return undefined;
+  if (!isPlain || !url?.username || url.search || (dialect !== postgres && dialect !== mysql)) return undefined;
   const columns = await client.describe(query), names = new Set(columns.map(({ name }) => name.toLowerCase()));
   const texts = fields.map(({ name, type }, i) => {
     const column = columns[findColumn(columns, name, "The query")];
@@ -48,7 +49,7 @@ export async function portableQuery(
       useCursorFetch: "true",
       fetchsize: "4096",
     };
-  const login = { user: decodeURIComponent(url.username), password: decodeURIComponent(url.password) };
+  const login = { user: unescape(url.username), password: unescape(url.password) };
   const sql = `SELECT ${texts.join(", ")} FROM (${textOf(query)}\n) q`;
   return { kind: "query", options: { ...options, ...login }, sql };
 }

@@ -18,7 +18,8 @@ export async function replay(
   let last = 0;
   for await (const { number, rejects: all } of book.pages()) {
     let rejects = all;
-    for (const { name, prepared: { endless: { fields } } } of sources) {
+    for (const { name, prepared: { endless: { fields, relayed } } } of sources) {
+      if (relayed) continue;
       const messages = new Map<string, Value[]>();
       const rest = rejects.filter((reject) => {
         const row = isWanted(reject) && reject.original?.source === name && messageOf(reject, fields);

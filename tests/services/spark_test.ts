@@ -21,7 +21,8 @@ import { COMPARED, FILES, STEPS } from "../spark/steps.ts";
 import { PATIENCE_MS, producer, totalsAt, totalsProject } from "../spark/totals.ts";
 import { MARIADB, startMariadb } from "../support/mariadb.ts";
 import { startPostgres } from "../support/postgres.ts";
-import { serve, tempProject, until } from "../support/project.ts";
+import { samovar, serve, startSamovar, tempProject, until } from "../support/project.ts";
+import { grid } from "../support/transformation.ts";
 
 const QUERIES = Number(Deno.env.get("SPARK_QUERIES") ?? 16), SEED = Number(Deno.env.get("SQL_SEED") ?? 1);
 
@@ -119,3 +120,26 @@ Deno.test(
     assert.deepEqual(last.map(commandLineOf).filter(Boolean), []);
   },
 );
+
+Deno.test("a bad row fails a job's run and writes nothing, and a signal ends Spark", { ignore: !hasSpark }, async () => {
+  const steps = [
+    grid("numbers", { n: "integer" }, [[1], [0]]),
+    { name: "divide", type: "calculate", fields: { share: "1 / n", at: "now()" } },
+    { name: "save", type: "csv-output", file: "out.csv" },
+  ];
+  using project = tempProject({
+    "samovar.yaml": { connections: { cluster: sparkConnection() } },
+    "t.yaml": { transformation: "t", engine: "spark", steps },
+    "j.yaml": { job: "j", entries: [{ name: "run", type: "transformation", file: "t.yaml" }] },
+  });
+  const { code, stderr } = await samovar(["run", project.path("j.yaml")]);
+  assert.equal(code, 1);
+  assert.match(stderr, /Spark 4\S+ has started[^]*Step "divide" failed: Division by zero, in the row \(n=0\)/);
+
+  await using stopped = startSamovar(["run", project.path("t.yaml")]);
+  await until("Spark", () => stopped.output.stderr.includes("has started"), PATIENCE_MS);
+  const spark = descendantsOf(stopped.pid);
+  assert.equal(await stopped.kill("SIGTERM"), 1);
+  await until("Spark to end", () => spark.every((pid) => commandLineOf(pid) === ""));
+  assert.ok(!existsSync(project.path("out.csv")));
+});
