@@ -1,9 +1,9 @@
 import { kind as kafka } from "../tests/brokers/kafka_kind.ts";
-import { descendantsOf, hasSpark, sparkConnection } from "../tests/spark/spark.ts";
+import { commandLineOf, descendantsOf, hasSpark, sparkConnection } from "../tests/spark/spark.ts";
 import { range, serve, tempProject, until } from "../tests/support/project.ts";
 import { cpuSeconds, type Figure } from "./measure.ts";
 
-const WARM_UP = 1_000_000, MESSAGES = 2_500_000, BATCH_ROWS = 500_000, PER_REQUEST = 10_000, PARTITIONS = 2;
+const WARM_UP = 1_000_000, MESSAGES = 2_000_000, BATCH_ROWS = 500_000, PER_REQUEST = 10_000, PARTITIONS = 2;
 
 const CHILD = {
   transformation: "reduce",
@@ -32,7 +32,9 @@ async function rateOn(engine: "local" | "spark", consumer: object): Promise<numb
       [[done]] = await server.rows("SELECT SUM(n) FROM groups");
       return done >= messages;
     }, 600_000);
-    return { done, seconds: [server.pid, ...descendantsOf(server.pid)].reduce((sum, pid) => sum + cpuSeconds(pid), 0) };
+    // Not the programs that Spark runs for a moment, which may be gone by the time that they are measured.
+    const lasting = [server.pid, ...descendantsOf(server.pid).filter((pid) => commandLineOf(pid).includes("main.py"))];
+    return { done, seconds: lasting.reduce((sum, pid) => sum + cpuSeconds(pid), 0) };
   }
   const warm = await reach(WARM_UP - PARTITIONS), end = await reach(MESSAGES);
   const [[total]] = await server.rows("SELECT SUM(total) FROM groups");
@@ -49,7 +51,9 @@ export async function sparkBenchmark(): Promise<Figure[]> {
   }
   await using broker = await kafka.start();
   const { consumer, publish } = await broker.channel({ partitions: PARTITIONS });
-  const payloads = range(0, PER_REQUEST).map((n) => `{"device":"device-${n % 1000}","temp":${n % 100},"at":${17e11 + n}}`);
+  const payloads = range(0, PER_REQUEST).map((n) =>
+    `{"device":"device-${n % 1000}","temp":${n % 100},"at":${17e11 + n}}`
+  );
   for (let request = 0; request < MESSAGES / PER_REQUEST; request++) await publish(payloads, request % PARTITIONS);
   const local = await rateOn("local", consumer), spark = await rateOn("spark", consumer);
   const shown = (rate: number): string => Number(rate.toPrecision(2)).toLocaleString("en-US");

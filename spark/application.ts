@@ -152,6 +152,7 @@ export class Application implements AsyncDisposable {
       // Spark writes each plan out for its UI, at a cost that grows fast with the views that are kept.
       "spark.sql.maxPlanStringLength": "1000",
       "spark.sql.ui.explainMode": "simple",
+      "spark.sql.inMemoryColumnarStorage.compressed": "false",
       ...paths.length > 0 && { "spark.jars": paths.join() },
       ...LOOPBACK.test(master) && { "spark.driver.host": "127.0.0.1", "spark.driver.bindAddress": "127.0.0.1" },
       ...master.startsWith("local") && {

@@ -111,14 +111,17 @@ function planViews({ checked: values = [], plan, ports = {} }: PortablePlan, wri
 }
 
 function jsonViews(work: PortableJson, writer: StepWriter): StepViews {
-  const { source, passing, position, fields } = work, { step: { input }, inputs, timeZone } = writer;
+  const { source, passing, position, fields } = work, { step, inputs, timeZone } = writer, { input } = step;
   const types = fields.map(({ type }, i) => `v${i}: ${sparkType(type)}`).join(", ");
   const parse = writer.returning(`ARRAY<STRUCT<failure: STRING, ${types}>>`);
   const rows = `${parse}('Json.rows', struct(${text(jsonLayout(work, timeZone))}, c${source}))`;
+  // A batch from Kafka lies in its order, so a plain number will do, by which Spark groups much faster.
+  const isBatch = step.from.length === 1 && step.from[0].step.type === "stream-input";
+  const order = isBatch ? "monotonically_increasing_id()" : tuple("o", "item");
   // Only a rejected row needs its message.
   const own = columnNames(input).map((name, i) => passing.includes(i) ? name : `IF(r.failure IS NULL, NULL, ${name})`);
   const from = `${inputs[0]} LATERAL VIEW posexplode(${rows}) AS item, r`;
-  const checked = writer.view("_checked", select([...named(own), "r.*", `${tuple("o", "item")} AS o`], from), true);
+  const checked = writer.view("_checked", select([...named(own), "r.*", `${order} AS o`], from), true);
   const columns = passing.map((i) => `c${i}`).toSpliced(position, 0, ...fields.map((_, i) => `v${i}`));
   return only(writer.view("", select([...named(columns), "o"], passed(checked))), checked);
 }

@@ -88,7 +88,14 @@ export class SparkStream {
     };
     return {
       ...prepared,
-      endless: { fields: [RESULT], child: { step: this.child.step, transformation }, concurrent, durability, open, relayed: true },
+      endless: {
+        fields: [RESULT],
+        child: { step: this.child.step, transformation },
+        concurrent,
+        durability,
+        open,
+        relayed: true,
+      },
     };
   }
 

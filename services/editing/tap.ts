@@ -16,7 +16,9 @@ export function withTaps(compiled: CompiledTransformation, running?: Instance): 
   return mapSteps(compiled, ({ name, prepared }) => {
     const isConsumer = "endless" in prepared && prepared.endless.batch;
     if (!isConsumer || !isDeepStrictEqual(sourceOf(compiled, name), sourceOf(running.compiled, name))) return {};
-    if (sourcesOf(running.compiled).some((source) => source.name === name && source.prepared.endless.relayed)) return {};
+    if (sourcesOf(running.compiled).some((source) => source.name === name && source.prepared.endless.relayed)) {
+      return {};
+    }
     const open: EndlessStep["endless"]["open"] = (intake) => {
       const tap = (step: string, messages: Batch): void => {
         if (step === name && messages.length > 0 && !intake.room()) intake.accept({ messages }).catch(() => {});

@@ -121,25 +121,29 @@ Deno.test(
   },
 );
 
-Deno.test("a bad row fails a job's run and writes nothing, and a signal ends Spark", { ignore: !hasSpark }, async () => {
-  const steps = [
-    grid("numbers", { n: "integer" }, [[1], [0]]),
-    { name: "divide", type: "calculate", fields: { share: "1 / n", at: "now()" } },
-    { name: "save", type: "csv-output", file: "out.csv" },
-  ];
-  using project = tempProject({
-    "samovar.yaml": { connections: { cluster: sparkConnection() } },
-    "t.yaml": { transformation: "t", engine: "spark", steps },
-    "j.yaml": { job: "j", entries: [{ name: "run", type: "transformation", file: "t.yaml" }] },
-  });
-  const { code, stderr } = await samovar(["run", project.path("j.yaml")]);
-  assert.equal(code, 1);
-  assert.match(stderr, /Spark 4\S+ has started[^]*Step "divide" failed: Division by zero, in the row \(n=0\)/);
+Deno.test(
+  "a bad row fails a job's run and writes nothing, and a signal ends Spark",
+  { ignore: !hasSpark },
+  async () => {
+    const steps = [
+      grid("numbers", { n: "integer" }, [[1], [0]]),
+      { name: "divide", type: "calculate", fields: { share: "1 / n", at: "now()" } },
+      { name: "save", type: "csv-output", file: "out.csv" },
+    ];
+    using project = tempProject({
+      "samovar.yaml": { connections: { cluster: sparkConnection() } },
+      "t.yaml": { transformation: "t", engine: "spark", steps },
+      "j.yaml": { job: "j", entries: [{ name: "run", type: "transformation", file: "t.yaml" }] },
+    });
+    const { code, stderr } = await samovar(["run", project.path("j.yaml")]);
+    assert.equal(code, 1);
+    assert.match(stderr, /Spark 4\S+ has started[^]*Step "divide" failed: Division by zero, in the row \(n=0\)/);
 
-  await using stopped = startSamovar(["run", project.path("t.yaml")]);
-  await until("Spark", () => stopped.output.stderr.includes("has started"), PATIENCE_MS);
-  const spark = descendantsOf(stopped.pid);
-  assert.equal(await stopped.kill("SIGTERM"), 1);
-  await until("Spark to end", () => spark.every((pid) => commandLineOf(pid) === ""));
-  assert.ok(!existsSync(project.path("out.csv")));
-});
+    await using stopped = startSamovar(["run", project.path("t.yaml")]);
+    await until("Spark", () => stopped.output.stderr.includes("has started"), PATIENCE_MS);
+    const spark = descendantsOf(stopped.pid);
+    assert.equal(await stopped.kill("SIGTERM"), 1);
+    await until("Spark to end", () => spark.every((pid) => commandLineOf(pid) === ""));
+    assert.ok(!existsSync(project.path("out.csv")));
+  },
+);

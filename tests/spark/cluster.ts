@@ -12,7 +12,11 @@ using work = tempProject();
 
 async function startDaemon(name: string, args: string[], ready: RegExp) {
   const ports = ["--host", "127.0.0.1", "--webui-port", `${freePort()}`];
-  const daemon = startProcess(join(SPARK_HOME, "bin", "spark-class"), [`org.apache.spark.deploy.${name}`, ...ports, ...args], {
+  const daemon = startProcess(join(SPARK_HOME, "bin", "spark-class"), [
+    `org.apache.spark.deploy.${name}`,
+    ...ports,
+    ...args,
+  ], {
     SPARK_HOME,
     SPARK_SCALA_VERSION: "2.13",
     SPARK_LOCAL_IP: "127.0.0.1",
@@ -35,7 +39,11 @@ async function startDaemon(name: string, args: string[], ready: RegExp) {
 
 const port = freePort(), url = `spark://127.0.0.1:${port}`;
 const startWorker = (name: string) =>
-  startDaemon("worker.Worker", ["--cores", "1", "--memory", "1g", "--work-dir", work.path(name), url], /Successfully registered/);
+  startDaemon(
+    "worker.Worker",
+    ["--cores", "1", "--memory", "1g", "--work-dir", work.path(name), url],
+    /Successfully registered/,
+  );
 
 await using broker = await kafka.start();
 await using master = await startDaemon("master.Master", ["--port", `${port}`], /elected leader/);
@@ -63,7 +71,11 @@ async function flows(when: string) {
 
 try {
   await flows("Started");
-  await until("an executor on each worker", () => [one, two].every(({ pid }) => descendantsOf(pid).length), PATIENCE_MS);
+  await until(
+    "an executor on each worker",
+    () => [one, two].every(({ pid }) => descendantsOf(pid).length),
+    PATIENCE_MS,
+  );
   await flows("Running");
   await one.kill();
   await flows("Killed a worker");
