@@ -38,8 +38,7 @@ export class Application implements AsyncDisposable {
   readonly #stop = new AbortController();
   readonly #server: Server;
   readonly #socket: Promise<Socket>;
-  /** Rejects once the program has gone. */
-  readonly #ended: Promise<never>;
+  #ended?: Promise<never>;
   readonly #staging: string;
   readonly #secrets: string[] = [];
 
@@ -48,8 +47,7 @@ export class Application implements AsyncDisposable {
     this.#staging = join(shared ?? this.#folder, `samovar-rows-${crypto.randomUUID()}`);
     this.#server = createServer().listen(join(this.#folder, "socket"));
     this.#socket = once(this.#server, "connection").then(([socket]) => socket.on("error", () => {}));
-    this.#ended = this.#submit();
-    for (const promise of [this.#socket, this.#ended]) promise.catch(() => {});
+    this.#socket.catch(() => {});
   }
 
   /** Writes rows where Spark can read them, and gives the path. */
@@ -65,9 +63,9 @@ export class Application implements AsyncDisposable {
     return path;
   }
 
-  /** Waits for work of Samovar's own, unless the application ends first. */
+  /** Starts Spark if need be, and waits for work of Samovar's own, unless the application ends first. */
   during<T>(work: Promise<T>): Promise<T> {
-    return Promise.race([work, this.#ended]);
+    return Promise.race([work, this.#ended ??= this.#submit()]);
   }
 
   /** Sends the driver its work, and gives the lines that it answers with. It throws when they end. */
@@ -90,12 +88,12 @@ export class Application implements AsyncDisposable {
         return false;
       });
     }
-    return await this.#ended;
+    return await this.#ended!;
   }
 
   async [Symbol.asyncDispose](): Promise<void> {
     this.#stop.abort();
-    await this.#ended.catch(() => {});
+    await this.#ended?.catch(() => {});
     this.#socket.then((socket) => socket.destroy(), () => {});
     this.#server.close();
     for (const folder of [this.#staging, this.#folder]) await Deno.remove(folder, { recursive: true }).catch(() => {});

@@ -77,7 +77,9 @@ class StageRun {
     const staging = program.sources.filter((source) => source.kind === "lines").map(async (source) =>
       [source, await application.stage(source.view, ioOf(source.step).inputs[source.input])] as const
     );
-    const paths = new Map(await application.during(Promise.all(staging)));
+    // A later application would take the cores that the earlier one needs, and then wait for its rows.
+    const staged = Promise.all(staging), isFirst = members[0].placed.stage === 0;
+    const paths = new Map(await (isFirst ? application.during(staged) : staged));
     const work = { ...program.describe(returns, paths), now: String(evaluation.now) };
     let current!: Output;
     for await (const lines of application.run(work, program.passwords)) {

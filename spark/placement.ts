@@ -66,7 +66,8 @@ export async function place(
     const stage = Math.max(0, ...from.map((hop) => ready.get(hop.step)! + Number(!work && placement.has(hop.step))));
     ready.set(step, stage);
     if (work) placement.set(step, { step, work, stage });
-    if (work && isChild && stage > 0) refuse("in a stream's child, only outputs can follow a step that writes");
+    const readsOutput = from.some((hop) => HOST_SINKS.includes(hop.step.type));
+    if (work && isChild && readsOutput) refuse("in a stream's child, only outputs can follow an output step");
     if (work || isUnknown || onHost.includes(type)) continue;
     refuse(
       type === "table-input"
