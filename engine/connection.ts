@@ -1,6 +1,6 @@
 import { dirname, resolve } from "node:path";
 import type { ConnectionDefinition } from "./definition.ts";
-import { didYouMean, quoted, SamovarError } from "./errors.ts";
+import { didYouMean, type Place, quoted, SamovarError } from "./errors.ts";
 import { checkOptions, concealed } from "./options.ts";
 import { DefinitionProblems, problemsOf } from "./problems.ts";
 import { isRecord, mapScalars } from "./raw_options.ts";
@@ -87,6 +87,13 @@ export class Connections {
     const slip = type === type.toUpperCase() ? "" : didYouMean(type, this.types.map((known) => known.type));
     const hint = slip || "; a connection of this name in samovar.yaml would take its place";
     const message = `The connection ${quoted(name)} is of type ${quoted(type)}, which is not supported${hint}`;
-    return new SamovarError("not_supported", message, { place: locate(["type"]) });
+    return new ForeignConnection(message, locate(["type"]), type);
+  }
+}
+
+/** A file's own connection is of a type that we lack. */
+export class ForeignConnection extends SamovarError {
+  constructor(message: string, place: Place, readonly type: string) {
+    super("not_supported", message, { place });
   }
 }

@@ -76,7 +76,8 @@ function inRepository(file: KettleFile, path: string, at: Element): string {
     const fits = shared > 0 || folders.length === 0 || wanted.length === 0 || hasVariables(wanted[0]);
     return { path: each, score: fits ? shared + (differs < 0 && shared === wanted.length ? 0.5 : 0) : -1 };
   });
-  const best = Math.max(0, ...found.map(({ score }) => score)), chosen = found.filter(({ score }) => score === best);
+  const best = Math.max(0, ...found.map(({ score }) => score)), tied = found.filter(({ score }) => score === best);
+  const exact = tied.filter(({ path }) => basename(path) === name), chosen = exact.length > 0 ? exact : tied;
   if (chosen.length === 1) return plain(relative(here, chosen[0].path));
   const listed = (files: typeof found): string =>
     files.map(({ path }) => quoted(relative(project, path), 200)).join(", ");

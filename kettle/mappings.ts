@@ -224,9 +224,6 @@ function substituted(text: string, variables: ReadonlyMap<string, string>): stri
 }
 
 function writeVariables(element: Element, variables: ReadonlyMap<string, string>): void {
-  for (const [, name] of element.content.matchAll(/getVariable\(\s*["']([^"']+)/g)) {
-    if (variables.has(name)) throw element.unsupported(`Reading the mapping's variable ${quoted(name)} in a script`);
-  }
   if (hasVariables(element.content)) element.content = substituted(element.content, variables);
   for (const child of element.children) writeVariables(child, variables);
 }

@@ -1,3 +1,4 @@
+import { ForeignConnection } from "../engine/connection.ts";
 import type { SamovarError } from "../engine/errors.ts";
 import { Refusal } from "../kettle/refusals.ts";
 
@@ -13,7 +14,7 @@ export interface KettleCensus {
 export function censusOf(files: readonly (readonly SamovarError[])[]): KettleCensus {
   const blocked = new Map<string, number>();
   for (const problems of files) {
-    const blockers = new Set(problems.flatMap((problem) => problem instanceof Refusal ? [problem.blocker] : []));
+    const blockers = new Set(problems.flatMap(blockerOf));
     for (const blocker of blockers) blocked.set(blocker, (blocked.get(blocker) ?? 0) + 1);
   }
   return {
@@ -21,4 +22,9 @@ export function censusOf(files: readonly (readonly SamovarError[])[]): KettleCen
     opening: files.filter((problems) => problems.length === 0).length,
     blockers: [...blocked].sort(([a, ofA], [b, ofB]) => ofB - ofA || (a < b ? -1 : 1)),
   };
+}
+
+function blockerOf(problem: SamovarError): string[] {
+  if (problem instanceof ForeignConnection) return [`${problem.type} connections`];
+  return problem instanceof Refusal ? [problem.blocker] : [];
 }

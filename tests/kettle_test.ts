@@ -47,11 +47,15 @@ Deno.test("check counts the files that open, and what blocks the others", async 
     "b.ktr": ktr([grid, step("MetaInject"), step("XMLOutput")]),
     "more/c.KTR": ktr([grid, step("XMLOutput")]),
     "d.ktr": "<transformation>",
+    "e.ktr": ktr([orders], { connection: { ...connection, type: "MSSQL" } }),
   });
   const { code, stdout, stderr } = await samovar(["check", project.directory]);
   assert.equal(code, 1);
   assert.match(stdout, /b\.ktr:\d+:\d+: Step "MetaInject" \(MetaInject\): This type of step is not supported/);
-  assert.match(stderr, /1 of 4 Kettle files opens\n.*\n {2}XMLOutput: 2 files\n {2}MetaInject: 1 file\n$/);
+  assert.match(
+    stderr,
+    /1 of 5 Kettle files opens\n.*\n {2}XMLOutput: 2 files\n {2}MSSQL connections: 1 file\n {2}MetaInject: 1 file\n$/,
+  );
 });
 
 Deno.test("check only warns of a variable that a run may be given, and reports a grant of no service", async () => {

@@ -280,6 +280,11 @@ Deno.test("a child that is not where its author had it is looked for by the end 
   await assert.rejects(calling("/nowhere/far.ktr"), /There is no file "\/nowhere\/far.ktr"/);
 });
 
+Deno.test("of a repository's two files that differ only in case, the one that is spelt alike is run", async () => {
+  const files = { "a/Load.ktr": ktr([dataGrid("in", { n: "Integer" }, [[1]])]), "b/load.ktr": "<broken>" };
+  assert.ok((await run(kjb([{ name: "t", type: "TRANS", transname: "Load", directory: "/" }]), files)).success);
+});
+
 Deno.test("arguments are refused only for a child that could read them", async () => {
   const text = kjb([{ name: "t", type: "TRANS", filename: "t.ktr", argument0: "a", arg_from_previous: true }]);
   const asking = (type: string) => ktr([{ name: "i", type: "SystemInfo", fields: { field: { name: "a", type } } }]);

@@ -66,6 +66,23 @@ export async function kettleDatabaseScenarios(t: Deno.TestContext, connection: o
     await assert.rejects(run([parts(), { ...call, result: { name: "r" } }]), /A procedure's result/);
   });
 
+  await scenario("each row takes the next value of a database's sequence", async () => {
+    const next = {
+      name: "next",
+      type: "Sequence",
+      use_database: true,
+      connection: "db",
+      seqname: "Ids",
+      valuename: "Id",
+    };
+    const steps = [dataGrid("in", { n: "Integer" }, [[1], [1], [1]]), next];
+    if ((connection as { type: string }).type !== "POSTGRESQL") {
+      return await assert.rejects(run(steps), /other than in/);
+    }
+    await run([script("CREATE SEQUENCE ids START 5")]);
+    assert.deepEqual((await run(steps)).next, [[1, 5], [1, 6], [1, 7]]);
+  });
+
   await scenario("a query takes its values from a step, all at once or for each row", async () => {
     const ids = dataGrid("ids", { n: "Integer" }, [[3], [2]]), from = { from: ["ids"], lookup: "ids" };
     const rows = await run([

@@ -33,7 +33,9 @@ export const javascript: KettleStep = {
       dialect: isHop ? "hop" : isCompatible ? "kettle-compatible" : "kettle",
       fields: mapOf(Array.from(results, ([name, { type }]) => [name, type])),
       takes: mapOf(renamed.map(([name, { variable }]) => [name, variable])),
-      variables: mapOf(Array.from(variables, (name) => [name, lenient(`\${${name}}`)])),
+      variables: mapOf(
+        Array.from(variables, (name) => [name, lenient(step.file.variables?.get(name) ?? `\${${name}}`)]),
+      ),
       setup: codeOf(setup),
       script: codeOf(script) ?? ";",
       finish: codeOf(finish),

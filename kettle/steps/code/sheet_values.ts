@@ -88,6 +88,7 @@ export class Sheet {
 
   truth(cell: Cell): string {
     return this.#as(cell, "boolean", (plain) => {
+      if (this.isExcel && /^(true|false)$/i.test(plain.literal ?? "")) return plain.literal!.toUpperCase();
       if (plain.kind === "string") throw mismatch("Text as a condition");
       return plain.kind === "boolean" ? plain.sql : `(${this.#number(plain)} <> 0)`;
     }, "FALSE");

@@ -8,7 +8,7 @@ export const mapping: KettleStep = {
   notes: [
     "The child's steps are put in its place, named `MAPPING/STEP`, with its parameters written into their options.",
     "A child whose path has a variable other than `Internal.*` or `PROJECT_HOME` is refused.",
-    "So is an executor, or a script's `getVariable`, that would need the mapping's parameters.",
+    "So is an executor that would need the mapping's parameters.",
   ],
   lower(step) {
     throw step.xml.unsupported("An error hop from a mapping");

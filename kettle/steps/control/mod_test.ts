@@ -110,6 +110,13 @@ Deno.test("a mapping renames, passes other fields through, and has variables of 
 Deno.test("a mapping in a mapping inherits its variables, and may sort and wait", async () => {
   const end = { name: "o", type: "MappingOutput" };
   const sort = { name: "sort", type: "SortRows", fields: { field: { name: "s", ascending: true } } };
+  const script = {
+    name: "js",
+    type: "ScriptValueMod",
+    compatible: false,
+    script: "var seen = getVariable('A', '') + getVariable('B', '')",
+    fields: { field: { name: "seen", type: "String" } },
+  };
   const mapping = (filename: string, variablemapping = {}) => ({
     name: "map",
     type: "SimpleMapping",
@@ -129,12 +136,13 @@ Deno.test("a mapping in a mapping inherits its variables, and may sort and wait"
         sort,
         { name: "wait", type: "BlockingStep", pass_all_rows: true },
         getting({ got: "${A} ${B}" }),
+        script,
         end,
       ], declaring({ A: "a", B: "b" })),
       "kettle.properties": "A=top",
     },
   );
-  assert.deepEqual(rows.out[0], [1, "a", "passed b"]);
+  assert.deepEqual(rows.out[0], [1, "a", "passed b", "passedb"]);
 });
 
 Deno.test("a mapping joins each of several inputs and outputs to its own step", async () => {

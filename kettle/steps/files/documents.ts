@@ -29,6 +29,9 @@ export interface Documents {
 export function documentsOf(step: Lowering, given: Element): Documents {
   const { xml } = step, input = xml.flag("IsInFields") ? step.input() : undefined;
   const reader = new FileReader(step, input, nameFieldOf(xml));
+  // Copies treat each document alone, unless they count rows or carry values over.
+  const carries = xml.flag("rownum") || xml.integer("limit") || reader.elements.some((field) => field.flag("repeat"));
+  if (input && !carries) step.copies();
   if (input && !xml.flag("IsAFile")) {
     const field = step.field(input, given), rows = reader.withoutFile(input);
     if (field.type === "string" && !xml.flag("readurl")) return { reader, rows, text: field };

@@ -1,9 +1,12 @@
+import { orderedRecord } from "../../../engine/raw_options.ts";
+import { connectionOf, declaredTypeOf } from "../../connections.ts";
 import type { Element } from "../../element.ts";
 import { freeName, type KettleField } from "../../fields.ts";
 import { nodesOf } from "../../graph.ts";
 import { column, nullOf } from "../../sql.ts";
-import type { KettleStep } from "../../step.ts";
+import type { KettleStep, Lowering, Rows } from "../../step.ts";
 import { hasVariables, plain, templated } from "../../text.ts";
+import { statementOptions } from "../databases/options.ts";
 import { withRuns } from "./keys.ts";
 import {
   counterField,
@@ -23,13 +26,16 @@ const OUT_OF_REACH = 900_000_000;
 export const addSequence: KettleStep = {
   ids: ["Sequence"],
   title: "Add sequence",
-  becomes: ["sequence"],
-  notes: ["A database's sequence is refused.", "A maximum more than 900,000,000 rows away is never met."],
+  becomes: ["sequence", "database-join"],
+  notes: [
+    "A database's sequence must be in the file's own PostgreSQL.",
+    "A maximum more than 900,000,000 rows away is never met.",
+  ],
   inert: ["use_counter"],
   lower(step) {
     const { xml } = step, input = step.input(), database = xml.child("use_database");
-    if (database.flag() && !xml.flag("use_counter")) throw database.unsupported("A database's sequence");
     const field = workingField(xml.required("valuename"), input.fields);
+    if (database.flag() && !xml.flag("use_counter")) return fromDatabase(step, input, field);
     const [start, increment, limit] = ["start_at", "increment_by", "max_value"].map((tag) =>
       numberOption(xml.child(tag))
     );
@@ -50,6 +56,23 @@ export const addSequence: KettleStep = {
     return step.add("sequence", input, options, [...input.fields, field]);
   },
 };
+
+function fromDatabase(step: Lowering, input: Rows, field: KettleField): Rows {
+  const { xml, file } = step, connection = xml.child("connection"), own = xml.child("seqname");
+  if (declaredTypeOf(file, connection) !== "postgres") {
+    throw xml.child("use_database").unsupported("A sequence other than in the file's own PostgreSQL");
+  }
+  // Kettle leaves plain names without quotes, so that the database folds their case.
+  const name = [xml.text("schema")?.trim(), own.required().trim()].filter(Boolean).join(".");
+  if (!/^[\w.${}%]+$/.test(name)) throw own.unsupported("A sequence's name that needs quotes");
+  step.copies();
+  return step.add("database-join", input, {
+    connection: connectionOf(file, connection),
+    ...statementOptions(`SELECT nextval('${name}') AS ${column(field)}`, true),
+    fields: [],
+    columns: orderedRecord([[field.name, "integer"]]),
+  }, [...input.fields, field]);
+}
 
 /** Without a name, a counter goes by its field's. */
 function counterOf(xml: Element): string {
