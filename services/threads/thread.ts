@@ -1,4 +1,3 @@
-import { getHeapStatistics } from "node:v8";
 import { Worker } from "node:worker_threads";
 import { messageOf } from "../../engine/errors.ts";
 import type { StepReport } from "../../engine/events.ts";
@@ -32,10 +31,9 @@ interface Known {
 
 /** One worker thread, which may have several runs going at once. */
 export class Thread {
-  // Only with a limit of its own does a worker that runs out of heap end alone, and not the whole process.
-  readonly #worker = new Worker(new URL("./worker.ts", import.meta.url), {
-    resourceLimits: { maxOldGenerationSizeMb: Math.floor(getHeapStatistics().heap_size_limit / 2 ** 20) },
-  });
+  // Without `resourceLimits`, a full heap ends the process, as on the main thread. With them, Deno would drop the
+  // task in hand and tell nobody, so its run would never end.
+  readonly #worker = new Worker(new URL("./worker.ts", import.meta.url));
   readonly #known = new Map<Movable, Known>();
   readonly #listeners = new Map<number, (answer: Answer) => void>();
   #lastId = 0;

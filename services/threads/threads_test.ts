@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { join } from "node:path";
 import { type Batch, batchOf, rowsOf } from "../../engine/batch.ts";
 import { describeError, type SamovarError } from "../../engine/errors.ts";
 import type { StepReport } from "../../engine/events.ts";
@@ -6,12 +7,12 @@ import { MemoryBudget } from "../../engine/memory.ts";
 import { Resources } from "../../engine/runner/resources.ts";
 import { ENOUGH, type Runner, type RunOptions, runTransformation, StepFailure } from "../../engine/runner/run.ts";
 import type { CompiledTransformation } from "../../engine/step.ts";
+import { dataGrid, ktr } from "../../tests/support/kettle.ts";
 import { ManualClock } from "../../tests/support/manual_clock.ts";
-import { range, until } from "../../tests/support/project.ts";
+import { range, ROOT, until } from "../../tests/support/project.ts";
 import { FIELDS, RandomRows } from "../../tests/support/random_rows.ts";
 import { EagerThreads } from "../../tests/support/threads.ts";
 import { compileSteps, grid, openProject, withSteps } from "../../tests/support/transformation.ts";
-import { ALL_STEP_TYPES } from "../project/all_step_types.ts";
 import { withoutWriters } from "../without_writers.ts";
 import { canMove, MOVABLE_STEPS } from "./movable.ts";
 import { SWEEP_MS } from "./pool.ts";
@@ -105,11 +106,24 @@ Deno.test("a thread prepares what was loaded, with its variables, spellings and 
   assert.deepEqual([threads.moved, actual.rows!.get("more")!.length], [1, 1]);
 });
 
+Deno.test("a Kettle file's steps move like any others", async () => {
+  await using threads = new EagerThreads();
+  const file = ktr([
+    dataGrid("grid", { a: "Integer" }, [[2], [3], [1]]),
+    { name: "sorted", type: "SortRows", fields: { field: { name: "a", ascending: true } } },
+  ]);
+  await using opened = await openProject({ "main.ktr": file });
+  const compiled = await opened.project.compile(opened.project.transformations[0]);
+  assert.deepEqual(await observed(threads.runner(), compiled), await observed(runTransformation, compiled));
+  assert.equal(threads.moved, 1);
+});
+
 Deno.test("steps that remember, write, wait or log keep their runs on the main thread", async () => {
+  const page = await Deno.readTextFile(join(ROOT, "docs/streaming.md"));
   for (const [name, load] of MOVABLE_STEPS) {
     const step = await load();
     assert.ok(step.type === name && !step.writes && !step.mayWrite, name);
-    assert.ok(ALL_STEP_TYPES.some(({ type }) => type === name), name);
+    assert.ok(page.includes(`\`${name}\``), `docs/streaming.md does not list ${name}`);
   }
   const staying = [{ type: "log" }, { type: "sequence", field: "i" }, { type: "csv-output", file: "out.csv" }];
   for (const step of staying) {
