@@ -7,7 +7,7 @@ import { escapeFor, type Variable, VariableScope } from "../../engine/runner/sco
 import type { CompiledStep, CompiledTransformation, PrepareContext, PreparedStep } from "../../engine/step.ts";
 import { sameFields } from "../../engine/types.ts";
 import { noteSecret } from "../../engine/variables.ts";
-import { MOVABLE_STEPS } from "./movable.ts";
+import { STEPS } from "../../steps/mod.ts";
 import { type Preparation, rawOptions, type Recipe, type StepRecipe } from "./recipe.ts";
 
 /** The transformation that the recipe was made from, as far as running it goes. */
@@ -41,7 +41,7 @@ async function prepareStep(
   { file, timeZone, parentFields, steps }: Recipe,
   locate: Locate,
 ): Promise<PreparedStep> {
-  const type = await MOVABLE_STEPS.get(typeName)!(), raw = rawOptions(plain) as Record<string, unknown>;
+  const type = await STEPS[typeName](), raw = rawOptions(plain) as Record<string, unknown>;
   const find = (name: string): Variable | undefined => variables.has(name) ? variables.get(name) : mainOnly();
   const context: PrepareContext = {
     stepName: name,

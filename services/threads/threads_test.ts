@@ -7,6 +7,7 @@ import { MemoryBudget } from "../../engine/memory.ts";
 import { Resources } from "../../engine/runner/resources.ts";
 import { ENOUGH, type Runner, type RunOptions, runTransformation, StepFailure } from "../../engine/runner/run.ts";
 import type { CompiledTransformation } from "../../engine/step.ts";
+import { STEPS } from "../../steps/mod.ts";
 import { dataGrid, ktr } from "../../tests/support/kettle.ts";
 import { ManualClock } from "../../tests/support/manual_clock.ts";
 import { range, ROOT, until } from "../../tests/support/project.ts";
@@ -120,9 +121,9 @@ Deno.test("a Kettle file's steps move like any others", async () => {
 
 Deno.test("steps that remember, write, wait or log keep their runs on the main thread", async () => {
   const page = await Deno.readTextFile(join(ROOT, "docs/streaming.md"));
-  for (const [name, load] of MOVABLE_STEPS) {
-    const step = await load();
-    assert.ok(step.type === name && !step.writes && !step.mayWrite, name);
+  for (const name of MOVABLE_STEPS) {
+    const step = await STEPS[name]();
+    assert.ok(!step.writes && !step.mayWrite, name);
     assert.ok(page.includes(`\`${name}\``), `docs/streaming.md does not list ${name}`);
   }
   const staying = [{ type: "log" }, { type: "sequence", field: "i" }, { type: "csv-output", file: "out.csv" }];
