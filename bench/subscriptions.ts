@@ -9,7 +9,7 @@ import { GROUPING, reading } from "./mqtt/workloads.ts";
 
 /** Every window slides by this many rows. */
 const STEP = 10_000;
-const WARM_UP_STEPS = 10, STEPS = 20, STEPS_AHEAD = 3;
+const WARM_UP_STEPS = 20, STEPS = 30, STEPS_AHEAD = 3;
 const FEW = 20, MANY = 200;
 /** The most that one of many subscriptions may cost, over one of few. */
 const LINEAR = 1.25;
@@ -46,14 +46,16 @@ function summarize(rows: readonly Summary[]): Summary[] {
   return [...lines.keys()].sort().map((line) => lines.get(line)!);
 }
 
+const READINGS = range(0, WARM_UP_STEPS + STEPS).map((step) =>
+  range(step * STEP, (step + 1) * STEP).map(reading).map(({ line, load, temp }): Summary => [line, 1, load, temp])
+);
 const stepSummaries = new Map<number, Summary[][]>();
 
 function check({ above, steps, least }: Subscription, frames: readonly Buffer[]): void {
-  const summaries = stepSummaries.getOrInsertComputed(above, () =>
-    range(0, WARM_UP_STEPS + STEPS).map((step) => {
-      const passing = range(step * STEP, (step + 1) * STEP).map(reading).filter(({ temp }) => temp > above);
-      return summarize(passing.map(({ line, load, temp }) => [line, 1, load, temp]));
-    }));
+  const summaries = stepSummaries.getOrInsertComputed(
+    above,
+    () => READINGS.map((rows) => summarize(rows.filter((row) => row[3] > above))),
+  );
   summaries.forEach((_, step) => {
     const lines = summarize(summaries.slice(Math.max(0, step + 1 - steps), step + 1).flat());
     assert.deepEqual(JSON.parse(String(frames[step])).rows, lines.filter(([, count]) => count > least));

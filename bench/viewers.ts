@@ -52,9 +52,10 @@ async function run(side: Side, viewers: number, together: number): Promise<{ cpu
   return { cpu: DELIVERIES / (cpuSeconds(side.pid) - cpu), wall: 1000 * DELIVERIES / (performance.now() - wall) };
 }
 
-async function compare(viewers: number): Promise<Figure[]> {
+/** A batch holds so many windows, which close `together`. */
+async function compare(viewers: number, together: number): Promise<Figure> {
   const frames: Buffer[] = [], port = freePort(), url = `ws://127.0.0.1:${port}`;
-  await using plant = await startPlant({ duration: "10ms" });
+  await using plant = await startPlant({ rows: together * WINDOW, duration: 0 });
   await using loop = startProcess(Deno.execPath(), ["run", "-A", "bench/peers/broadcast.ts", `${port}`]);
   await until("the broadcast loop", () => loop.output.stdout);
   const sender = await openSocket(url);
@@ -69,32 +70,31 @@ async function compare(viewers: number): Promise<Figure[]> {
     given: 0,
     give: (from, to) => frames.slice(from, to).forEach((frame) => sender.send(frame)),
   }];
-  const figures: Figure[] = [];
-  for (const together of [1, 5]) {
-    const runs = sides.map(() => [] as { cpu: number; wall: number }[]);
-    for (let round = 0; round <= RUNS; round++) {
-      for (const [i, side] of sides.entries()) runs[i].push(await run(side, viewers, together));
-    }
-    // The first round warms up.
-    const rate = (i: number, key: "cpu" | "wall"): number => median(runs[i].slice(1).map((each) => each[key]));
-    const describe = (i: number): string =>
-      `${Math.round(rate(i, "cpu") / 1000)} thousand frames per CPU second (${Math.round(rate(i, "wall") / 1000)} ` +
-      `thousand a second, peak ${Math.round(peakMegabytes(sides[i].pid))} MB)`;
-    const ratio = rate(0, "cpu") / rate(1, "cpu"), bytes = median(frames.map(({ length }) => length));
-    figures.push({
-      name: `One feed to ${viewers} viewers, windows closing ${together} at a time, ` +
-        `against a bare loop on ws and Deno ${Deno.version.deno}`,
-      ratio,
-      target: `at least ${TARGET}×`,
-      met: ratio >= TARGET,
-      detail: `${describe(0)} against ${describe(1)}; frames of ${bytes} bytes, none missed`,
-    });
+  const runs = sides.map(() => [] as { cpu: number; wall: number }[]);
+  for (let round = 0; round <= RUNS; round++) {
+    for (const [i, side] of sides.entries()) runs[i].push(await run(side, viewers, together));
   }
   frames.forEach((frame, i) => checkGroups(JSON.parse(String(frame)).rows, i * WINDOW, (i + 1) * WINDOW));
-  return figures;
+  // The first round warms up.
+  const rate = (i: number, key: "cpu" | "wall"): number => median(runs[i].slice(1).map((each) => each[key]));
+  const describe = (i: number): string =>
+    `${Math.round(rate(i, "cpu") / 1000)} thousand frames per CPU second (${Math.round(rate(i, "wall") / 1000)} ` +
+    `thousand a second, peak ${Math.round(peakMegabytes(sides[i].pid))} MB)`;
+  const ratio = rate(0, "cpu") / rate(1, "cpu"), bytes = median(frames.map(({ length }) => length));
+  return {
+    name: `One feed to ${viewers} viewers, windows closing ${together} at a time, ` +
+      `against a bare loop on ws and Deno ${Deno.version.deno}`,
+    ratio,
+    target: `at least ${TARGET}×`,
+    met: ratio >= TARGET,
+    detail: `${describe(0)} against ${describe(1)}; frames of ${bytes} bytes, none missed`,
+  };
 }
 
 /** Samovar also takes in, stores and groups the messages. The loop is only handed the frames that Samovar made. */
 export async function viewersBenchmark(): Promise<Figure[]> {
-  return canRunTrials("viewers") ? [...await compare(1000), ...await compare(5000)] : [];
+  if (!canRunTrials("viewers")) return [];
+  const figures: Figure[] = [];
+  for (const viewers of [1000, 5000]) for (const together of [1, 5]) figures.push(await compare(viewers, together));
+  return figures;
 }
