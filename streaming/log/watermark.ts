@@ -1,5 +1,6 @@
 import type { Batch } from "../../engine/batch.ts";
 import { type Column, type FlatColumn, flatColumn, valueAt } from "../../engine/column.ts";
+import { isConstant } from "../store/constant.ts";
 
 /** Durations are in milliseconds. */
 export interface EventTime {
@@ -76,7 +77,11 @@ export class Watermark {
     const { values, nulls } = batch.columns[column] as FlatColumn, keys = partitionColumns.map((i) => batch.columns[i]);
     const times = new Float64Array(batch.length), watermarks = new Float64Array(batch.length);
     const setAside: [number, string][] = [];
-    const only = keys.length ? undefined : this.#partition("", arrivedAt);
+    const partitionAt = (row: number): Partition =>
+      this.#partition(keys.map((key) => valueAt(key, row)).join("/"), arrivedAt);
+    // Most batches come from one partition, whose name then need not be spelt for each row.
+    const isOfOne = keys.every(isConstant);
+    let only = keys.length ? undefined : partitionAt(0);
     let least = this.#least(arrivedAt);
     if (least < Infinity) this.#raise(Math.min(least, arrivedAt) - lateness);
     for (let row = 0; row < batch.length; row++) {
@@ -92,11 +97,11 @@ export class Watermark {
       }
       times[row] = time;
       if (time < this.value) setAside.push([row, `late: ${iso(time)} is before the watermark ${iso(this.value)}`]);
-      const partition = only ?? this.#partition(keys.map((key) => valueAt(key, row)).join("/"), arrivedAt);
+      const partition = isOfOne ? only ??= partitionAt(row) : partitionAt(row);
       const { largest, seenAt } = partition;
       partition.largest = Math.max(largest, time);
       partition.seenAt = Math.max(seenAt, arrivedAt);
-      if (only) least = partition.largest;
+      if (this.#partitions.size === 1 && keys.length === 0) least = partition.largest;
       else if (largest <= least || seenAt !== partition.seenAt) least = this.#least(arrivedAt);
       this.#raise(Math.min(least, arrivedAt) - lateness);
       this.#lastRowAt = Math.max(this.#lastRowAt, arrivedAt);

@@ -1,7 +1,8 @@
 import { Buffer } from "node:buffer";
 import type { Write } from "./store.ts";
 
-const SHARED_BYTES = 2 * 2 ** 20;
+/** Room for all that a busy stream has waiting. Only the part that has been used is resident. */
+const SHARED_BYTES = 32 * 2 ** 20;
 
 /** Memory that the store's thread can read too. A message would copy each record twice, into memory that is new each time. */
 export class SharedBytes {
