@@ -10,7 +10,7 @@ import { flink } from "./peers/flink.ts";
 
 /** In windows. The JVM needs this long a warm-up. The spare ones keep a contender busy past its last. */
 const WARM_UP = 50, MEASURED = 50, SPARE = 10;
-const RECORDS_IN_BATCH = 1000, PATIENCE_MS = 300_000;
+const RECORDS_IN_BATCH = 1000, PATIENCE_MS = 180_000;
 
 export async function fillTopic(broker: KafkaBroker): Promise<string> {
   const { topic, publish } = await broker.channel();

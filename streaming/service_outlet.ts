@@ -1,5 +1,6 @@
 import type { Clock } from "../engine/clock.ts";
 import type { Result, Staged } from "./committer.ts";
+import { joinArrived } from "./log/join_arrived.ts";
 import type { Arrived, LogStorage } from "./log/log_storage.ts";
 import { type EventTime, Watermark } from "./log/watermark.ts";
 import { listing, type Reject } from "./rejects/reject.ts";
@@ -95,23 +96,24 @@ export class ServiceOutlet implements Outlet {
   #stageService(target: Target, results: readonly Result[], flow: Flow, rejects: ListedReject[]): Staged {
     const { name, step, storage, storage: { log }, watermark } = target;
     watermark?.expect(flow.partitions, flow.now);
-    const arrived = results.flatMap(({ output, arrivedAt }) =>
-      (output.rows.get(step) ?? []).map(({ length, columns }): Arrived => {
-        if (!watermark) return { batch: { length, columns }, arrivedAt };
-        const { batch, setAside } = watermark.stamp({ length, columns }, arrivedAt);
-        for (const [row, reason] of setAside) {
-          rejects.push({
-            step,
-            lostAt: step,
-            reason,
-            at: flow.now,
-            services: [name],
-            ...listing(log.fields, batch, row),
-          });
-        }
-        return { batch, arrivedAt };
-      })
+    const unstamped = results.flatMap(({ output, arrivedAt }) =>
+      (output.rows.get(step) ?? []).map(({ length, columns }): Arrived => ({ batch: { length, columns }, arrivedAt }))
     );
+    const arrived = joinArrived(log.fields, unstamped).map((rows): Arrived => {
+      if (!watermark) return rows;
+      const { batch, setAside } = watermark.stamp(rows.batch, rows.arrivedAt);
+      for (const [row, reason] of setAside) {
+        rejects.push({
+          step,
+          lostAt: step,
+          reason,
+          at: flow.now,
+          services: [name],
+          ...listing(log.fields, batch, row),
+        });
+      }
+      return { ...rows, batch };
+    });
     watermark?.tick(flow.now, flow.idle);
     const value = watermark?.value ?? -Infinity;
     const idleDue = value > log.watermark &&

@@ -3,7 +3,14 @@ import { Buffer, isAscii, isUtf8 } from "node:buffer";
 import { gunzipSync, zstdDecompressSync } from "node:zlib";
 import { compressionsAlgorithms, crc32c } from "@platformatic/kafka";
 import type { Batch } from "../../engine/batch.ts";
-import { bytesColumn, type Column, columnOf, constantColumn, flatColumn } from "../../engine/column.ts";
+import {
+  bytesColumn,
+  type Column,
+  columnOf,
+  constantColumn,
+  dictionaryColumn,
+  flatColumn,
+} from "../../engine/column.ts";
 import { messageOf } from "../../engine/errors.ts";
 import { timestampFromMillis } from "../../engine/values/time.ts";
 import { headersColumn } from "../headers.ts";
@@ -16,6 +23,9 @@ const LAST_MILLIS = Date.UTC(10_000, 0) - 1;
 /** Batches beyond this much are left for the next fetch. */
 const ENOUGH_BYTES = 8 * 2 ** 20;
 const UNPACKED = { maxOutputLength: 256 * 2 ** 20 };
+
+/** One dictionary for each topic, so that a batch that spans two fetches copies no strings. */
+const TOPICS = new Map<string, string[]>();
 
 const CODECS: readonly (readonly [string, (packed: Buffer) => Buffer])[] = [
   ["plain", (bytes) => bytes],
@@ -200,7 +210,7 @@ function columnsOf(runs: readonly Run[], size: number, origin: Origin, keyType: 
     columns: [
       keyColumn(keys.subarray(0, keyEnd), keyEnds.subarray(0, rows + 1), nulls(noKey), keyType),
       bytesColumn("binary", values.subarray(0, valueEnd), valueEnds.subarray(0, rows + 1), nulls(noValue)),
-      constantColumn("string", origin.topic, rows),
+      dictionaryColumn(new Int32Array(rows), TOPICS.getOrInsert(origin.topic, [origin.topic])),
       constantColumn("integer", origin.partition, rows),
       flatColumn("integer", offsets.subarray(0, rows)),
       timeColumn(millis.subarray(0, rows)),

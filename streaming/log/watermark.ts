@@ -1,6 +1,6 @@
 import type { Batch } from "../../engine/batch.ts";
 import { type Column, type FlatColumn, flatColumn, valueAt } from "../../engine/column.ts";
-import { isConstant } from "../store/constant.ts";
+import { keyChanges } from "./key_changes.ts";
 
 /** Durations are in milliseconds. */
 export interface EventTime {
@@ -42,9 +42,11 @@ interface Partition {
 
 const iso = (ms: number): string => new Date(ms).toJSON() ?? String(ms);
 
+const nameAt = (keys: readonly Column[], row: number): string => keys.map((key) => valueAt(key, row)).join("/");
+
 /** How far event time has come. It moves row by row, so batching never changes what is late. */
 export class Watermark {
-  value: number;
+  value = -Infinity;
   readonly #options: EventTime;
   readonly #partitions = new Map<string, Partition>();
   #lastRowAt: number;
@@ -54,7 +56,7 @@ export class Watermark {
   /** The time that the server was down does not count as idle. */
   constructor(options: EventTime, now: number, state?: WatermarkState) {
     this.#options = options;
-    this.value = state?.value ?? -Infinity;
+    this.value = state?.value ?? this.value;
     this.#lastRowAt = this.#idleUntil = now;
     for (const [key, largest] of state?.partitions ?? []) this.#partitions.set(key, { largest, seenAt: now });
   }
@@ -77,16 +79,14 @@ export class Watermark {
     const { values, nulls } = batch.columns[column] as FlatColumn, keys = partitionColumns.map((i) => batch.columns[i]);
     const times = new Float64Array(batch.length), watermarks = new Float64Array(batch.length);
     const setAside: [number, string][] = [];
-    const partitionAt = (row: number): Partition =>
-      this.#partition(keys.map((key) => valueAt(key, row)).join("/"), arrivedAt);
-    // Most batches come from one partition, whose name then need not be spelt for each row.
-    const isOfOne = keys.every(isConstant);
-    let only = keys.length ? undefined : partitionAt(0);
+    const changes = keyChanges(keys, batch.length);
+    let partition = keys.length ? undefined : this.#partition("", arrivedAt), leastOfOthers: number | undefined;
     let least = this.#least(arrivedAt);
     if (least < Infinity) this.#raise(Math.min(least, arrivedAt) - lateness);
     for (let row = 0; row < batch.length; row++) {
       const time = nulls?.[row] ? NaN : Number(values[row]) / 1000;
       watermarks[row] = this.value;
+      if (changes[row]) partition = leastOfOthers = undefined;
       if (!(time <= arrivedAt + maxFuture)) {
         times[row] = NaN;
         setAside.push([
@@ -97,14 +97,16 @@ export class Watermark {
       }
       times[row] = time;
       if (time < this.value) setAside.push([row, `late: ${iso(time)} is before the watermark ${iso(this.value)}`]);
-      const partition = isOfOne ? only ??= partitionAt(row) : partitionAt(row);
+      partition ??= this.#partition(nameAt(keys, row), arrivedAt);
       const { largest, seenAt } = partition;
       partition.largest = Math.max(largest, time);
       partition.seenAt = Math.max(seenAt, arrivedAt);
-      if (this.#partitions.size === 1 && keys.length === 0) least = partition.largest;
-      else if (largest <= least || seenAt !== partition.seenAt) least = this.#least(arrivedAt);
+      if (keys.length === 0) least = partition.largest;
+      else if (largest <= least || seenAt !== partition.seenAt) {
+        least = Math.min(leastOfOthers ??= this.#least(arrivedAt, partition), partition.largest);
+      }
       this.#raise(Math.min(least, arrivedAt) - lateness);
-      this.#lastRowAt = Math.max(this.#lastRowAt, arrivedAt);
+      if (arrivedAt > this.#lastRowAt) this.#lastRowAt = arrivedAt;
     }
     const columns = [...batch.columns, flatColumn("number", times), flatColumn("number", watermarks)];
     return { batch: { length: batch.length, columns }, setAside };
@@ -132,10 +134,11 @@ export class Watermark {
   }
 
   /** Among the partitions that are not idle; `Infinity` if all are. */
-  #least(now: number): number {
+  #least(now: number, except?: Partition): number {
     let least = Infinity;
-    for (const { largest, seenAt } of this.#partitions.values()) {
-      if (now - seenAt < this.#options.idle && largest < least) least = largest;
+    for (const partition of this.#partitions.values()) {
+      const { largest, seenAt } = partition;
+      if (partition !== except && now - seenAt < this.#options.idle && largest < least) least = largest;
     }
     return least;
   }

@@ -1,3 +1,4 @@
+import { Buffer } from "node:buffer";
 import type { Column } from "../../engine/column.ts";
 
 /** Whether every row is plainly alike, as a batch's topic, time of receipt and headers often are. */
@@ -8,7 +9,8 @@ export function isConstant(column: Column): boolean {
 }
 
 function hasOneValue(values: Int32Array | Float64Array | Uint8Array): boolean {
-  const first = values[0];
-  for (let row = values.length - 1; row > 0; row--) if (!Object.is(values[row], first)) return false;
-  return true;
+  if (!Object.is(values[0], values.at(-1))) return false;
+  // Then the bytes equal themselves moved along by one value.
+  const bytes = new Uint8Array(values.buffer, values.byteOffset, values.byteLength), width = values.BYTES_PER_ELEMENT;
+  return Buffer.compare(bytes.subarray(width), bytes.subarray(0, -width)) === 0;
 }

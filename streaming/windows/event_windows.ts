@@ -9,6 +9,7 @@ import { type Axis, axisOf } from "./axis.ts";
 import { type EventSlices, PartialSlices, RowSlices, type Span } from "./event_slices.ts";
 import { runnerOf, slicedQuery } from "./plans.ts";
 import type { WindowQuery } from "./query.ts";
+import { endOfRun, type RowRun, rowsIn } from "./row_runs.ts";
 import type { WindowSpec } from "./spec.ts";
 import { type Beginning, type Position, startAtOrBefore, type WindowResult, type Windows } from "./windows.ts";
 
@@ -142,24 +143,23 @@ export class EventWindows implements Windows {
 
   /** Takes rows up to the first that comes after a window's close. */
   #absorb(batch: Batch, firstRow: number, evaluation: Evaluation): void {
-    const { size, every } = this.#spec, [times, watermarks] = this.#placed(batch), earliest = this.position.start;
-    const spans = new Map<number, Span & { rows: number[] }>();
-    let row = 0, nextStart = this.#nextStart, span: Span & { rows: number[] } | undefined;
-    for (; row < batch.length && watermarks[row] < nextStart + size; row++) {
+    const { size, every } = this.#spec, stamps = this.#placed(batch), [times, watermarks] = stamps;
+    const spans = new Map<number, Span & { runs: RowRun[] }>(), earliest = this.position.start;
+    let row = 0, nextStart = this.#nextStart;
+    for (let end; row < batch.length && watermarks[row] < nextStart + size; row = end) {
+      end = row + 1;
       const firstStart = startAtOrBefore(times[row] - size, every) + every,
         lastStart = startAtOrBefore(times[row], every);
       const firstOpen = Math.max(firstStart, startAtOrBefore(watermarks[row] - size, every) + every, earliest);
       if (!(firstOpen <= lastStart)) continue;
       if (firstOpen < nextStart) nextStart = firstOpen;
-      if (span?.firstStart !== firstStart || span.lastStart !== lastStart) {
-        span = spans.get(firstStart + lastStart);
-        if (!span) spans.set(firstStart + lastStart, span = { firstStart, lastStart, rows: [] });
-      }
-      span.rows.push(row);
+      const from = Math.max(firstStart - every + size, lastStart), to = Math.min(firstStart + size, lastStart + every);
+      end = endOfRun(stamps, end, { from, to, closesAt: nextStart + size });
+      spans.getOrInsert(firstStart + lastStart, { firstStart, lastStart, runs: [] }).runs.push([row, end]);
     }
     this.#nextStart = nextStart;
-    for (const { rows, ...bounds } of spans.values()) {
-      this.#slices.add(bounds, batch, new Int32Array(rows), firstRow, evaluation);
+    for (const { runs, ...bounds } of spans.values()) {
+      this.#slices.add(bounds, batch, rowsIn(runs), firstRow, evaluation);
     }
     this.#watermark = stampsOf(batch)[1][Math.min(row, batch.length - 1)];
     this.neededRow = firstRow + row;
