@@ -30,10 +30,10 @@ Deno.test("joined batches keep their rows, and get the watermarks that a look at
     const watermark = new Watermark({ column: 0, partitionColumns: [1, 2], lateness, idle, maxFuture: 0 }, 1e6);
     const partitions = new Map(), expected = [], arrived = [];
     let arrivedAt = 1e6, trend = 0, mark = -Infinity, key = ["a", 0];
-    function raise() {
+    const raise = () => {
       const active = [...partitions.values()].filter(({ seenAt }) => arrivedAt - seenAt < idle);
       if (active.length) mark = Math.max(mark, Math.min(...active.map(({ largest }) => largest)) - lateness);
-    }
+    };
     for (let batches = int(1, 12); batches > 0; batches--) {
       arrivedAt += pick([0, 0, 2]);
       raise();
