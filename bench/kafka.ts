@@ -54,21 +54,28 @@ export async function kafkaBenchmark(): Promise<Figure[]> {
     console.error("The kafka benchmark is left out: it needs Linux, java, and the Kafka that .ci/install fetches.");
     return [];
   }
-  const all = [samovar, ...flink()].map((contender) => ({ contender, trials: [] as Trial[] }));
-  if (all.length === 1) return [];
+  const peers = flink();
+  if (peers.length === 0) return [];
   await using broker = await kafka.start();
   const topic = await fillTopic(broker), expected = expectedWindows(WARM_UP + MEASURED);
-  for (let run = 0; run < RUNS; run++) {
-    for (const { contender, trials } of all) {
-      trials.push(await trial(contender, broker.ports.PLAINTEXT, topic, expected));
-    }
+  const run = (contender: KafkaContender): Promise<Trial> => trial(contender, broker.ports.PLAINTEXT, topic, expected);
+
+  // One run of each API tells which is the faster, and only that one goes on.
+  const first: { peer: KafkaContender; tried: Trial }[] = [];
+  for (const peer of peers) first.push({ peer, tried: await run(peer) });
+  const [best, other] = first.sort((a, b) => b.tried.perCpuSecond - a.tried.perCpuSecond);
+  const ours = [await run(samovar)], theirs = [best.tried];
+  while (ours.length < RUNS) {
+    theirs.push(await run(best.peer));
+    ours.push(await run(samovar));
   }
-  const [ours, ...others] = all, rate = (trials: Trial[]): number => median(trials.map((each) => each.perCpuSecond));
-  return others.map(({ contender, trials }) => ({
-    name: `Kafka → JSON → sliding event-time aggregate, against ${contender.name}`,
-    ratio: rate(ours.trials) / rate(trials),
+  const rate = (trials: Trial[]): number => median(trials.map((each) => each.perCpuSecond));
+  const told = (trials: Trial[]): string => describe(trials, MEASURED * EVERY);
+  return [{
+    name: `Kafka → JSON → sliding event-time aggregate, against ${best.peer.name}`,
+    ratio: rate(ours) / rate(theirs),
     target: "at least 1×",
-    met: rate(ours.trials) >= rate(trials),
-    detail: [ours.trials, trials].map((each) => describe(each, MEASURED * EVERY)).join(" against "),
-  }));
+    met: rate(ours) >= rate(theirs),
+    detail: `${told(ours)} against ${told(theirs)}; in one run, ${other.peer.name} did ${told([other.tried])}`,
+  }];
 }
