@@ -6,6 +6,7 @@ import json
 import os
 import re
 import shutil
+import signal
 import socket
 import sys
 import threading
@@ -20,6 +21,8 @@ FAILURE = re.compile(r"\[USER_RAISED_EXCEPTION\] samovar-failure (\d+) (.*?) SQL
 PIECE_BYTES = 500_000
 MAX_RESULT_BYTES = 256 * 2**20
 NOTE_SECONDS = 10
+GRACE_SECONDS = 3
+JVM_PID = os.getppid()
 # What the printed SQL means depends on these.
 FIXED = {
     "spark.sql.ansi.enabled": "true",
@@ -55,9 +58,21 @@ def follow_samovar():
             has_work.set()
             lines.read()
     finally:
+        end_application()
+
+
+def end_application():
+    """A JVM that is short of memory may never end by itself. Samovar gave the application a process group of its own."""
+    try:
+        deadline = time.monotonic() + GRACE_SECONDS
+        if os.getpgid(JVM_PID) == os.getpgrp():
+            os.kill(JVM_PID, signal.SIGTERM)
+        while os.getppid() == JVM_PID and time.monotonic() < deadline:
+            time.sleep(0.1)
+    finally:
         for folder in (work.get("staging", FOLDER), FOLDER):
             shutil.rmtree(folder, ignore_errors=True)
-        os._exit(1)
+        os.killpg(0, signal.SIGKILL)
 
 
 def class_loader(spark):
