@@ -12,7 +12,7 @@ import { flink } from "./peers/flink.ts";
 const WARM_UP = 50, MEASURED = 50, SPARE = 10;
 const RECORDS_IN_BATCH = 1000, PATIENCE_MS = 180_000;
 
-export async function fillTopic(broker: KafkaBroker): Promise<string> {
+async function fillTopic(broker: KafkaBroker): Promise<string> {
   const { topic, publish } = await broker.channel();
   for (let n = 0; n < (WARM_UP + MEASURED + SPARE) * EVERY; n += RECORDS_IN_BATCH) {
     await publish(range(n, n + RECORDS_IN_BATCH).map((each) => JSON.stringify(event(each))));
@@ -21,7 +21,7 @@ export async function fillTopic(broker: KafkaBroker): Promise<string> {
 }
 
 /** Starts the contender at the beginning of the topic, and checks every window. */
-export async function trial(
+async function trial(
   contender: KafkaContender,
   port: number,
   topic: string,
