@@ -48,7 +48,7 @@ Deno.test("bad usage exits 2 with a message on stderr, and help exits 0", async 
     [["serv"], /Did you mean serve/],
     [["serve", "--pg-port", "70000"], /0 to 65535/],
     [["run", "a.yaml", "--param", "DAY"], /NAME=VALUE/],
-    [["run", "a.yaml", "--engine", "spark"], /local/],
+    [["run", "a.yaml", "--engine", "flink"], /local, spark/],
     [["sql", "SELECT 1", "--follow"], /--follow needs a window/],
     [["sql", "SELECT 1", "--size", "5"], /add --follow/],
     [["sql", "SELECT 1", "--size", "soon"], /--size takes/],
