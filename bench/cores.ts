@@ -6,7 +6,8 @@ import { cpuSeconds, type Figure, median, peakMegabytes, RUNS } from "./measure.
 
 /** Messages in one request, and in one window. */
 const BLOCK = 10_000;
-const BLOCKS_AHEAD = 4;
+/** Enough that the server never waits for input while finished rows wait to share a sync. */
+const BLOCKS_AHEAD = 16;
 const PATIENCE_MS = 60_000;
 
 type Server = Awaited<ReturnType<typeof serve>>;
@@ -142,20 +143,23 @@ export async function coresBenchmark(): Promise<Figure[]> {
     console.error("The cores benchmark is left out: it needs Linux and two cores.");
     return [];
   }
-  const two = streams(["a", "b"], HEAVY, 1, 12), regular = regularServices(40_000);
-  const child = (concurrent: number): Case => streams(["a"], HEAVY, concurrent, 24);
+  const two = streams(["a", "b"], HEAVY, 1, 24), regular = regularServices(40_000);
   const light = streams(["a"], LIGHT, 2, 120);
   return [
-    // With only as many batches as cores, each thread idles while its next batch is on its way.
     await compare(
-      "A CPU-bound child with concurrent 4, against 1: speed by wall time",
-      child(1),
-      child(4),
+      "A CPU-bound child with concurrent 2, against 1: speed by wall time",
+      streams(["a"], HEAVY, 1, 48),
+      streams(["a"], HEAVY, 2, 48),
       "wall",
       1.6,
     ),
-    await compare("The same with concurrent 2", child(1), child(2), "wall", 1),
-    await compare("Two CPU-bound streams, against no threads: speed by wall time", withoutThreads(two), two, "wall", 1),
+    await compare(
+      "Two CPU-bound streams, against no threads: speed by wall time",
+      withoutThreads(two),
+      two,
+      "wall",
+      1.6,
+    ),
     await compare(
       "Two CPU-bound regular services, against no threads: speed by wall time",
       withoutThreads(regular),
