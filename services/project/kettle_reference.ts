@@ -18,7 +18,9 @@ function tableOf(heading: string, kinds: readonly Pick<KettleStep, "ids" | "titl
   const code = (names: readonly string[]): string => names.map((name) => `\`${name}\``).join(", ");
   const rows = kinds.toSorted((a, b) => a.title.localeCompare(b.title, "en"))
     .map(({ title, ids, becomes, notes = [] }) => [title, code(ids), code(becomes), notes.join(" ")]);
-  return markdownTable([[heading, "Type", "Becomes", "Refused or different"], ...rows]);
+  // Padded to its longest note, the table would be mostly spaces.
+  const table = markdownTable([[heading, "Type", "Becomes", "Refused or different"], ...rows]);
+  return `<!-- deno-fmt-ignore -->\n${table.replace(/ +\|/g, " |").replace(/-{4,} \|/g, "--- |")}`;
 }
 
 if (import.meta.main) {
