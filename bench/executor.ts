@@ -13,7 +13,7 @@ const RUNS = 100_000, TARGET = 5000;
 /** Whether each run has its own value of a parameter, which one step reads as text and another in SQL. */
 function filesFor(runs: number, varying: boolean): Record<string, string> {
   const parent = [
-    { name: "rows", type: "generate-rows", count: runs, fields: {} },
+    { name: "rows", type: "generate-rows", count: runs },
     {
       name: "each",
       type: "transformation-executor",
