@@ -23,6 +23,13 @@ export function problemIn(kind: "Step" | "Entry", xml: Element, { code, message,
   return new Refusal(whole, at, at === type.place ? `${type.text()}` : `options of ${type.text()}`);
 }
 
+/** Refuses an option that is switched on and that nothing has read, unless it is among those that change no result. */
+export function refuseUnreadFlags(xml: Element, inert: readonly string[]): void {
+  const harmless = inert.map((tag) => tag.toLowerCase());
+  const unread = xml.unreadFlags().find(({ tag }) => !harmless.includes(tag.toLowerCase()));
+  if (unread) throw unread.unsupported(`The option <${unread.tag}>`);
+}
+
 /** For a step whose `<type>` has no lowering. */
 export function refusalOfType(type: Element): SamovarError {
   const id = type.required();

@@ -7,7 +7,7 @@ import { type Document, documentOf, type Item, parametersOf } from "./document.t
 import type { Node } from "./graph.ts";
 import { type Knowledge, StepLowering, unknownField } from "./lowering.ts";
 import { adoptConnections, expandedNodes } from "./mappings.ts";
-import { problemIn, refusalOfType } from "./refusals.ts";
+import { problemIn, refusalOfType, refuseUnreadFlags } from "./refusals.ts";
 import { route } from "./routing.ts";
 import { servicesOf } from "./services.ts";
 import type { KettleFile, KettleStep, Rows } from "./step.ts";
@@ -87,9 +87,7 @@ function lowerStep(step: StepLowering, kind: KettleStep): Map<Node, Rows> {
   if (kind.input === "none" && step.sources.length > 0) throw step.xml.unsupported("A hop into this step");
   const main = step.node.main = step.named(kind.lower(step));
   checkCopies(step, kind);
-  const inert = [...COMMON_OPTIONS, ...kind.inert ?? []].map((tag) => tag.toLowerCase());
-  const unread = step.xml.unreadFlags().find(({ tag }) => !inert.includes(tag.toLowerCase()));
-  if (unread) throw unread.unsupported(`The option <${unread.tag}>`);
+  refuseUnreadFlags(step.xml, [...COMMON_OPTIONS, ...kind.inert ?? []]);
   return route(step, main);
 }
 

@@ -4,7 +4,7 @@ import { DefinitionProblems, problemsOf } from "../../engine/problems.ts";
 import { connectionsOf } from "../connections.ts";
 import { type Document, documentOf, parametersOf } from "../document.ts";
 import { freeName } from "../fields.ts";
-import { problemIn } from "../refusals.ts";
+import { problemIn, refuseUnreadFlags } from "../refusals.ts";
 import type { KettleFile } from "../step.ts";
 import { kettleEntryOf } from "./entries.ts";
 import type { NativeEntry } from "./entry.ts";
@@ -71,10 +71,8 @@ function lowered({ xml }: EntryNode, file: KettleFile, problems: SamovarError[])
   try {
     const kind = kettleEntryOf(type.required());
     if (!kind) throw type.unsupported("This type of entry");
-    const entries = kind.lower(xml, file),
-      inert = [...COMMON_OPTIONS, ...kind.inert ?? []].map((tag) => tag.toLowerCase());
-    const unread = xml.unreadFlags().find(({ tag }) => !inert.includes(tag.toLowerCase()));
-    if (unread) throw unread.unsupported(`The option <${unread.tag}>`);
+    const entries = kind.lower(xml, file);
+    refuseUnreadFlags(xml, [...COMMON_OPTIONS, ...kind.inert ?? []]);
     return entries.length > 0 ? entries : [{ type: "success" }];
   } catch (error) {
     problems.push(...problemsOf(error).map((problem) => problemIn("Entry", xml, problem)));
